@@ -1,0 +1,110 @@
+#include "lib/text.h"
+
+enum {
+    SPELLING_MAX = 64
+};
+
+size_t text_decode_utf8(const char *bytes, size_t size, uint32_t *code)
+{
+    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+
+    if (size == 0)
+        return 0;
+
+    uint32_t first = (unsigned char)bytes[0];
+    size_t length = first < 0x80 ? 1 : first < 0xc0 ? 0 : first < 0xe0 ? 2 : first < 0xf0 ? 3 : 4;
+    if (length == 0 || length > size || first >= 0xf8)
+        return 0;
+
+    uint32_t value = length == 1 ? first : first & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        uint32_t next = (unsigned char)bytes[i];
+        if ((next & 0xc0) != 0x80)
+            return 0;
+        value = value << 6 | (next & 0x3f);
+    }
+    if (value < smallest[length] || value > 0x10ffff || (value >= 0xd800 && value <= 0xdfff))
+        return 0;
+    *code = value;
+    return length;
+}
+
+int text_append_utf8(struct buffer *into, uint32_t code)
+{
+    static const unsigned char leads[] = {0, 0, 0xc0, 0xe0, 0xf0};
+    size_t length = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
+    unsigned char bytes[4];
+
+    for (size_t i = length - 1; i > 0; i--, code >>= 6)
+        bytes[i] = (unsigned char)(0x80 | (code & 0x3f));
+    bytes[0] = (unsigned char)(leads[length] | code);
+    return buffer_append(into, bytes, length);
+}
+
+static bool steers_display(uint32_t code)
+{
+    return (code >= 0x80 && code <= 0x9f) || code == 0x61c || code == 0x200e || code == 0x200f ||
+           (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069) ||
+           code == 0xfffe || code == 0xffff;
+}
+
+int text_append_printable(struct buffer *into, const char *bytes, size_t size, const char *keep)
+{
+    size_t plain = 0; /* where the run of bytes that need no change began */
+
+    for (size_t at = 0; at < size;) {
+        uint32_t code = 0;
+        size_t length = text_decode_utf8(bytes + at, size - at, &code);
+        bool control = (code < 0x20 || code == 0x7f) && !(code && strchr(keep, (int)code));
+
+        if (length && !control && !steers_display(code)) {
+            at += length;
+            continue;
+        }
+        buffer_append(into, bytes + plain, at - plain);
+        if (length > 1)
+            buffer_format(into, "\\u%04x", code);
+        else
+            buffer_format(into, "\\x%02x", (unsigned char)bytes[at]);
+        at += length ? length : 1;
+        plain = at;
+    }
+    return buffer_append(into, size ? bytes + plain : "", size - plain);
+}
+
+static int lower_ascii(char letter)
+{
+    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
+}
+
+static size_t edit_distance(const char *a, const char *b)
+{
+    size_t a_size = strnlen(a, SPELLING_MAX);
+    size_t b_size = strnlen(b, SPELLING_MAX);
+    int64_t row[SPELLING_MAX + 1] = {0};
+
+    for (size_t j = 0; j <= b_size; j++)
+        row[j] = (int64_t)j;
+    for (size_t i = 1; i <= a_size; i++) {
+        int64_t diagonal = row[0]++;
+        for (size_t j = 1; j <= b_size; j++) {
+            int64_t replace = diagonal + (lower_ascii(a[i - 1]) != lower_ascii(b[j - 1]));
+            diagonal = row[j];
+            row[j] = smaller(replace, smaller(row[j], row[j - 1]) + 1);
+        }
+    }
+    return (size_t)row[b_size];
+}
+
+void spelling_offer(struct spelling *spelling, const char *candidate)
+{
+    size_t distance = edit_distance(spelling->word, candidate);
+
+    /* "memory" means "memoryMb", however many letters are missing. */
+    if (distance > 1 && strlen(spelling->word) > 2 && starts_with(candidate, spelling->word))
+        distance = 1;
+    if (!spelling->nearest || distance < spelling->distance) {
+        spelling->nearest = candidate;
+        spelling->distance = distance;
+    }
+}

@@ -1,0 +1,36 @@
+# Every unit/test_*.c is a libcheck program, and every e2e/test_*.py a unittest module.
+
+pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
+find_program(SANDPROOF_PYTHON python3 HINTS /usr/bin REQUIRED)
+
+set(test_environment SANDPROOF_BUILD=${PROJECT_BINARY_DIR} SANDPROOF_SOURCE=${PROJECT_SOURCE_DIR}
+                     PYTHONDONTWRITEBYTECODE=1)
+set(code_under_test sandproof-lib)
+
+add_library(unit-main OBJECT unit/main.c)
+target_link_libraries(unit-main PUBLIC PkgConfig::CHECK sandproof-lib)
+
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
+foreach(source ${unit_tests})
+  get_filename_component(name ${source} NAME_WE)
+  string(REGEX REPLACE "^test_" "unit." name ${name})
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE unit-main ${code_under_test})
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 120 ENVIRONMENT "${test_environment}")
+endforeach()
+
+# A module chooses its label by its name: test_guest_* need QEMU, test_slow_* are for CI alone.
+file(GLOB e2e_tests CONFIGURE_DEPENDS e2e/test_*.py)
+foreach(source ${e2e_tests})
+  get_filename_component(module ${source} NAME_WE)
+  string(REGEX REPLACE "^test_" "e2e." name ${module})
+  set(label e2e)
+  if(module MATCHES "^test_(guest|slow)_")
+    set(label ${CMAKE_MATCH_1})
+  endif()
+  add_test(NAME ${name} COMMAND ${SANDPROOF_PYTHON} -m unittest -v ${module}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
+  set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 900
+                       ENVIRONMENT "${test_environment}")
+endforeach()
