@@ -13,6 +13,7 @@ set(SANDPROOF_INSTRUMENT "" CACHE STRING "Sanitizer or coverage flags, for all b
 include(cmake/Build.cmake)
 
 add_subdirectory(lib)
+add_subdirectory(broker)
 
 if(SANDPROOF_TESTS)
   enable_testing()
