@@ -8,6 +8,7 @@ struct scanner {
     const char *at;
     const char *end;
     const char *cause;
+    const char *long_number;
     size_t values;
     size_t max_values;
 };
@@ -181,10 +182,10 @@ static bool scan_number(struct scanner *scanner)
         return false;
 
     size_t length = (size_t)(scanner->at - start);
-    if (!exponent)
-        return length <= JSON_MAX_NUMBER_LENGTH || fail(scanner, "a number is too long");
     if (length > JSON_MAX_NUMBER_LENGTH)
-        return fail(scanner, "a number is too long");
+        scanner->long_number = start;
+    if (!exponent || length > JSON_MAX_NUMBER_LENGTH)
+        return true;
 
     char copy[JSON_MAX_NUMBER_LENGTH + 1] = {0};
     memcpy(copy, start, length);
@@ -291,8 +292,13 @@ int json_validate(const char *text, size_t size, size_t max_values, struct json_
     skip_space(&scanner);
     if (count_value(&scanner) && scan_value(&scanner, 0)) {
         skip_space(&scanner);
-        if (scanner.at == scanner.end)
+        if (scanner.at == scanner.end && !scanner.long_number)
             return 0;
+        if (scanner.at == scanner.end) {
+            *fault = (struct json_fault){(size_t)(scanner.long_number - text),
+                                         "a number is too long", .well_formed = true};
+            return -EINVAL;
+        }
         fail_unexpected(&scanner, "there is more text after the value");
     }
     *fault = (struct json_fault){.offset = (size_t)(scanner.at - text), .cause = scanner.cause};

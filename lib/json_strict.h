@@ -17,6 +17,7 @@ enum {
 struct json_fault {
     size_t offset;
     const char *cause;
+    bool well_formed; /* strict JSON, but with a number that cJSON cannot read */
 };
 
 /* Returns 0, or -EINVAL and the first fault. Allocates nothing. */

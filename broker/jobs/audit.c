@@ -30,8 +30,13 @@ void audit_record(struct core *core, const char *event, const struct record *rec
 /* A refused name is not logged: it may be a token that was put in the wrong field. */
 void audit_hello(struct core *core, const struct tenant *tenant)
 {
-    struct buffer *line = start_line(core, tenant ? "hello" : "unauthenticated");
+    if (core->strangers_second != core->now_ms / 1000)
+        core->strangers = 0;
+    core->strangers_second = core->now_ms / 1000;
+    if (!tenant && core->strangers++ >= MAX_AUDITED_STRANGERS)
+        return;
 
+    struct buffer *line = start_line(core, tenant ? "hello" : "unauthenticated");
     if (tenant) {
         buffer_append_text(line, ",\"tenant\":");
         reply_write_text(line, tenant->config->name);

@@ -19,6 +19,7 @@ enum {
     PEER_BACKLOG = 64 << 10, /* with this much unsent, a peer's requests wait */
     PEER_MAX_WAITS = 1024,
     JOB_MAX_AUDITED_CALLS = 256,
+    MAX_AUDITED_STRANGERS = 16, /* a second, so that no stranger can fill the disk */
 };
 
 /* A request that is answered when a job ends. */
@@ -118,6 +119,7 @@ struct core {
     size_t queued_count, running_count;
     size_t unsaved_count;
     uint64_t turns;
+    int64_t strangers_second, strangers; /* refused hellos, and the second that they count for */
     struct buffer reply, line;
 };
 

@@ -108,4 +108,6 @@ void core_sent(struct core *core, struct peer *peer, size_t size)
     if (peer->out.size == 0 && peer->out.capacity > 4096)
         buffer_release(&peer->out);
     waiters_flush(core, peer);
+    if (peer->decoder.delivered)
+        core_receive(core, peer, "", 0); /* the frame that filled `out` is still held */
 }

@@ -184,6 +184,7 @@ int core_open(struct core *core)
     int result = 0;
 
     core->queued_count = core->running_count = core->unsaved_count = core->turns = 0;
+    core->strangers_second = core->strangers = 0;
     core->reply = core->line = BUFFER_WITH_LIMIT(FRAME_MAX_SIZE);
     core->tenants = calloc(core->config->tenant_count, sizeof *core->tenants);
     if (!core->tenants)

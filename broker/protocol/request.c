@@ -209,7 +209,8 @@ int request_parse(struct request *request, enum phase phase, const char *text, s
 
     int result = json_parse(text, size, REQUEST_MAX_VALUES, &request->root, &fault);
     if (result == -EINVAL)
-        return refuse(request, REFUSAL_BAD_JSON, "byte %zu: %s", fault.offset, fault.cause);
+        return refuse(request, fault.well_formed ? REFUSAL_BAD_REQUEST : REFUSAL_BAD_JSON,
+                      "byte %zu: %s", fault.offset, fault.cause);
     if (result < 0)
         return result;
 

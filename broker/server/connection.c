@@ -7,7 +7,8 @@ enum {
     JOB_MAX_CONNECTIONS = 16,
     GREETING_TIME_MS = 30000,
     STALL_TIME_MS = 1000,
-    BUFFER_BUDGET = 16 << 20, /* past this in all, stalled connections that hold much are closed */
+    BUFFER_BUDGET = 16 << 20,  /* past this in all, a connection may not stall with much held */
+    BUFFER_CEILING = 64 << 20, /* past this, nor hold much at all */
 };
 
 void connection_wake(void *context, struct peer *peer)
@@ -26,6 +27,7 @@ void connection_close(struct server *server, struct connection *connection)
     upstream_close(server, &connection->upstream);
     watch_close(server, &connection->watch);
     server->client_count -= connection->peer.phase != PHASE_JOB;
+    server->held -= connection->held;
     core_peer_close(&connection->peer);
     if (connection->woken)
         TAILQ_REMOVE(&server->woken, connection, woken_link);
@@ -45,7 +47,6 @@ static bool receive(struct server *server, struct connection *connection)
         core_receive_end(&server->core, &connection->peer);
         return true;
     }
-    connection->progress_ms = server->now_ms;
 
     size_t taken = core_receive(&server->core, &connection->peer, bytes, (size_t)size);
     /* Unread bytes would make the kernel reset a connection that is about to be told why. */
@@ -78,7 +79,6 @@ static bool transmit(struct server *server, struct connection *connection)
     ssize_t size = send(connection->watch.fd, peer->out.data, peer->out.size, MSG_NOSIGNAL);
     if (size < 0)
         return errno == EAGAIN;
-    connection->progress_ms = server->now_ms;
     core_sent(&server->core, peer, (size_t)size);
     return true;
 }
@@ -100,6 +100,32 @@ static bool settle(struct server *server, struct connection *connection)
                          (peer->out.size ? EPOLLOUT : 0U)) == 0;
 }
 
+static void count_held(struct server *server, struct connection *connection)
+{
+    size_t held = connection->peer.decoder.body.size + connection->peer.out.size;
+
+    if (connection->held <= READ_SIZE)
+        connection->heavy_since_ms = server->now_ms;
+    server->held += held - connection->held;
+    connection->held = held;
+}
+
+/* Closes those that have held a large frame longest, however slowly they keep it moving. */
+static void shed(struct server *server, size_t budget, int64_t grace_ms)
+{
+    while (server->held > budget) {
+        struct connection *connection, *oldest = NULL;
+
+        LIST_FOREACH (connection, &server->connections, link)
+            if (connection->held > READ_SIZE &&
+                (!oldest || connection->heavy_since_ms <= oldest->heavy_since_ms))
+                oldest = connection;
+        if (!oldest || server->now_ms - oldest->heavy_since_ms < grace_ms)
+            return;
+        connection_close(server, oldest);
+    }
+}
+
 void connections_settle(struct server *server)
 {
     for (struct connection *connection; (connection = TAILQ_FIRST(&server->woken));) {
@@ -109,7 +135,9 @@ void connections_settle(struct server *server)
         }
         TAILQ_REMOVE(&server->woken, connection, woken_link);
         connection->woken = false;
+        count_held(server, connection);
     }
+    shed(server, BUFFER_CEILING, 0);
 }
 
 /* A full house turns out whoever has gone longest without saying hello. */
@@ -119,9 +147,9 @@ static bool make_room_for_client(struct server *server)
 
     if (server->client_count < server->max_clients)
         return true;
-    LIST_FOREACH(connection, &server->connections, link)
-    if (connection->peer.phase == PHASE_GREETING)
-        oldest = connection;
+    LIST_FOREACH (connection, &server->connections, link)
+        if (connection->peer.phase == PHASE_GREETING)
+            oldest = connection;
     if (oldest)
         connection_close(server, oldest);
     return oldest != NULL;
@@ -150,38 +178,25 @@ void connection_accept(struct server *server, struct watch *listener, struct job
         return;
     connection->watch = (struct watch){take_fd(&fd), on_ready, connection};
     connection->upstream.watch.fd = -1;
-    connection->opened_ms = connection->progress_ms = server->now_ms;
+    connection->opened_ms = server->now_ms;
     core_peer_open(&connection->peer, job, connection);
     LIST_INSERT_HEAD(&server->connections, connection, link);
     server->client_count += !job;
     connection_wake(server, &connection->peer);
 }
 
-static size_t held_bytes(const struct connection *connection)
-{
-    return connection->peer.decoder.body.size + connection->peer.out.size;
-}
-
 void connections_sweep(struct server *server)
 {
-    struct connection *connection, *next;
-    size_t held = 0;
-
-    LIST_FOREACH(connection, &server->connections, link)
-    held += held_bytes(connection);
-    for (connection = LIST_FIRST(&server->connections); connection; connection = next) {
+    for (struct connection *connection = LIST_FIRST(&server->connections), *next; connection;
+         connection = next) {
         const struct peer *peer = &connection->peer;
-        bool hoards = held > BUFFER_BUDGET && held_bytes(connection) > READ_SIZE &&
-                      server->now_ms - connection->progress_ms > STALL_TIME_MS;
 
         next = LIST_NEXT(connection, link);
-        if (hoards || (peer->phase == PHASE_GREETING &&
-                       server->now_ms - connection->opened_ms > GREETING_TIME_MS)) {
-            held -= held_bytes(connection);
+        if (peer->phase == PHASE_GREETING &&
+            server->now_ms - connection->opened_ms > GREETING_TIME_MS)
             connection_close(server, connection);
-        } else if (peer->state == PEER_CALLING &&
-                   server->now_ms > connection->upstream.deadline_ms) {
+        else if (peer->state == PEER_CALLING && server->now_ms > connection->upstream.deadline_ms)
             upstream_end_call(server, connection);
-        }
     }
+    shed(server, BUFFER_BUDGET, STALL_TIME_MS);
 }

@@ -90,9 +90,9 @@ static bool has_drained(const struct server *server, int64_t idle_ms)
 {
     const struct connection *connection;
 
-    LIST_FOREACH(connection, &server->connections, link)
-    if (connection->peer.out.size > 0 && idle_ms < FAREWELL_MS)
-        return false;
+    LIST_FOREACH (connection, &server->connections, link)
+        if (connection->peer.out.size > 0 && idle_ms < FAREWELL_MS)
+            return false;
     return true;
 }
 

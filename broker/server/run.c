@@ -172,11 +172,11 @@ void run_start(void *context, struct job *job, const struct request *request)
         LIST_INSERT_HEAD(&server->unlaunched, run, link);
 }
 
-void run_stop(void *server, struct job *job)
+void run_stop(void *context, struct job *job)
 {
     const struct run *run = job->owner;
 
-    (void)server;
+    (void)context;
     shutdown(run->control.fd, SHUT_WR);
 }
 

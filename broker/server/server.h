@@ -60,7 +60,8 @@ struct connection {
     struct watch watch;
     struct peer peer;
     struct upstream upstream;
-    int64_t opened_ms, progress_ms;
+    size_t held; /* bytes of frames, in and out */
+    int64_t opened_ms, heavy_since_ms;
 };
 
 /* A job in its sandbox. */
@@ -83,6 +84,7 @@ struct server {
     TAILQ_HEAD(, connection) woken;
     LIST_HEAD(, run) unlaunched;
     size_t client_count, max_clients;
+    size_t held;    /* by all connections */
     int64_t now_ms; /* monotonic */
     bool stopping;
     struct problem failure; /* why it is stopping, if that is a failure */
@@ -104,7 +106,7 @@ int listener_open_vsock(uint32_t port, struct problem *problem);
 /* Accepts one client, or one connection on a job's channel. */
 void connection_accept(struct server *server, struct watch *listener, struct job *job);
 void connection_close(struct server *server, struct connection *connection);
-void connection_wake(void *server, struct peer *peer);
+void connection_wake(void *context, struct peer *peer);
 
 /* Sends what the woken connections have to send, and closes those that are done. */
 void connections_settle(struct server *server);
@@ -113,7 +115,7 @@ void connections_settle(struct server *server);
 void connections_sweep(struct server *server);
 
 /* upstream.c */
-void upstream_dial(void *server, struct peer *peer, const char *host, uint16_t port,
+void upstream_dial(void *context, struct peer *peer, const char *host, uint16_t port,
                    const struct buffer *http);
 
 /* Tells the core that a call under way has ended, with whatever has been received. */
@@ -133,6 +135,6 @@ int resolver_start(const char *host, uint16_t port);
 bool tunnel_relay(struct server *server, struct connection *connection);
 
 /* run.c */
-void run_start(void *server, struct job *job, const struct request *request);
-void run_stop(void *server, struct job *job);
+void run_start(void *context, struct job *job, const struct request *request);
+void run_stop(void *context, struct job *job);
 void runs_settle(struct server *server);
