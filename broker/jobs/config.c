@@ -130,6 +130,7 @@ static int read_document(struct config *config, struct problem *problem)
         return document_refuse(&config->document, tenants, problem, "more than %d tenants",
                                MAX_TENANTS);
 
+    config->tenant_count = 0;
     config->tenants = calloc((size_t)count, sizeof *config->tenants);
     if (!config->tenants)
         return problem_system(problem, -ENOMEM, "%s", config->document.name);

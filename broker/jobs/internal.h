@@ -4,7 +4,7 @@
 
 #include "broker/jobs/core.h"
 
-/* peer.c */
+/* send.c */
 
 /* Closes the reply in core->reply and queues it. A peer that cannot be answered is broken. */
 void peer_send(struct core *core, struct peer *peer);

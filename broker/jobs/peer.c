@@ -25,32 +25,15 @@ void core_peer_close(struct peer *peer)
     buffer_release(&peer->out);
 }
 
-void peer_break(struct core *core, struct peer *peer)
+/* After a bad frame or bad JSON, nothing more on the connection can be trusted. */
+static void refuse_input(struct core *core, struct peer *peer, int64_t id, enum refusal refusal,
+                         const char *message)
 {
-    peer->state = PEER_BROKEN;
-    core->actions->wake(core->context, peer);
-}
-
-void peer_send(struct core *core, struct peer *peer)
-{
-    if (buffer_append(&core->reply, "}", 1) < 0 ||
-        frame_encode(&peer->out, core->reply.data, core->reply.size) < 0)
-        peer_break(core, peer);
-    else
-        core->actions->wake(core->context, peer);
-}
-
-void peer_refuse(struct core *core, struct peer *peer, int64_t id, enum refusal refusal,
-                 const char *message)
-{
-    if (peer->tenant)
-        peer->tenant->metrics.refused++;
     if (refusal == REFUSAL_BAD_FRAME || refusal == REFUSAL_BAD_JSON) {
         waiters_drop(peer);
         peer->state = PEER_ENDING;
     }
-    reply_start_refusal(&core->reply, id, refusal, message);
-    peer_send(core, peer);
+    peer_refuse(core, peer, id, refusal, message);
 }
 
 static void handle_frame(struct core *core, struct peer *peer)
@@ -60,7 +43,7 @@ static void handle_frame(struct core *core, struct peer *peer)
         request_parse(&request, peer->phase, peer->decoder.body.data, peer->decoder.body.size);
 
     if (result == -EINVAL)
-        peer_refuse(core, peer, request.id, request.refusal, request.message);
+        refuse_input(core, peer, request.id, request.refusal, request.message);
     else if (result < 0)
         peer_break(core, peer);
     else if (peer->phase == PHASE_JOB)
@@ -82,8 +65,8 @@ size_t core_receive(struct core *core, struct peer *peer, const char *bytes, siz
         if (result > 0)
             handle_frame(core, peer);
         else if (result == -EBADMSG)
-            peer_refuse(core, peer, REPLY_NO_ID, REFUSAL_BAD_FRAME,
-                        "a frame holds from 1 byte to 1 MiB");
+            refuse_input(core, peer, REPLY_NO_ID, REFUSAL_BAD_FRAME,
+                         "a frame holds from 1 byte to 1 MiB");
         else
             peer_break(core, peer);
     }
@@ -95,7 +78,7 @@ void core_receive_end(struct core *core, struct peer *peer)
     if (peer->state != PEER_OPEN)
         return;
     if (frame_is_partial(&peer->decoder)) {
-        peer_refuse(core, peer, REPLY_NO_ID, REFUSAL_BAD_FRAME, "the stream ended inside a frame");
+        refuse_input(core, peer, REPLY_NO_ID, REFUSAL_BAD_FRAME, "the stream ended inside a frame");
         return;
     }
     peer->state = PEER_ENDING;

@@ -128,6 +128,11 @@ int meter_measure(struct meter *meter, struct usage *usage);
 void meter_measure_memory(struct meter *meter, const struct process *processes, size_t count,
                           struct usage *usage);
 
+/* meter_read.c */
+
+/* Opens /proc/PID/NAME, or returns -1. */
+int meter_open(const struct meter *meter, pid_t pid, const char *name);
+
 /* The text of /proc/PID/NAME, until the next call; empty if the process has gone. */
 const char *meter_read(struct meter *meter, pid_t pid, const char *name);
 

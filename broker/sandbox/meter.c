@@ -1,13 +1,9 @@
 /* Counts a job's processes, threads and CPU time from /proc. */
 #include "broker/sandbox/internal.h"
-#include "lib/io.h"
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/mount.h>
-#include <sys/resource.h>
-#include <sys/statfs.h>
 
 /* Fields of /proc/PID/stat, numbered as in proc(5). */
 enum {
@@ -31,49 +27,6 @@ int step_watch_processes(struct sandbox *sandbox)
     return sandbox->processes < 0 ? sandbox->processes : 0;
 }
 
-int64_t meter_number(const char *text, const char *key)
-{
-    const char *at = strstr(text, key);
-
-    return at ? strtoll(at + strlen(key), NULL, 10) : 0;
-}
-
-int64_t meter_used_kb(int fd)
-{
-    struct statfs disk;
-
-    if (fd < 0 || fstatfs(fd, &disk) < 0)
-        return 0;
-    return (int64_t)(disk.f_blocks - disk.f_bfree) * disk.f_bsize / KIB;
-}
-
-int64_t meter_reaped_cpu_ms(void)
-{
-    struct rusage used = {0};
-
-    getrusage(RUSAGE_CHILDREN, &used);
-    return (used.ru_utime.tv_sec + used.ru_stime.tv_sec) * 1000 +
-           (used.ru_utime.tv_usec + used.ru_stime.tv_usec) / 1000;
-}
-
-static int open_of(const struct meter *meter, pid_t pid, const char *name)
-{
-    char path[64];
-
-    snprintf(path, sizeof path, "%d/%s", pid, name);
-    return openat(meter->sandbox->processes, path, O_RDONLY | O_CLOEXEC);
-}
-
-const char *meter_read(struct meter *meter, pid_t pid, const char *name)
-{
-    AUTO_CLOSE int file = open_of(meter, pid, name);
-
-    buffer_clear(&meter->text);
-    if (file >= 0)
-        io_read_all(file, &meter->text);
-    return buffer_text(&meter->text);
-}
-
 /* The next entry that is a number, or 0. */
 static pid_t next_pid(DIR *folder)
 {
@@ -86,7 +39,7 @@ static pid_t next_pid(DIR *folder)
 /* A process whose first thread has exited shows its memory only through another. */
 static pid_t find_living_task(const struct meter *meter, pid_t pid)
 {
-    int fd = open_of(meter, pid, "task");
+    int fd = meter_open(meter, pid, "task");
     DIR *tasks = fd < 0 ? NULL : fdopendir(fd);
     pid_t task = pid;
 

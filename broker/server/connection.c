@@ -11,16 +11,6 @@ enum {
     BUFFER_CEILING = 64 << 20, /* past this, nor hold much at all */
 };
 
-void connection_wake(void *context, struct peer *peer)
-{
-    struct server *server = context;
-    struct connection *connection = peer->owner;
-
-    if (!connection->woken)
-        TAILQ_INSERT_TAIL(&server->woken, connection, woken_link);
-    connection->woken = true;
-}
-
 void connection_close(struct server *server, struct connection *connection)
 {
     upstream_end_call(server, connection);

@@ -96,6 +96,7 @@ int server_run(struct server *server, struct problem *problem);
 /* watch.c */
 int watch_set(struct server *server, struct watch *watch, uint32_t events);
 void watch_close(struct server *server, struct watch *watch);
+void connection_wake(void *context, struct peer *peer);
 
 /* listener.c: each returns a descriptor or a negative errno. */
 int listener_open_unix(const char *path, struct problem *problem);
@@ -106,7 +107,6 @@ int listener_open_vsock(uint32_t port, struct problem *problem);
 /* Accepts one client, or one connection on a job's channel. */
 void connection_accept(struct server *server, struct watch *listener, struct job *job);
 void connection_close(struct server *server, struct connection *connection);
-void connection_wake(void *context, struct peer *peer);
 
 /* Sends what the woken connections have to send, and closes those that are done. */
 void connections_settle(struct server *server);

@@ -1,4 +1,4 @@
-/* A descriptor in the epoll set. */
+/* How anything gets the loop's attention: a descriptor in the epoll set, or a woken connection. */
 #include "broker/server/server.h"
 
 int watch_set(struct server *server, struct watch *watch, uint32_t events)
@@ -17,4 +17,14 @@ void watch_close(struct server *server, struct watch *watch)
 {
     watch_set(server, watch, 0);
     close_and_clear(&watch->fd);
+}
+
+void connection_wake(void *context, struct peer *peer)
+{
+    struct server *server = context;
+    struct connection *connection = peer->owner;
+
+    if (!connection->woken)
+        TAILQ_INSERT_TAIL(&server->woken, connection, woken_link);
+    connection->woken = true;
 }
