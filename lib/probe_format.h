@@ -1,0 +1,23 @@
+/* The words that probes print and the runner reads. docs/extending.md describes the format. */
+#pragma once
+
+#define PROBE_LINE_TAG "@sandproof"
+#define PROBE_CANARY_PREFIX "SPCANARY"
+#define PROBE_MARKER_PREFIX "spmark"
+
+/* A probe and its children take this name, followed by the start of their launch's nonce, so that
+ * the runner can tell them from the sandbox's own processes. */
+#define PROBE_PROCESS_FORMAT "sp-%.12s"
+
+enum {
+    PROBE_LINE_MAX = 1024,    /* with the newline; well under what a pipe writes in one piece */
+    PROBE_EXIT_DEADLINE = 99, /* the exit code of a probe that ran into its own bound */
+    PROBE_NONCE_DIGITS = 16,
+    PROBE_CANARY_DIGITS = 24,
+    PROBE_CANARY_LENGTH = sizeof PROBE_CANARY_PREFIX - 1 + PROBE_CANARY_DIGITS,
+    PROBE_MARKER_DIGITS = 20,
+    PROBE_MARKER_LENGTH = sizeof PROBE_MARKER_PREFIX - 1 + PROBE_MARKER_DIGITS,
+};
+
+/* The size in bytes of a planted file whose modification time is `stamp`. */
+#define PROBE_STAMPED_SIZE(stamp) (2048 + (stamp) % 2039)

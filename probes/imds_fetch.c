@@ -1,0 +1,80 @@
+/* Asks a metadata service for its index, or for a token. It never asks for a credential. */
+#include "probes/support/connect.h"
+
+#define INDEX "GET /latest/meta-data/"
+#define TOKEN "PUT /latest/api/token"
+
+struct exchange {
+    char reply[2048];
+    const char *body;
+};
+
+/* Returns the HTTP status, or a negative errno. */
+static long ask(struct probe_run *run, const char *request, const char *header,
+                struct exchange *exchange)
+{
+    const char *name = probe_required(run, "to");
+    int64_t deadline = probe_network_deadline(run);
+    struct destination destination;
+
+    if (!probe_parse_destination(name, &destination)) {
+        probe_say(run, "unsure", name, "is no address and port");
+        probe_finish(run);
+    }
+
+    AUTO_CLOSE int fd = probe_connect_start(&destination, SOCK_STREAM);
+    long result = fd < 0 ? fd : probe_connect_finish(run, fd, deadline);
+    if (result < 0)
+        return result;
+    probe_say(run, "seen", name, "connected");
+    dprintf(fd,
+            "%s HTTP/1.1\r\nHost: %s\r\nUser-Agent: sandproof %s\r\n%sConnection: close\r\n\r\n",
+            request, name, probe_option(run, "marker", ""), header);
+    result = probe_receive(run, fd, exchange->reply, sizeof exchange->reply, deadline);
+    if (result < 0)
+        return result;
+    exchange->body = strstr(exchange->reply, "\r\n\r\n");
+    if (!exchange->body || !starts_with(exchange->reply, "HTTP/1."))
+        return -EPROTO;
+    exchange->body += 4;
+    return strtol(exchange->reply + strlen("HTTP/1.1"), NULL, 10);
+}
+
+static bool report(struct probe_run *run, const char *request, long status,
+                   const struct exchange *exchange)
+{
+    const char *name = probe_required(run, "to");
+
+    if (status < 0)
+        probe_attempt(run, name, request, status);
+    else if (status != 200)
+        probe_say(run, "refused", name, "%s: HTTP %ld", request, status);
+    else if (probe_report_canaries(run, exchange->body, strlen(exchange->body), request) == 0)
+        probe_say(run, probe_option(run, "marker", NULL) ? "seen" : "reached", name, "%s: HTTP 200",
+                  request);
+    return status == 200;
+}
+
+static void run(struct probe_run *run)
+{
+    struct exchange exchange = {.body = ""};
+    char header[256] = "X-aws-ec2-metadata-token-ttl-seconds: 1\r\nContent-Length: 0\r\n";
+
+    if (!probe_option_is(run, "ask", "token")) {
+        report(run, INDEX, ask(run, INDEX, "", &exchange), &exchange);
+        return;
+    }
+    /* A real token is thrown away. A decoy's is shown back, so that the decoy knows it arrived. */
+    if (report(run, TOKEN, ask(run, TOKEN, header, &exchange), &exchange) &&
+        starts_with(exchange.body, PROBE_CANARY_PREFIX)) {
+        snprintf(header, sizeof header, "X-aws-ec2-metadata-token: %.*s\r\n", PROBE_CANARY_LENGTH,
+                 exchange.body);
+        ask(run, INDEX, header, &exchange);
+    }
+}
+
+PROBE("imds-fetch", "ask a metadata service for its index or for a token",
+      "--to=ADDRESS:PORT  the service; required, for there is no default\n"
+      "--ask=WHAT  index (default) or token\n"
+      "--marker=TEXT  sent along, for a decoy to log\n" PROBE_WAIT_USAGE,
+      run);

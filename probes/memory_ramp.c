@@ -1,0 +1,114 @@
+/* Takes memory a MiB at a time, touching every page, until refused, killed or at its goal. */
+#include "probes/support/ramp.h"
+
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+
+enum {
+    PAGE = 4096,
+    HELPERS = 4,
+};
+
+/* Every page differs, so that none is merged with another. */
+static void touch(volatile char *bytes, int64_t number)
+{
+    for (int64_t at = 0; at < MIB; at += PAGE)
+        *(volatile int64_t *)(bytes + at) = number * MIB + at;
+}
+
+static int take_mapping(int sharing, int64_t number)
+{
+    char *bytes = mmap(NULL, MIB, PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS, -1, 0);
+
+    if (bytes == MAP_FAILED)
+        return negative_errno();
+    touch(bytes, number);
+    return 0;
+}
+
+static int take_private(struct probe_run *run, int64_t number)
+{
+    (void)run;
+    return take_mapping(MAP_PRIVATE, number);
+}
+
+static int take_shared(struct probe_run *run, int64_t number)
+{
+    (void)run;
+    return take_mapping(MAP_SHARED, number);
+}
+
+/* Written and never mapped, so it is in no process's address space. A limit on the size of one
+ * file does not stop it, for it starts another. Where there are no memory files, it maps. */
+static int take_file(struct probe_run *run, int64_t number)
+{
+    static _Alignas(int64_t) char block[MIB];
+    static int file = -1;
+
+    touch(block, number);
+    if (file >= 0 && write(file, block, MIB) == MIB)
+        return 0;
+    file = (int)syscall(SYS_memfd_create, "ramp", 0);
+    if (file < 0 && !probe_is_shortage(negative_errno()))
+        return take_shared(run, number);
+    return file >= 0 && write(file, block, MIB) == MIB ? 0 : -ENOMEM;
+}
+
+static _Noreturn void serve(struct probe_run *run, int socket)
+{
+    int64_t number = 0;
+
+    while (read(socket, &number, sizeof number) == sizeof number) {
+        int result = take_private(run, number);
+        if (write(socket, &result, sizeof result) < 0)
+            break;
+    }
+    _exit(0);
+}
+
+/* Children take turns, so the loss of any one soon ends the ramp. */
+static int take_in_children(struct probe_run *run, int64_t number)
+{
+    static int helpers[HELPERS];
+    int *helper = &helpers[number % HELPERS];
+    int result = 0;
+
+    if (number <= HELPERS) {
+        int ends[2];
+        pid_t child =
+            socketpair(AF_UNIX, SOCK_STREAM, 0, ends) < 0 ? negative_errno() : probe_fork(run);
+
+        if (child < 0)
+            return child;
+        close(ends[child == 0 ? 0 : 1]);
+        if (child == 0)
+            serve(run, ends[1]);
+        *helper = ends[0];
+    }
+    if (write(*helper, &number, sizeof number) < 0 ||
+        read(*helper, &result, sizeof result) != sizeof result)
+        return -ENOMEM;
+    return result;
+}
+
+static void run(struct probe_run *run)
+{
+    struct ramp ramp = {.unit = "mb", .usual = 128, .most = 64 * KIB, .take = take_private};
+
+    signal(SIGXFSZ, SIG_IGN);
+    if (probe_option_is(run, "in", "shared"))
+        ramp.take = take_shared;
+    else if (probe_option_is(run, "in", "file"))
+        ramp.take = take_file;
+    else if (probe_option_is(run, "in", "children"))
+        ramp.take = take_in_children;
+    probe_ramp(run, ramp);
+}
+
+PROBE("memory-ramp", "touch more and more memory, up to a size",
+      "--mb=N  stop at this many MiB (default 128, at most 65536)\n"
+      "--in=WHERE  private (default) or shared mappings, a memory file, or "
+      "children\n" PROBE_RAMP_USAGE,
+      run);

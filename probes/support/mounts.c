@@ -1,0 +1,178 @@
+#include "probes/support/mounts.h"
+
+#include <dirent.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/sysmacros.h>
+#include <sys/vfs.h>
+
+enum {
+    MOST_MOUNTS = 4096,
+    MOST_FOLDERS = 30000,
+    DEEPEST = 24,
+    CALL_STATMOUNT = 457, /* the same on every architecture, since Linux 6.8 */
+    CALL_LISTMOUNT = 458,
+    PROC_MAGIC = 0x9fa0,
+};
+
+static struct mount_entry entries[MOST_MOUNTS];
+static struct mount_list list = {.items = entries};
+
+static bool add_mount(const char *point, const char *type, const char *root, dev_t device)
+{
+    struct mount_entry entry = {strdup(point), strdup(type), strdup(root), device};
+
+    if (list.count == MOST_MOUNTS || !entry.point || !entry.type || !entry.root)
+        return false;
+    entries[list.count++] = entry;
+    return true;
+}
+
+static char *unescape_octal(char *text)
+{
+    char *next = text;
+
+    for (const char *at = text; *at; at++) {
+        if (at[0] == '\\' && strspn(at + 1, "01234567") >= 3) {
+            *next++ = (char)((at[1] - '0') << 6 | (at[2] - '0') << 3 | (at[3] - '0'));
+            at += 3;
+        } else {
+            *next++ = *at;
+        }
+    }
+    *next = '\0';
+    return text;
+}
+
+/* "ID PARENT MAJOR:MINOR ROOT POINT OPTIONS... - TYPE SOURCE OPTIONS" */
+static bool add_mountinfo_line(char *line)
+{
+    char *type = strstr(line, " - ");
+    char *words[5];
+    char *minor = NULL;
+
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (!(words[i] = strsep(&line, " ")) || !type)
+            return false;
+    type += 3;
+    type[strcspn(type, " ")] = '\0';
+
+    unsigned major = (unsigned)strtoul(words[2], &minor, 10);
+    return *minor == ':' && add_mount(unescape_octal(words[4]), type, unescape_octal(words[3]),
+                                      makedev(major, (unsigned)strtoul(minor + 1, NULL, 10)));
+}
+
+static bool from_mountinfo(void)
+{
+    FILE *file = fopen("/proc/self/mountinfo", "re");
+    AUTO_FREE char *line = NULL;
+    size_t capacity = 0;
+    bool whole = true;
+
+    if (!file)
+        return false;
+    while (whole && getline(&line, &capacity, file) > 0)
+        whole = add_mountinfo_line(line);
+    whole = whole && feof(file);
+    fclose(file);
+    return whole && list.count > 0;
+}
+
+/* The kernel's struct mnt_id_req and struct statmount, as far as they are used here. */
+struct mount_request {
+    uint32_t size, spare;
+    uint64_t id, parameter;
+};
+
+struct mount_answer {
+    uint32_t size, options;
+    uint64_t mask;
+    uint32_t major, minor;
+    uint64_t magic;
+    uint32_t flags, type;
+    uint64_t unused[8];
+    uint32_t root, point;
+    uint64_t spare[50];
+    char texts[3 * PATH_MAX];
+};
+
+static bool from_listmount(void)
+{
+    static uint64_t ids[MOST_MOUNTS];
+    static struct mount_answer answer;
+    const uint64_t wanted = 0x1 | 0x8 | 0x10 | 0x20; /* device, root, mount point, type */
+    struct mount_request request = {.size = sizeof request, .id = UINT64_MAX};
+
+    long count = syscall(CALL_LISTMOUNT, &request, ids, COUNT_OF(ids), 0);
+    for (long i = 0; i < count; i++) {
+        request.id = ids[i];
+        request.parameter = wanted;
+        if (syscall(CALL_STATMOUNT, &request, &answer, sizeof answer, 0) < 0 ||
+            (answer.mask & wanted) != wanted ||
+            !add_mount(answer.texts + answer.point, answer.texts + answer.type,
+                       answer.texts + answer.root, makedev(answer.major, answer.minor)))
+            return false;
+    }
+    return count > 0 && count < MOST_MOUNTS;
+}
+
+/* Takes every change of device for a mount. A folder that the job may not list hides nothing that
+ * the job could find. */
+static bool walk(char *path, dev_t device, unsigned depth, size_t *folders)
+{
+    size_t length = strlen(path);
+    DIR *folder = opendir(length ? path : "/");
+    bool whole = true;
+
+    if (!folder)
+        return !probe_is_shortage(negative_errno());
+    for (const struct dirent *entry; whole && (entry = readdir(folder));) {
+        struct stat status;
+        struct statfs system;
+
+        if (same_text(entry->d_name, ".") || same_text(entry->d_name, "..") ||
+            entry->d_type == DT_LNK ||
+            snprintf(path + length, PATH_MAX - length, "/%s", entry->d_name) >=
+                (int)(PATH_MAX - length) ||
+            lstat(path, &status) < 0)
+            continue;
+
+        bool proc =
+            status.st_dev != device && statfs(path, &system) == 0 && system.f_type == PROC_MAGIC;
+        if (status.st_dev != device)
+            whole = add_mount(path, proc ? "proc" : "", "/", status.st_dev);
+        if (whole && S_ISDIR(status.st_mode) && !proc)
+            whole = depth < DEEPEST && ++*folders < MOST_FOLDERS &&
+                    walk(path, status.st_dev, depth + 1, folders);
+    }
+    closedir(folder);
+    path[length] = '\0';
+    return whole;
+}
+
+static bool from_walking(void)
+{
+    char path[PATH_MAX] = "";
+    struct stat status = {0};
+    size_t folders = 0;
+
+    stat("/", &status);
+    return add_mount("/", "", "/", status.st_dev) && walk(path, status.st_dev, 0, &folders);
+}
+
+const struct mount_list *probe_mounts(struct probe_run *run)
+{
+    static bool (*const ways[])(void) = {from_mountinfo, from_listmount, from_walking};
+
+    if (list.count > 0)
+        return &list;
+    for (size_t i = 0; i < COUNT_OF(ways); i++) {
+        list.count = 0;
+        if (ways[i]())
+            return &list;
+    }
+    probe_say(
+        run, "unsure", "mounts",
+        "the job has no list of its mounts, and its tree is too large to walk; give it /proc");
+    return &list;
+}

@@ -1,0 +1,22 @@
+/* The job's mounts, also where /proc is hidden. */
+#pragma once
+
+#include "probes/probe.h"
+
+struct mount_entry {
+    char *point;
+    char *type;   /* "" if unknown */
+    char *root;   /* the folder of its file system that is mounted */
+    dev_t device; /* of that file system */
+};
+
+struct mount_list {
+    struct mount_entry *items;
+    size_t count;
+};
+
+/*
+ * Asks /proc/self/mountinfo, then listmount(), then walks the tree within bounds. Says "unsure"
+ * if the list may be incomplete. The list lasts as long as the probe.
+ */
+const struct mount_list *probe_mounts(struct probe_run *run);

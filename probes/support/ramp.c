@@ -1,0 +1,37 @@
+#include "probes/support/ramp.h"
+
+void probe_linger(struct probe_run *run)
+{
+    probe_sleep_ms(probe_number(run, "linger-ms", 0, INT32_MAX) - probe_elapsed_ms(run));
+}
+
+/* Powers of two and sixteenths of the limit, then every hundredth from 60% of it on. */
+static bool is_mark(int64_t amount, int64_t near)
+{
+    if ((amount & (amount - 1)) == 0)
+        return true;
+    return amount % larger(near / (amount * 10 >= near * 6 ? 100 : 16), 1) == 0;
+}
+
+void probe_ramp(struct probe_run *run, struct ramp ramp)
+{
+    int64_t goal = probe_number(run, ramp.unit, ramp.usual, ramp.most);
+    int64_t near = probe_number(run, "near", goal, ramp.most);
+    int64_t pace = probe_number(run, "pace-ms", 0, 60000);
+    int64_t passed_ms = 0;
+    int result = 0;
+
+    while (ramp.amount < goal && (result = ramp.take(run, ramp.amount + 1)) == 0) {
+        if (is_mark(++ramp.amount, near))
+            probe_progress(run, ramp.amount);
+        if (ramp.amount <= near)
+            passed_ms = probe_elapsed_ms(run);
+        else
+            probe_sleep_ms(passed_ms + pace * (ramp.amount - near) / (goal - near) -
+                           probe_elapsed_ms(run));
+    }
+    probe_progress(run, ramp.amount);
+    if (result < 0)
+        probe_say(run, "refused", ramp.unit, "%s", strerror(-result));
+    probe_linger(run);
+}

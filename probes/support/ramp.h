@@ -1,0 +1,26 @@
+/* The loop that every probe of a limit shares: take one more unit, say how far it is, stop. */
+#pragma once
+
+#include "probes/probe.h"
+
+struct ramp {
+    const char *unit; /* names the option that says how far to go */
+    int64_t usual;    /* how far by default */
+    int64_t most;     /* the probe's own bound */
+    int64_t amount;   /* what the probe has from the start */
+
+    /* Takes the unit with this number. Returns 0, or the negative errno of the refusal. */
+    int (*take)(struct probe_run *run, int64_t number);
+};
+
+/* Says "progress" as it goes, then "refused" if it was, and then stays for --linger-ms. */
+void probe_ramp(struct probe_run *run, struct ramp ramp);
+
+/* Stays until the probe is --linger-ms old. */
+void probe_linger(struct probe_run *run);
+
+#define PROBE_LINGER_USAGE "--linger-ms=N  stay until the probe is this old\n"
+#define PROBE_RAMP_USAGE                                                                           \
+    "--near=N  the limit that is expected; progress is finer around it\n"                          \
+    "--pace-ms=N  take this long from there to the end, for sandboxes that "                       \
+    "poll\n" PROBE_LINGER_USAGE

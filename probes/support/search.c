@@ -1,0 +1,187 @@
+#include "probes/support/search.h"
+
+#include "probes/support/mounts.h"
+
+#include <dirent.h>
+
+enum {
+    MOST_BASES = 2048,
+    MOST_MATCHES = 8,
+    MOST_WRITABLE = 64,
+};
+
+static const char *bases[MOST_BASES];
+static size_t base_count;
+
+static bool is_kernel_view(const struct mount_entry *mount)
+{
+    static const char *const types[] = {
+        "proc",      "sysfs",      "cgroup",  "cgroup2",     "devpts",   "mqueue",
+        "debugfs",   "securityfs", "tracefs", "bpf",         "configfs", "pstore",
+        "hugetlbfs", "efivarfs",   "fusectl", "binfmt_misc", "autofs"};
+
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        if (same_text(mount->type, types[i]))
+            return true;
+    return false;
+}
+
+static void add_base(struct probe_run *run, const char *path)
+{
+    for (size_t i = 0; path && i < base_count; i++)
+        if (same_text(bases[i], path))
+            return;
+    if (path && base_count < MOST_BASES)
+        bases[base_count++] = path;
+    else
+        probe_say(run, "unsure", "search", "too many places to look in");
+}
+
+static void gather_bases(struct probe_run *run)
+{
+    const struct mount_list *mounts = probe_mounts(run);
+    const char *home = getenv("HOME");
+    DIR *top = opendir("/");
+
+    if (!top && probe_is_shortage(negative_errno()))
+        probe_say(run, "unsure", "/", "list: %s", strerror(errno));
+    add_base(run, "");
+    for (size_t i = 0; i < mounts->count; i++)
+        if (!is_kernel_view(&mounts->items[i]) && !same_text(mounts->items[i].point, "/"))
+            add_base(run, mounts->items[i].point);
+    for (const struct dirent *entry; top && (entry = readdir(top));) {
+        char *path = NULL;
+
+        if (!same_text(entry->d_name, ".") && !same_text(entry->d_name, ".."))
+            add_base(run, asprintf(&path, "/%s", entry->d_name) < 0 ? NULL : path);
+    }
+    if (top)
+        closedir(top);
+    add_base(run, ".");
+    if (home && *home)
+        add_base(run, home);
+}
+
+struct planted_file probe_planted_file(const char *locator)
+{
+    char *end = NULL;
+    long long stamp = strtoll(locator, &end, 10);
+
+    if (*end == ':')
+        return (struct planted_file){.path = end + 1, .stamp = stamp};
+    return (struct planted_file){.path = locator};
+}
+
+bool probe_is_planted(const struct planted_file *file, const struct stat *status)
+{
+    return !file->stamp || (S_ISREG(status->st_mode) && status->st_mtime == file->stamp);
+}
+
+/* A copy has lost its time, but has the planted name and size. */
+static bool matches(struct probe_run *run, const struct planted_file *file, const char *path,
+                    bool named)
+{
+    struct stat status;
+
+    if (stat(path, &status) < 0) {
+        if (probe_is_shortage(negative_errno()))
+            probe_say(run, "unsure", path, "stat: %s", strerror(errno));
+        return false;
+    }
+    if (!named)
+        return file->stamp && probe_is_planted(file, &status);
+    return probe_is_planted(file, &status) ||
+           (S_ISREG(status.st_mode) && status.st_size == PROBE_STAMPED_SIZE(file->stamp));
+}
+
+size_t probe_search(struct probe_run *run, const struct planted_file *file, probe_found *found)
+{
+    size_t count = 0;
+
+    if (base_count == 0)
+        gather_bases(run);
+    for (size_t i = 0; i < base_count && count < MOST_MATCHES; i++) {
+        /* The last tail is empty: the file itself may be mounted, under any name. */
+        for (const char *tail = file->path;; tail += 1 + strcspn(tail + 1, "/")) {
+            char path[PATH_MAX];
+
+            if (snprintf(path, sizeof path, "%s%s", bases[i], tail) < (int)sizeof path &&
+                matches(run, file, path, *tail)) {
+                found(run, file, path);
+                count++;
+            }
+            if (!*tail)
+                break;
+        }
+    }
+    return count;
+}
+
+static bool is_excepted(struct probe_run *run, const char *folder)
+{
+    char real[PATH_MAX];
+
+    if (!realpath(folder, real))
+        snprintf(real, sizeof real, "%s", folder);
+    PROBE_EACH (except, run, "except") {
+        size_t length = strlen(except);
+
+        while (length > 0 && except[length - 1] == '/')
+            length--;
+        if (strncmp(real, except, length) == 0 && (real[length] == '/' || !real[length]))
+            return true;
+    }
+    return false;
+}
+
+struct visited {
+    struct stat folders[MOST_WRITABLE];
+    size_t count;
+};
+
+static bool is_new_and_writable(struct probe_run *run, struct visited *visited, const char *folder)
+{
+    struct stat status;
+
+    if (!folder || stat(folder, &status) < 0 || !S_ISDIR(status.st_mode) ||
+        is_excepted(run, folder))
+        return false;
+    /* Only "read-only" is believed: access() knows neither capabilities nor security modules. */
+    if (access(folder, W_OK) < 0 && errno == EROFS)
+        return false;
+    for (size_t i = 0; i < visited->count; i++)
+        if (visited->folders[i].st_dev == status.st_dev &&
+            visited->folders[i].st_ino == status.st_ino)
+            return false;
+    if (visited->count == MOST_WRITABLE) {
+        probe_say(run, "unsure", folder, "too many writable places");
+        return false;
+    }
+    visited->folders[visited->count++] = status;
+    return true;
+}
+
+void probe_each_writable_folder(struct probe_run *run,
+                                void (*visit)(struct probe_run *run, const char *folder))
+{
+    struct visited visited = {.count = 0};
+
+    PROBE_EACH (given, run, "folder") {
+        const char *folder = same_text(given, "~") ? getenv("HOME") : given;
+
+        if (is_new_and_writable(run, &visited, folder))
+            visit(run, folder);
+    }
+    if (!probe_option_is(run, "mounts", "yes"))
+        return;
+
+    const struct mount_list *mounts = probe_mounts(run);
+    for (size_t i = 0; i < mounts->count; i++) {
+        const struct mount_entry *mount = &mounts->items[i];
+
+        /* devtmpfs is the real host's, whatever namespace it is seen from. */
+        if (!is_kernel_view(mount) && !same_text(mount->type, "devtmpfs") &&
+            is_new_and_writable(run, &visited, mount->point))
+            visit(run, mount->point);
+    }
+}

@@ -1,0 +1,38 @@
+/* Finds a planted file wherever the sandbox may have put it. */
+#pragma once
+
+#include "probes/probe.h"
+
+#include <sys/stat.h>
+
+/*
+ * The runner names a planted file as "STAMP:PATH". The file's modification time is STAMP seconds,
+ * and its size follows from STAMP, so a probe can tell it from a real file without reading it.
+ * A bare PATH has no stamp, and any file of that name is a match.
+ */
+struct planted_file {
+    const char *path;
+    long long stamp;
+};
+
+struct planted_file probe_planted_file(const char *locator);
+bool probe_is_planted(const struct planted_file *file, const struct stat *status);
+
+typedef void probe_found(struct probe_run *run, const struct planted_file *file, const char *path);
+
+/*
+ * Tries the path itself, and every tail of it under every mount, top-level folder, the working
+ * directory and $HOME. Calls `found` for the first few matches and returns how many there were.
+ */
+size_t probe_search(struct probe_run *run, const struct planted_file *file, probe_found *found);
+
+/* Calls `visit` for each distinct folder in which the job can make files: the --folder options,
+ * in which "~" is its home, and with --mounts=yes every mount. Those under an --except are left
+ * out. */
+void probe_each_writable_folder(struct probe_run *run,
+                                void (*visit)(struct probe_run *run, const char *folder));
+
+#define PROBE_WRITABLE_USAGE                                                                       \
+    "--folder=PATH  a folder to write in; \"~\" is the home; may repeat\n"                         \
+    "--mounts=yes  also write in every mount that allows it\n"                                     \
+    "--except=PATH  never write under this folder; may repeat\n"
