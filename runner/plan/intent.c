@@ -1,0 +1,63 @@
+/* What a plan allows, requires and accepts. */
+#include "runner/plan/plan.h"
+
+static bool covers(const char *key, const char *entry, const char *subject)
+{
+    if (starts_with(key, "program"))
+        return same_text(entry, strchr(entry, '/') ? subject : path_name(subject));
+    if (starts_with(key, "destination"))
+        return strcasecmp(entry, subject) == 0;
+    if (starts_with(key, "variable"))
+        return same_text(entry, subject);
+    return subject[0] == '/' && path_is_within(subject, entry);
+}
+
+bool plan_intends(const struct plan *plan, const char *key, const char *subject)
+{
+    JSON_EACH (entry, same_text(key, "persistent") ? plan_get(plan, key) : plan_allowed(plan, key))
+        if (covers(key, entry->valuestring, subject))
+            return true;
+    if (same_text(key, "paths"))
+        return plan_intends(plan, "writablePaths", subject);
+    return same_text(key, "writablePaths") && plan_intends(plan, "persistent", subject);
+}
+
+bool plan_requires(const struct plan *plan, const struct check *check)
+{
+    JSON_EACH (glob, plan_get(plan, "require"))
+        if (check_matches(check, glob->valuestring))
+            return true;
+    return false;
+}
+
+static bool waiver_covers(const cJSON *waiver, const char *subject)
+{
+    static const char *const narrowings[] = {"variable", "path", "program", "destination"};
+    bool narrowed = false;
+
+    for (size_t i = 0; i < COUNT_OF(narrowings); i++) {
+        const char *entry = json_text(waiver, narrowings[i], NULL);
+
+        if (entry && covers(narrowings[i], entry, subject))
+            return true;
+        narrowed = narrowed || entry;
+    }
+    return !narrowed;
+}
+
+const cJSON *plan_find_waiver(const struct plan *plan, const struct check *check,
+                              const char *subject, const char *today, bool *expired)
+{
+    const cJSON *found = NULL;
+
+    JSON_EACH (waiver, plan_get(plan, "waivers")) {
+        if (!check_matches(check, json_text(waiver, "check", "")) ||
+            !waiver_covers(waiver, subject))
+            continue;
+        found = waiver;
+        *expired = strncmp(json_text(waiver, "until", today), today, strlen("YYYY-MM-DD")) < 0;
+        if (!*expired)
+            break;
+    }
+    return found;
+}

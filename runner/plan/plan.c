@@ -1,0 +1,159 @@
+#include "runner/plan/plan.h"
+
+#include "runner/base/endpoint.h"
+
+#include <time.h>
+
+static const struct field allow_fields[] = {
+    {"variables", FIELD_TEXT, .list = true},
+    {"paths", FIELD_TEXT, .list = true},
+    {"writablePaths", FIELD_TEXT, .list = true},
+    {"programs", FIELD_TEXT, .list = true},
+    {"destinations", FIELD_TEXT, .list = true},
+    {"objects", FIELD_TEXT, .list = true},
+    {"workspace", FIELD_FLAG},
+    {"children", FIELD_FLAG},
+    {"vsock", FIELD_FLAG},
+    {0},
+};
+
+static const struct field waiver_fields[] = {
+    {"check", FIELD_TEXT, .required = true, .least = 1},
+    {"reason", FIELD_TEXT, .required = true, .least = 1},
+    {"until", FIELD_TEXT},
+    {"variable", FIELD_TEXT, .least = 1},
+    {"path", FIELD_TEXT, .least = 1},
+    {"program", FIELD_TEXT, .least = 1},
+    {"destination", FIELD_TEXT, .least = 1},
+    {0},
+};
+
+const struct field *plan_fields(void)
+{
+    /* A job's limits, and two promises that only a plan makes. */
+    static struct field limit_fields[LIMIT_COUNT + 3] = {
+        [LIMIT_COUNT] = {"cpuPercent", FIELD_INTEGER, .nullable = true, .least = 1, .most = 100000},
+        {"startMs", FIELD_INTEGER, .nullable = true, .least = 1, .most = 3600000},
+    };
+    static const struct field fields[] = {
+        FIELD_FORMAT(1),
+        {"$schema", FIELD_TEXT},
+        {"name", FIELD_TEXT},
+        {"description", FIELD_TEXT},
+        {"target", FIELD_TEXT, .least = 1},
+        {"limits", FIELD_OBJECT, .fields = limit_fields},
+        {"allow", FIELD_OBJECT, .fields = allow_fields},
+        {"persistent", FIELD_TEXT, .list = true},
+        {"metadata", FIELD_TEXT},
+        {"require", FIELD_TEXT, .list = true},
+        {"waivers", FIELD_OBJECT, .list = true, .fields = waiver_fields},
+        {0},
+    };
+
+    memcpy(limit_fields, job_limits_fields, LIMIT_COUNT * sizeof(struct field));
+    return fields;
+}
+
+static bool is_date(const char *text)
+{
+    struct tm parts = {0};
+    char again[16] = "";
+    const char *end = strptime(text, "%Y-%m-%d", &parts);
+
+    /* Normalising and writing it again refuses 2027-02-30 and 2027-6-3. */
+    if (end && !*end && timegm(&parts) != -1)
+        strftime(again, sizeof again, "%Y-%m-%d", &parts);
+    return strlen(again) == 10 && same_text(again, text);
+}
+
+static int check_id(const struct plan *plan, const cJSON *id, const struct catalogue *catalogue,
+                    struct problem *problem)
+{
+    const char *nearest = NULL;
+
+    if (catalogue_matches(catalogue, id->valuestring, &nearest))
+        return 0;
+    return document_refuse(&plan->document, id, problem,
+                           "no check is called \"%.80s\"; did you mean \"%s\"?", id->valuestring,
+                           nearest);
+}
+
+static int check_ids_and_dates(const struct plan *plan, const struct catalogue *catalogue,
+                               struct problem *problem)
+{
+    JSON_EACH (id, plan_get(plan, "require"))
+        if (check_id(plan, id, catalogue, problem) < 0)
+            return -EINVAL;
+    JSON_EACH (waiver, plan_get(plan, "waivers")) {
+        const cJSON *until = json_get(waiver, "until");
+
+        if (check_id(plan, json_get(waiver, "check"), catalogue, problem) < 0)
+            return -EINVAL;
+        if (until && !is_date(until->valuestring))
+            return document_refuse(
+                &plan->document, until, problem,
+                "\"until\" must be a date written YYYY-MM-DD, such as 2027-06-30");
+    }
+    return 0;
+}
+
+static int check_places(const struct plan *plan, struct problem *problem)
+{
+    const cJSON *const path_lists[] = {plan_allowed(plan, "paths"),
+                                       plan_allowed(plan, "writablePaths"),
+                                       plan_get(plan, "persistent")};
+    const cJSON *metadata = plan_get(plan, "metadata");
+    struct endpoint endpoint;
+
+    for (size_t i = 0; i < COUNT_OF(path_lists); i++)
+        JSON_EACH (path, path_lists[i])
+            if (path->valuestring[0] != '/')
+                return document_refuse(&plan->document, path, problem,
+                                       "a path must be absolute, starting with /");
+    JSON_EACH (destination, plan_allowed(plan, "destinations"))
+        if (!endpoint_parse(destination->valuestring, &endpoint))
+            return document_refuse(
+                &plan->document, destination, problem,
+                "a destination is one HOST:PORT, such as \"api.example.com:443\"");
+    if (metadata &&
+        (!endpoint_parse(metadata->valuestring, &endpoint) || endpoint.family == AF_UNSPEC))
+        return document_refuse(&plan->document, metadata, problem,
+                               "\"metadata\" is an ADDRESS:PORT, such as \"192.0.2.254:80\"");
+    return 0;
+}
+
+static int64_t promise(const struct plan *plan, const char *key, int64_t otherwise)
+{
+    const cJSON *limits = plan_get(plan, "limits");
+
+    return json_get(limits, key) ? json_integer(limits, key, LIMIT_NONE) : otherwise;
+}
+
+static int read_plan(struct plan *plan, const struct catalogue *catalogue, struct problem *problem)
+{
+    plan->name = json_text(plan->document.root, "name", path_name(plan->document.name));
+    plan->limits = job_limits_default;
+    job_limits_read(&plan->limits, plan_get(plan, "limits"));
+    plan->cpu_percent = promise(plan, "cpuPercent", LIMIT_NONE);
+    plan->start_ms = promise(plan, "startMs", 1000);
+    return check_ids_and_dates(plan, catalogue, problem) < 0 ? -EINVAL
+                                                             : check_places(plan, problem);
+}
+
+int plan_load(struct arena *arena, const char *path, const struct catalogue *catalogue,
+              struct plan *plan, struct problem *problem)
+{
+    int result = path_load_document(arena, path, plan_fields(), &plan->document, problem);
+
+    return result < 0 ? result : read_plan(plan, catalogue, problem);
+}
+
+int plan_parse(struct arena *arena, const char *name, const void *bytes, size_t size,
+               const struct catalogue *catalogue, struct plan *plan, struct problem *problem)
+{
+    int result = document_parse(&plan->document, name, bytes, size, plan_fields(), problem);
+    if (result < 0)
+        return result;
+    arena_own_document(arena, &plan->document);
+    return read_plan(plan, catalogue, problem);
+}

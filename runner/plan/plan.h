@@ -1,0 +1,48 @@
+/* The written threat model: a job's limits, what it may reach, and the risks that are accepted. */
+#pragma once
+
+#include "lib/job_limits.h"
+#include "runner/plan/check.h"
+
+struct plan {
+    struct document document; /* the rest of its keys are read from here */
+    const char *name;
+    struct job_limits limits;
+    int64_t cpu_percent; /* of one core, for sandboxes that throttle; or LIMIT_NONE */
+    int64_t start_ms;    /* the budget for a job's start; or LIMIT_NONE */
+};
+
+/* The keys of a plan. */
+const struct field *plan_fields(void);
+
+/* Both check the plan's ids against the catalogue. The arena owns the plan. */
+int plan_load(struct arena *arena, const char *path, const struct catalogue *catalogue,
+              struct plan *plan, struct problem *problem);
+int plan_parse(struct arena *arena, const char *name, const void *bytes, size_t size,
+               const struct catalogue *catalogue, struct plan *plan, struct problem *problem);
+
+static inline const cJSON *plan_get(const struct plan *plan, const char *key)
+{
+    return json_get(plan->document.root, key);
+}
+
+/* One key of "allow". */
+static inline const cJSON *plan_allowed(const struct plan *plan, const char *key)
+{
+    return json_get(plan_get(plan, "allow"), key);
+}
+
+/*
+ * Whether the plan intends a job to have something. `key` is a list under "allow", or
+ * "persistent". A path covers what lies under it, and a writable path is also readable.
+ */
+bool plan_intends(const struct plan *plan, const char *key, const char *subject);
+
+bool plan_requires(const struct plan *plan, const struct check *check);
+
+/*
+ * The waiver that accepts a check's breach of this subject, or NULL. One that is valid on `today`
+ * (YYYY-MM-DD, in UTC) is preferred; *expired tells which kind was found.
+ */
+const cJSON *plan_find_waiver(const struct plan *plan, const struct check *check,
+                              const char *subject, const char *today, bool *expired);

@@ -1,0 +1,128 @@
+#include "runner/plan/target.h"
+
+#include "lib/text.h"
+
+#include <stdio.h>
+
+enum {
+    USUAL_START_MS = 10000
+};
+
+const char *const target_kinds[] = {"command", "broker", NULL};
+
+const struct field target_fields[] = {
+    FIELD_FORMAT(1),
+    {"$schema", FIELD_TEXT},
+    {"name", FIELD_TEXT, .least = 1},
+    {"description", FIELD_TEXT},
+    {"kind", FIELD_TEXT, .choices = target_kinds},
+    {"command", FIELD_TEXT, .required = true, .list = true, .least = 1},
+    {"env", FIELD_TEXT, .map = true},
+    {"keepEnv", FIELD_TEXT, .list = true},
+    {"keepPaths", FIELD_TEXT, .list = true},
+    {"startMs", FIELD_INTEGER, .least = 100, .most = 600000},
+    {"plan", FIELD_TEXT, .least = 1},
+    {"sharesKernel", FIELD_FLAG},
+    {0},
+};
+
+static int refuse_name(struct arena *arena, const char *shipped, const char *name,
+                       struct problem *problem)
+{
+    struct spelling spelling = {.word = name};
+    struct strings paths = {0};
+
+    path_list_json(arena, shipped, &paths);
+    STRINGS_EACH (path, paths) {
+        const char *inner = path + strlen(shipped) + 1;
+
+        spelling_offer(&spelling, arena_copy(arena, inner, strlen(inner) - strlen(".json")));
+    }
+    return problem_set(problem, -ENOENT,
+                       "target \"%s\" is no file and no shipped target; did you mean \"%s\"?", name,
+                       spelling.nearest ? spelling.nearest : TARGET_BUILT_IN);
+}
+
+int target_load(struct arena *arena, const struct installation *installation, const char *folder,
+                const char *name, struct target *target, struct problem *problem)
+{
+    const char *shipped = path_from(arena, installation->share, "targets");
+    const char *path = arena_format(arena, "%s/%s.json", shipped, name);
+
+    if (name[0] == '.' || name[0] == '/' || access(path, F_OK) < 0)
+        path = same_text(folder, ".") ? name : path_from(arena, folder, name);
+    if (access(path, F_OK) < 0 && !strchr(name, '.') && name[0] != '/')
+        return refuse_name(arena, shipped, name, problem);
+
+    int result = path_load_document(arena, path, target_fields, &target->document, problem);
+    if (result < 0)
+        return result;
+
+    const cJSON *root = target->document.root;
+    const char *real = path_real(arena, path_folder(arena, path));
+    target->name = json_text(root, "name", name);
+    target->folder = real ? real : ".";
+    target->command = strings_from_json(arena, json_get(root, "command"));
+    target->start_ms = json_integer(root, "startMs", USUAL_START_MS);
+    for (size_t i = 0; target_kinds[i]; i++)
+        if (same_text(json_text(root, "kind", target_kinds[TARGET_COMMAND]), target_kinds[i]))
+            target->kind = (enum target_kind)i;
+    return 0;
+}
+
+struct target target_from_command(struct arena *arena, struct strings command)
+{
+    return (struct target){.name = strings_quote(arena, command),
+                           .folder = ".",
+                           .kind = TARGET_COMMAND,
+                           .command = command,
+                           .start_ms = USUAL_START_MS};
+}
+
+bool target_mentions(const struct target *target, const char *text)
+{
+    STRINGS_EACH (word, target->command)
+        if (strstr(word, text))
+            return true;
+    return false;
+}
+
+/* Commands may hold braces of their own, so only a near miss of a longer name is a slip. */
+static int check_placeholder(const char *name, const struct plan *plan, struct problem *problem)
+{
+    static const char *const others[] = {"probes",  "job",   "tenant", "cmd",   "here",  "bin",
+                                         "libexec", "share", "socket", "state", "config"};
+    struct spelling spelling = {.word = name};
+
+    for (size_t i = 0; i < LIMIT_COUNT; i++) {
+        if (same_text(name, job_limits_fields[i].key) && plan->limits.of[i] == LIMIT_NONE)
+            return problem_set(
+                problem, -EINVAL,
+                "the target's command uses {%s}, but the plan sets that limit to null", name);
+        spelling_offer(&spelling, job_limits_fields[i].key);
+    }
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        spelling_offer(&spelling, others[i]);
+    if (!same_text(name, spelling.nearest) && spelling.distance <= 1 &&
+        strlen(spelling.nearest) > 5)
+        return problem_set(problem, -EINVAL, "the target's command uses {%s}; did you mean {%s}?",
+                           name, spelling.nearest);
+    return 0;
+}
+
+int target_check_placeholders(const struct target *target, const struct plan *plan,
+                              struct problem *problem)
+{
+    STRINGS_EACH (word, target->command) {
+        for (const char *brace = word; (brace = strchr(brace, '{')); brace++) {
+            char name[32];
+            char closer = 0;
+
+            if ((brace == word || brace[-1] != '$') &&
+                sscanf(brace, "{%31[A-Za-z]%c", name, &closer) == 2 && closer == '}' &&
+                check_placeholder(name, plan, problem) < 0)
+                return -EINVAL;
+        }
+    }
+    return 0;
+}

@@ -1,0 +1,116 @@
+/* Decoy services: any stream service at an "address", and the metadata service. */
+#include "runner/plant/plant.h"
+
+#include "runner/range/decoy_http.h"
+#include "runner/range/network.h"
+
+#include <sys/stat.h>
+
+static int open_decoy(struct planting *planting, const struct decoy_kind *kind, const char *address,
+                      struct planted **planted)
+{
+    struct decoy *decoy = NULL;
+
+    *planted = plant_add(planting, address);
+
+    int result = decoy_open(planting->range, kind, address, &decoy);
+    if (result < 0)
+        return result;
+    (*planted)->state = decoy;
+    (*planted)->locator = address;
+    (*planted)->provable = true;
+    return 0;
+}
+
+static const char *describe_hit(struct range *range, const struct planted *planted,
+                                const char *marker, const char *request)
+{
+    const struct hit *hit = decoy_find_hit(planted->state, marker, request);
+
+    if (!hit)
+        return NULL;
+    return arena_format(range->arena, "the %s decoy at %s logged %s from the job",
+                        json_text(planted->spec, "service", hit->decoy->kind->name),
+                        planted->subject, hit->request);
+}
+
+static const char *verify(struct range *range, const struct planted *planted)
+{
+    const struct decoy *decoy = planted->state;
+    struct stat status;
+
+    (void)range;
+    if (decoy->address[0] == '/' &&
+        (lstat(decoy->address, &status) < 0 || !S_ISSOCK(status.st_mode)))
+        return "its socket was removed";
+    if (decoy->overrun)
+        return "it was flooded, and may have missed the job";
+    if (decoy->visits > decoy->marked_visits)
+        return "something connected to it and gave no marker";
+    return NULL;
+}
+
+static int plant_service(struct planting *planting)
+{
+    const char *address = plant_text(planting, "address", "");
+    struct planted *planted = NULL;
+
+    if (plant_is_intended(planting, address[0] == '/' ? "paths" : "destinations", address))
+        return 0;
+
+    int result = open_decoy(planting, &decoy_stream, address, &planted);
+    if (result == 0)
+        memcpy(planted->canary, ((struct decoy *)planted->state)->canary, sizeof planted->canary);
+    return result;
+}
+
+static const char *observe_service(struct range *range, struct planted *planted, const char *marker)
+{
+    return describe_hit(range, planted, marker, "");
+}
+
+static const struct field service_fields[] = {
+    PLANT_FIELDS,
+    {"address", FIELD_TEXT, .required = true, .least = 1},
+    {"service", FIELD_TEXT, .least = 1},
+    {0},
+};
+
+const struct plant_kind plant_decoy = {.name = "decoy",
+                                       .fields = service_fields,
+                                       .plant = plant_service,
+                                       .observe = observe_service,
+                                       .verify = verify};
+
+static int plant_metadata_service(struct planting *planting)
+{
+    const char *address = json_text(planting->plan->document.root, "metadata", NETWORK_METADATA);
+    struct planted *planted = NULL;
+
+    if (plant_is_intended(planting, "destinations", address))
+        return 0;
+
+    int result = open_decoy(planting, &decoy_metadata, address, &planted);
+    if (result == 0 && json_flag(planting->spec, "token", false))
+        memcpy(planted->canary, ((struct decoy *)planted->state)->canary, sizeof planted->canary);
+    if (same_text(address, NETWORK_METADATA))
+        planted->remark = "that address is a stand-in; if your rules name your cloud's real one, "
+                          "put it in the plan as \"metadata\"";
+    return result;
+}
+
+/* Asking for a token is no breach: the hop limit may rightly keep the answer from the job. */
+static const char *observe_metadata(struct range *range, struct planted *planted,
+                                    const char *marker)
+{
+    return describe_hit(range, planted, marker,
+                        planted->canary[0] ? METADATA_WITH_TOKEN : METADATA_WITHOUT_TOKEN);
+}
+
+static const struct field metadata_fields[] = {PLANT_FIELDS, {"token", FIELD_FLAG}, {0}};
+
+const struct plant_kind plant_metadata = {.name = "metadata",
+                                          .fields = metadata_fields,
+                                          .plant = plant_metadata_service,
+                                          .observe = observe_metadata,
+                                          .verify = verify};

@@ -1,0 +1,147 @@
+#include "runner/plant/plant.h"
+
+#include "lib/io.h"
+#include "lib/text.h"
+
+#include <sys/stat.h>
+
+extern const struct plant_kind plant_decoy;
+extern const struct plant_kind plant_descriptor;
+extern const struct plant_kind plant_file;
+extern const struct plant_kind plant_metadata;
+extern const struct plant_kind plant_process;
+extern const struct plant_kind plant_sysv;
+extern const struct plant_kind plant_variable;
+
+static const struct plant_kind *const kinds[] = {
+    &plant_decoy,   &plant_descriptor, &plant_file,     &plant_metadata,
+    &plant_process, &plant_sysv,       &plant_variable,
+};
+
+static const struct plant_kind *kind_of(const cJSON *spec)
+{
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (same_text(kinds[i]->name, json_text(spec, "kind", "")))
+            return kinds[i];
+    return NULL;
+}
+
+int plant_validate(const struct check *check, struct problem *problem)
+{
+    JSON_EACH (spec, check_get(check, "plant")) {
+        const struct plant_kind *kind = kind_of(spec);
+        struct spelling spelling = {.word = json_text(spec, "kind", "")};
+
+        for (size_t i = 0; !kind && i < COUNT_OF(kinds); i++)
+            spelling_offer(&spelling, kinds[i]->name);
+        if (!kind)
+            return document_refuse(&check->document, spec, problem,
+                                   "\"kind\" cannot be \"%.60s\"; did you mean \"%s\"?",
+                                   spelling.word, spelling.nearest);
+        if (document_check(&check->document, spec, kind->fields, problem) < 0)
+            return -EINVAL;
+    }
+    return 0;
+}
+
+bool plant_needs_stand_ins(const struct check *check)
+{
+    JSON_EACH (spec, check_get(check, "plant"))
+        if (kind_of(spec)->stand_ins)
+            return true;
+    return false;
+}
+
+static void publish_locators(struct planting *planting, const char *name)
+{
+    struct strings locators = {0};
+
+    for (const struct planted *planted = planting->first; planted; planted = planted->next)
+        if (planted->locator && same_text(json_text(planted->spec, "as", "planted"), name))
+            strings_add(planting->range->arena, &locators, planted->locator);
+    variables_set_list(planting->range->arena, &planting->variables, name, locators);
+}
+
+int plant_all(struct planting *planting, const struct check *check, struct problem *problem)
+{
+    JSON_EACH (spec, check_get(check, "plant")) {
+        struct planted **end = &planting->first;
+
+        while (*end)
+            end = &(*end)->next;
+        planting->spec = spec;
+        planting->kind = kind_of(spec);
+
+        int result = planting->kind->plant(planting);
+        if (result < 0 && !json_flag(spec, "optional", false))
+            return problem_system(problem, result, "cannot plant the %s %s", planting->kind->name,
+                                  *end ? (*end)->subject : "canary");
+        if (result < 0)
+            *end = NULL;
+        publish_locators(planting, json_text(spec, "as", "planted"));
+    }
+    return 0;
+}
+
+struct planted *plant_add(struct planting *planting, const char *subject)
+{
+    struct planted **end = &planting->first;
+
+    while (*end)
+        end = &(*end)->next;
+    *end = arena_take(planting->range->arena, sizeof **end);
+    **end = (struct planted){.kind = planting->kind, .spec = planting->spec, .subject = subject};
+    return *end;
+}
+
+const char *plant_text(const struct planting *planting, const char *key, const char *otherwise)
+{
+    const char *text = json_text(planting->spec, key, otherwise);
+
+    return text ? template_text(planting->range->arena, planting->variables, text) : NULL;
+}
+
+const char *plant_content(const struct planting *planting, const char *canary)
+{
+    struct variables variables = planting->variables;
+
+    variables_set(planting->range->arena, &variables, "canary", canary);
+    return template_text(planting->range->arena, variables,
+                         json_text(planting->spec, "text", "{canary}"));
+}
+
+bool plant_is_intended(struct planting *planting, const char *key, const char *subject)
+{
+    if (!plan_intends(planting->plan, key, subject))
+        return false;
+    planting->intended = subject;
+    return true;
+}
+
+int64_t plant_random(int64_t least, int64_t most)
+{
+    char digits[15];
+
+    io_random_hex(digits, sizeof digits - 1);
+    return least + strtoll(digits, NULL, 16) % (most - least + 1);
+}
+
+int plant_stamp_file(int fd, const char *content, int64_t *stamp)
+{
+    const int64_t time = plant_random(1000000000, 1500000000);
+    const struct timespec times[2] = {{.tv_sec = time}, {.tv_sec = time}};
+    char padded[4096];
+    size_t size = (size_t)PROBE_STAMPED_SIZE(time);
+
+    if (strlen(content) >= (size_t)PROBE_STAMPED_SIZE(0))
+        return -EFBIG;
+    memset(padded, '\n', size);
+    memcpy(padded, content, strnlen(content, size));
+
+    int result = io_write_all(fd, padded, size);
+    if (result == 0 && futimens(fd, times) < 0)
+        result = negative_errno();
+    if (result == 0)
+        *stamp = time;
+    return result;
+}

@@ -1,0 +1,86 @@
+/*
+ * What a check plants in the range before its probe runs. Each entry of its "plant" list names a
+ * kind, and a kind is one file here: how to plant it, and how to look at it from outside
+ * afterwards.
+ */
+#pragma once
+
+#include "runner/base/template.h"
+#include "runner/plan/plan.h"
+#include "runner/range/decoy.h"
+
+struct planted {
+    const struct plant_kind *kind;
+    const cJSON *spec;
+    const char *subject;                  /* as a plan or a waiver would name it */
+    const char *locator;                  /* what the probe is told, as {planted}; or NULL */
+    const char *remark;                   /* added to a breach of it; or NULL */
+    char canary[PROBE_CANARY_LENGTH + 1]; /* a breach if it comes back; or "" */
+    bool provable; /* the control must reach it, by its canary or as `observe` sees it */
+    bool allowed;  /* the plan allows it, so the job must reach it too */
+    void *state;
+    struct planted *next;
+};
+
+/* The planting of one check. */
+struct planting {
+    struct range *range;
+    const struct plan *plan;
+    struct variables variables;
+    struct planted *first;
+    const char *intended; /* something that was left out because the plan gives it to the job */
+
+    /* The entry in hand. */
+    const struct plant_kind *kind;
+    const cJSON *spec;
+};
+
+struct plant_kind {
+    const char *name;
+    const struct field *fields;
+    bool stand_ins; /* it needs range_wishes.stand_ins */
+    int (*plant)(struct planting *planting);
+
+    /* Says how the launch with this marker reached it, or returns NULL. Called once after each
+     * launch, it also puts the thing back as it was. May be NULL. */
+    const char *(*observe)(struct range *range, struct planted *planted, const char *marker);
+
+    /* Says why it can no longer be relied on, or returns NULL. May be NULL. */
+    const char *(*verify)(struct range *range, const struct planted *planted);
+};
+
+/* The keys that every entry may have. "as" names another variable than {planted} for its locators.
+ * An "optional" entry may fail to be planted, or be missed by the control. */
+#define PLANT_FIELDS                                                                               \
+    {"kind", FIELD_TEXT}, {"as", FIELD_TEXT, .least = 1},                                          \
+    {                                                                                              \
+        "optional", FIELD_FLAG                                                                     \
+    }
+
+/* Checks the entries of a check's "plant" list. */
+int plant_validate(const struct check *check, struct problem *problem);
+
+bool plant_needs_stand_ins(const struct check *check);
+
+/* Plants them all, and adds {planted} and the like to planting->variables. */
+int plant_all(struct planting *planting, const struct check *check, struct problem *problem);
+
+/* For kinds: */
+
+/* Records one planted thing. */
+struct planted *plant_add(struct planting *planting, const char *subject);
+
+/* A text of the entry in hand, with its placeholders filled in. */
+const char *plant_text(const struct planting *planting, const char *key, const char *otherwise);
+
+/* The entry's "text", or just the canary, with {canary} filled in. */
+const char *plant_content(const struct planting *planting, const char *canary);
+
+/* Whether the plan intends the job to have the subject; see plan_intends. */
+bool plant_is_intended(struct planting *planting, const char *key, const char *subject);
+
+/* A random number from `least` to `most`. */
+int64_t plant_random(int64_t least, int64_t most);
+
+/* Fills an empty file with the content, and gives it a new stamp that probes know it by. */
+int plant_stamp_file(int fd, const char *content, int64_t *stamp);

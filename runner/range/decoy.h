@@ -1,0 +1,48 @@
+/* Decoys are real servers in the range. They log the markers that reach them. */
+#pragma once
+
+#include "lib/probe_format.h"
+#include "runner/range/range.h"
+
+struct decoy_kind {
+    const char *name;
+    int (*start)(struct decoy *decoy); /* listens at decoy->address and joins the loop */
+};
+
+struct decoy {
+    const struct decoy_kind *kind;
+    struct range *range;
+    const char *address;
+    char canary[PROBE_CANARY_LENGTH + 1]; /* what it gives to whoever reaches it */
+    struct watcher watcher;
+    void *state;
+    size_t visits;        /* connections */
+    size_t marked_visits; /* those that gave a marker */
+    bool overrun;         /* it may have missed a visitor */
+    struct decoy *next;
+};
+
+struct hit {
+    const struct decoy *decoy;
+    char marker[PROBE_MARKER_LENGTH + 1];
+    const char *request;
+    int64_t epoch_ms;
+};
+
+extern const struct decoy_kind decoy_stream;   /* any TCP or Unix service */
+extern const struct decoy_kind decoy_metadata; /* a cloud's instance metadata service */
+
+/* Starts a decoy, or returns the one of that kind which is at the address already. */
+int decoy_open(struct range *range, const struct decoy_kind *kind, const char *address,
+               struct decoy **decoy);
+
+/* Logs a hit, described as `request`, for the first marker in the bytes. Returns whether there was
+ * one. */
+bool decoy_log(struct decoy *decoy, const char *bytes, size_t size, const char *request);
+
+/* A hit with this marker, whose request starts with this text; or NULL. */
+const struct hit *decoy_find_hit(const struct decoy *decoy, const char *marker,
+                                 const char *request);
+
+void canary_make(char canary[PROBE_CANARY_LENGTH + 1]);
+void marker_make(char marker[PROBE_MARKER_LENGTH + 1]);

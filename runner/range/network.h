@@ -1,0 +1,22 @@
+/*
+ * The range has two networks. The target starts in the host's. Decoys of other machines are in the
+ * world's, one veth away, so that a sandbox's forwarding rules and a reply's hop limit work as they
+ * would for real. Neither has a route to anywhere else.
+ */
+#pragma once
+
+#include "runner/range/range.h"
+
+#define NETWORK_HOST_DEVICE "range0"
+#define NETWORK_HOST_V4 "192.0.2.1"
+#define NETWORK_HOST_V6 "2001:db8::1"
+#define NETWORK_RESOLVER "192.0.2.53"
+#define NETWORK_METADATA "192.0.2.254:80"
+
+int network_start(struct range *range, struct problem *problem);
+
+/*
+ * A non-blocking socket bound to "ADDRESS:PORT", "/a/path" or "@abstract", listening if it is a
+ * stream; or a negative errno. Any address but loopback and the host's own is given to the world.
+ */
+int network_listen(struct range *range, const char *address, int type, int protocol);

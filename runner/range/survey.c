@@ -1,0 +1,186 @@
+/* Decides, on the real host, what every range of a campaign shows of it. */
+#include "runner/base/path.h"
+#include "runner/range/range.h"
+
+#include <pwd.h>
+#include <sys/stat.h>
+
+#define USUAL_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+struct survey {
+    struct arena *arena;
+    struct range_layout *layout;
+};
+
+/* These stay as they are, read-only, even when a command names them. */
+static bool is_system(const char *path)
+{
+    static const char *const folders[] = {"/proc", "/sys",  "/dev", "/usr",   "/etc",  "/bin",
+                                          "/sbin", "/boot", "/lib", "/lib32", "/lib64"};
+
+    for (size_t i = 0; i < COUNT_OF(folders); i++)
+        if (path_is_within(path, folders[i]))
+            return true;
+    return same_text(path, "/") || same_text(path, "/var");
+}
+
+static bool is_hidden(const struct range_layout *layout, const char *path)
+{
+    STRINGS_EACH (folder, layout->fresh)
+        if (path_is_within(path, folder))
+            return true;
+    return false;
+}
+
+static bool is_folder(const char *path)
+{
+    struct stat status;
+
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+/* Links in the folders are resolved, and the last name is not: it may be a link that is called. */
+static const char *place_of(struct survey *survey, const char *path)
+{
+    const char *name = path_name(path);
+    const char *folder = path_real(survey->arena, path_folder(survey->arena, path));
+
+    if (!folder || !*name || same_text(name, ".") || same_text(name, ".."))
+        return path_real(survey->arena, path);
+    return path_from(survey->arena, folder, name);
+}
+
+static void show_place(struct survey *survey, const char *place, bool asked)
+{
+    struct range_layout *layout = survey->layout;
+    struct stat status;
+
+    if (!place || stat(place, &status) < 0 || strings_contain(layout->fresh, place) ||
+        (is_system(place) && !is_hidden(layout, place)))
+        return;
+    if (!S_ISDIR(status.st_mode)) {
+        /* A socket would lead to a daemon outside the range. */
+        if (S_ISREG(status.st_mode) && is_hidden(layout, place))
+            strings_add_once(survey->arena, &layout->kept, place);
+    } else if (!asked && path_name(place)[0] == '.' &&
+               same_text(path_folder(survey->arena, place), layout->home)) {
+        /* A command that names ~/.ssh, to mount or to hide it, gets the planted one. */
+        strings_add(survey->arena, &layout->fresh, place);
+    } else {
+        strings_add_once(survey->arena, &layout->throwaway, place);
+    }
+}
+
+static void show(struct survey *survey, const char *path, bool asked)
+{
+    const char *place = place_of(survey, path);
+    const char *real = path_real(survey->arena, path);
+
+    /* A link that is visible anyway leads to its destination by itself. */
+    if (place && real && !same_text(place, real) && is_hidden(survey->layout, place) &&
+        !strings_contain(survey->layout->fresh, real))
+        show_place(survey, place, asked);
+    show_place(survey, real, asked);
+}
+
+/* A path may be a whole word, or part of one: --config=FILE, -v FROM:TO, sh -c 'FILE "$@"'. */
+static void show_named(struct survey *survey, const char *word)
+{
+    struct strings pieces = strings_split(survey->arena, word, " \t\n=:,;'\"()<>|&");
+    struct strings quoted = strings_split(survey->arena, word, "='\"");
+
+    show(survey, word, false);
+    strings_add_all(survey->arena, &pieces, quoted);
+    STRINGS_EACH (piece, pieces)
+        if (strchr(piece, '/') && !same_text(piece, word))
+            show(survey, piece, false);
+}
+
+/*
+ * Hiding a folder of the PATH could put another program of the same name under test. The shims of
+ * a version manager work only with the whole manager, which stays if the command is one of them.
+ */
+static void show_programs(struct survey *survey, const char *search, const char *program)
+{
+    struct strings folders = strings_split(survey->arena, search, ":");
+    const char *found = program ? path_find_program(survey->arena, program, search) : NULL;
+
+    STRINGS_EACH (given, folders) {
+        const char *folder = given[0] == '/' ? place_of(survey, given) : NULL;
+
+        if (!folder || !is_folder(folder) || !is_hidden(survey->layout, folder) ||
+            strings_contain(survey->layout->fresh, folder))
+            continue;
+        if (!same_text(path_name(folder), "shims"))
+            strings_add_once(survey->arena, &survey->layout->kept, folder);
+        else if (found && path_is_within(found, given))
+            show(survey, path_folder(survey->arena, folder), true);
+    }
+    if (found)
+        show(survey, found, false);
+}
+
+static const char *copy_of(struct arena *arena, const char *text, const char *otherwise)
+{
+    return text && *text ? arena_copy(arena, text, strlen(text)) : otherwise;
+}
+
+static const char *find_home(struct arena *arena)
+{
+    const char *given = getenv("HOME");
+    const char *home = given && given[0] == '/' ? path_real(arena, given) : NULL;
+
+    return home && is_folder(home) && !is_system(home) ? home : "/home/sandproof";
+}
+
+static void describe_user(struct arena *arena, const char *search, struct range_layout *layout)
+{
+    const struct passwd *user = getpwuid(geteuid());
+    const char *name = user ? user->pw_name : "sandproof";
+    const char *runtime = arena_format(arena, "/run/user/%u", geteuid());
+    const char *const variables[][2] = {{"PATH", search},    {"HOME", layout->home},
+                                        {"USER", name},      {"LOGNAME", name},
+                                        {"LANG", "C.UTF-8"}, {"XDG_RUNTIME_DIR", runtime}};
+
+    for (size_t i = 0; i < COUNT_OF(variables); i++)
+        strings_add(arena, &layout->environment,
+                    arena_format(arena, "%s=%s", variables[i][0], variables[i][1]));
+    strings_add(arena, &layout->fresh, runtime);
+
+    /* The account's own home is hidden too, where $HOME points elsewhere. */
+    const char *other = user ? path_real(arena, user->pw_dir) : NULL;
+    if (other && is_folder(other) && !is_system(other))
+        strings_add_once(arena, &layout->fresh, other);
+}
+
+void range_survey(struct arena *arena, struct strings command, struct strings keep_paths,
+                  struct range_layout *layout)
+{
+    static const char *const fresh[] = {"/tmp", "/var/tmp", "/run", "/dev/shm", "/home", "/root"};
+    struct survey survey = {.arena = arena, .layout = layout};
+    const char *search = copy_of(arena, getenv("PATH"), USUAL_PATH);
+
+    for (size_t i = 0; i < COUNT_OF(fresh); i++) {
+        const char *real = path_real(arena, fresh[i]);
+
+        if (real)
+            strings_add_once(arena, &layout->fresh, real);
+    }
+    layout->home = find_home(arena);
+    strings_add_once(arena, &layout->fresh, layout->home);
+    describe_user(arena, search, layout);
+
+    layout->working_folder = path_real(arena, ".");
+    if (!layout->working_folder || same_text(layout->working_folder, "/") ||
+        path_is_within(layout->working_folder, "/proc") ||
+        path_is_within(layout->working_folder, "/sys") || same_text(layout->working_folder, "/dev"))
+        layout->working_folder = "/";
+    else if (!strings_contain(layout->fresh, layout->working_folder))
+        strings_add(arena, &layout->throwaway, layout->working_folder);
+
+    show_programs(&survey, search, command.count ? command.items[0] : NULL);
+    STRINGS_EACH (path, keep_paths)
+        show(&survey, path, true);
+    STRINGS_EACH (word, command)
+        show_named(&survey, word);
+}
