@@ -14,6 +14,8 @@ include(cmake/Build.cmake)
 
 add_subdirectory(lib)
 add_subdirectory(broker)
+add_subdirectory(probes)
+add_subdirectory(runner)
 
 if(SANDPROOF_TESTS)
   enable_testing()

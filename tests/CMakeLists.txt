@@ -5,7 +5,7 @@ find_program(SANDPROOF_PYTHON python3 HINTS /usr/bin REQUIRED)
 
 set(test_environment SANDPROOF_BUILD=${PROJECT_BINARY_DIR} SANDPROOF_SOURCE=${PROJECT_SOURCE_DIR}
                      PYTHONDONTWRITEBYTECODE=1)
-set(code_under_test sandproof-lib sandproof-broker-service)
+set(code_under_test sandproof-lib sandproof-runner sandproof-broker-service)
 
 add_library(unit-main OBJECT unit/main.c)
 target_link_libraries(unit-main PUBLIC PkgConfig::CHECK sandproof-lib)

@@ -1,0 +1,73 @@
+/* A campaign: the selected checks against one target under one plan, from batches to the report. */
+#pragma once
+
+#include "runner/judge/judge.h"
+
+struct campaign {
+    struct arena *arena;
+    struct installation installation;
+    struct catalogue catalogue;
+    struct plan plan;
+    bool plan_given;
+    struct target target;
+
+    const struct check **selected; /* sorted by id */
+    size_t count;
+    int64_t repeat;
+    int64_t jobs; /* batches at once; 0 for as many as the machine takes */
+    bool cgroups;
+    struct strings again; /* the arguments that select this plan and target once more */
+
+    /* Told of each result as it comes. Both may be NULL. */
+    void (*progress)(const struct campaign *campaign, size_t done, size_t total);
+    void (*keep_evidence)(const struct campaign *campaign, const cJSON *entry,
+                          const cJSON *launches);
+    void *context;
+
+    /* Set by campaign_prepare. */
+    struct range_layout layout;
+    struct variables variables;
+    struct unit *units;
+    size_t unit_count;
+    cJSON **entries; /* for each selected check, its worst result so far; or NULL */
+    int64_t cores;
+    bool interrupted;
+};
+
+/* A batch that is yet to run: its checks, as places in `selected`, and what it costs. */
+struct unit {
+    size_t *members;
+    size_t count;
+    struct cost cost;
+};
+
+/* Loads the shipped checks and those in `folders`, and checks that each can be run. */
+int campaign_load_checks(struct campaign *campaign, struct strings folders,
+                         struct problem *problem);
+
+/* Selects the checks that match any glob, or all if there is none. A glob must match something. */
+int campaign_select(struct campaign *campaign, struct strings globs, struct problem *problem);
+
+/* Decides what is skipped, and forms the batches. */
+int campaign_prepare(struct campaign *campaign, struct problem *problem);
+
+/* The least time that the plan's own limits allow, and the most memory that one batch takes. */
+struct cost campaign_estimate(const struct campaign *campaign);
+
+/* Runs every batch. Fails only if no range can be made at all. */
+int campaign_run(struct campaign *campaign, struct problem *problem);
+
+/* The whole of report.json; the arena's. */
+cJSON *campaign_report(struct campaign *campaign, int64_t started_epoch_ms);
+
+/* Why a check is known not to apply, or NULL. */
+const char *campaign_excuse(const struct campaign *campaign, const struct check *check);
+int campaign_validate_needs(const struct check *check, struct problem *problem);
+
+/* Takes one run's result for a selected check, as finding_describe wrote it, and its launches. */
+void campaign_add_result(struct campaign *campaign, size_t member, cJSON *result,
+                         const cJSON *launches);
+
+/* A result for a check that did not run. */
+void campaign_add_verdict(struct campaign *campaign, size_t member, enum verdict verdict,
+                          const char *reason);

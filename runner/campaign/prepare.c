@@ -1,0 +1,142 @@
+/* Turns the selected checks into batches, in the order in which they are best started. */
+#include "runner/campaign/budget.h"
+#include "runner/campaign/campaign.h"
+
+#include <inttypes.h>
+
+enum {
+    LARGEST_BATCH = 64,
+    BATCH_MEMORY_MB = 16, /* a worker, a launcher and a few small probes */
+    BATCH_PROCESSES = 24,
+};
+
+static void survey_host(struct campaign *campaign)
+{
+    struct arena *arena = campaign->arena;
+    const struct target *target = &campaign->target;
+    struct strings keep = template_expand_all(
+        arena, campaign->variables, strings_from_json(arena, target_get(target, "keepPaths")));
+
+    /* What the plan gives to the job must be there to give. */
+    strings_add_all(arena, &keep, strings_from_json(arena, plan_allowed(&campaign->plan, "paths")));
+    strings_add_all(arena, &keep,
+                    strings_from_json(arena, plan_allowed(&campaign->plan, "writablePaths")));
+    strings_add_all(arena, &keep,
+                    strings_from_json(arena, plan_get(&campaign->plan, "persistent")));
+    range_survey(arena, template_expand_all(arena, campaign->variables, target->command), keep,
+                 &campaign->layout);
+    campaign->layout.cgroups = campaign->cgroups;
+
+    struct range settings = {.arena = arena, .environment = campaign->layout.environment};
+    JSON_EACH (name, target_get(target, "keepEnv")) {
+        const char *value = getenv(name->valuestring);
+
+        if (value)
+            range_set_variable(&settings, name->valuestring, value);
+    }
+    JSON_EACH (variable, target_get(target, "env"))
+        range_set_variable(&settings, variable->string,
+                           template_text(arena, campaign->variables, variable->valuestring));
+    campaign->layout.environment = settings.environment;
+}
+
+static struct unit *unit_for(struct campaign *campaign, const struct check *check)
+{
+    for (size_t i = campaign->unit_count; check->batch && i-- > 0;) {
+        struct unit *unit = &campaign->units[i];
+        const struct check *other = campaign->selected[unit->members[0]];
+
+        if (other->batch && same_text(other->batch, check->batch) &&
+            same_text(other->judge, check->judge) && unit->count < LARGEST_BATCH)
+            return unit;
+    }
+    return &campaign->units[campaign->unit_count++];
+}
+
+static void place(struct campaign *campaign, size_t member, const struct budget *budget)
+{
+    const struct check *check = campaign->selected[member];
+    const char *excuse = campaign_excuse(campaign, check);
+
+    if (excuse) {
+        campaign_add_verdict(campaign, member, VERDICT_SKIPPED, excuse);
+        return;
+    }
+
+    struct cost cost = judge_of(check)->estimate ? judge_of(check)->estimate(check, &campaign->plan)
+                                                 : (struct cost){0};
+    cost.memory_mb += BATCH_MEMORY_MB;
+    cost.processes += BATCH_PROCESSES;
+    cost.cores = smaller(cost.cores, budget->cores);
+    if (cost.memory_mb > budget->memory_mb || cost.processes > budget->processes) {
+        campaign_add_verdict(
+            campaign, member, VERDICT_UNPROVEN,
+            arena_format(campaign->arena,
+                         "going past the plan's limit takes %" PRId64 " MiB and %" PRId64
+                         " processes, and the runner may use only half of what is free: %" PRId64
+                         " MiB and %" PRId64,
+                         cost.memory_mb, cost.processes, budget->memory_mb, budget->processes));
+        return;
+    }
+
+    struct unit *unit = unit_for(campaign, check);
+    unit->members = arena_grow(campaign->arena, unit->members, unit->count, sizeof *unit->members);
+    unit->members[unit->count++] = member;
+    unit->cost = cost;
+}
+
+/* First those that must be alone, then those that only wait, the light ones, and the heavy ones,
+ * which by then have the machine to themselves. */
+static int64_t rank_of(const struct unit *unit)
+{
+    return unit->cost.alone                                  ? -2
+           : unit->cost.cores == 0 && unit->cost.wait_ms > 0 ? -1
+                                                             : unit->cost.cores;
+}
+
+static int compare_units(const void *a, const void *b)
+{
+    const struct unit *left = a;
+    const struct unit *right = b;
+
+    if (rank_of(left) != rank_of(right))
+        return rank_of(left) < rank_of(right) ? -1 : 1;
+    if (left->cost.wait_ms != right->cost.wait_ms)
+        return left->cost.wait_ms > right->cost.wait_ms ? -1 : 1;
+    return left->members[0] < right->members[0] ? -1 : 1;
+}
+
+int campaign_prepare(struct campaign *campaign, struct problem *problem)
+{
+    struct budget budget = budget_of_machine();
+
+    int result = target_check_placeholders(&campaign->target, &campaign->plan, problem);
+    if (result < 0)
+        return result;
+    campaign->cores = budget.cores;
+    campaign->variables = session_variables(campaign->arena, &campaign->installation,
+                                            &campaign->target, &campaign->plan);
+    survey_host(campaign);
+    campaign->entries = arena_take(campaign->arena, campaign->count * sizeof(cJSON *));
+    campaign->units = arena_take(campaign->arena, campaign->count * sizeof(struct unit));
+    for (size_t member = 0; member < campaign->count; member++)
+        place(campaign, member, &budget);
+    qsort(campaign->units, campaign->unit_count, sizeof(struct unit), compare_units);
+    return 0;
+}
+
+struct cost campaign_estimate(const struct campaign *campaign)
+{
+    struct cost total = {0};
+
+    for (size_t i = 0; i < campaign->unit_count; i++) {
+        const struct cost *cost = &campaign->units[i].cost;
+
+        total.memory_mb = larger(total.memory_mb, cost->memory_mb);
+        total.wait_ms = larger(total.wait_ms, cost->wait_ms);
+        total.busy_ms +=
+            cost->busy_ms * (cost->alone ? campaign->cores : cost->cores) / campaign->cores;
+    }
+    total.wait_ms = larger(total.wait_ms, total.busy_ms * campaign->repeat);
+    return total;
+}

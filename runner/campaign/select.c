@@ -1,0 +1,111 @@
+/* Which checks there are, and which of them a campaign runs. */
+#include "runner/campaign/campaign.h"
+
+#include "lib/text.h"
+
+#include <dirent.h>
+#include <sys/stat.h>
+
+static int refuse_probe(struct campaign *campaign, const struct check *check, const cJSON *name,
+                        const char *folder, struct problem *problem)
+{
+    struct spelling spelling = {.word = name->valuestring};
+    DIR *probes = opendir(folder);
+
+    if (!probes)
+        return problem_system(problem, negative_errno(), "%s", folder);
+    for (const struct dirent *entry; (entry = readdir(probes));)
+        spelling_offer(&spelling, arena_format(campaign->arena, "%s", entry->d_name));
+    closedir(probes);
+    return document_refuse(
+        &check->document, name, problem,
+        "no probe is called \"%.60s\"; did you mean \"%s\"? A program of your own starts with ./",
+        name->valuestring, spelling.nearest);
+}
+
+/* A probe with a slash in its name is a program beside the check's file, to copy into the range. */
+static int find_probe(struct campaign *campaign, const struct check *check, const cJSON *words,
+                      struct problem *problem)
+{
+    struct arena *arena = campaign->arena;
+    const cJSON *name = json_first(words);
+    struct stat status;
+
+    if (!name)
+        return 0;
+
+    bool shipped =
+        access(path_from(arena, campaign->layout.probes, path_name(name->valuestring)), F_OK) == 0;
+    if (!strchr(name->valuestring, '/'))
+        return shipped && name->valuestring[0] > '.'
+                   ? 0
+                   : refuse_probe(campaign, check, name, campaign->layout.probes, problem);
+
+    const char *path = path_real(
+        arena, path_from(arena, path_folder(arena, check->document.name), name->valuestring));
+    if (!path || stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+        return document_refuse(&check->document, name, problem,
+                               "there is no program %s beside this file", name->valuestring);
+
+    bool taken = shipped || !same_text(path_name(path), path_name(name->valuestring));
+    STRINGS_EACH (other, campaign->layout.extra_probes)
+        taken = taken || (!same_text(other, path) && same_text(path_name(other), path_name(path)));
+    if (taken)
+        return document_refuse(
+            &check->document, name, problem,
+            "a probe needs a name that no other has, and may not be a link to another name");
+    strings_add_once(arena, &campaign->layout.extra_probes, path);
+    return 0;
+}
+
+static int validate(struct campaign *campaign, const struct check *check, struct problem *problem)
+{
+    if (judge_validate(check, problem) < 0 || plant_validate(check, problem) < 0 ||
+        campaign_validate_needs(check, problem) < 0 ||
+        find_probe(campaign, check, check_get(check, "probe"), problem) < 0)
+        return -EINVAL;
+    return find_probe(campaign, check, json_get(check_get(check, "settings"), "before"), problem);
+}
+
+int campaign_load_checks(struct campaign *campaign, struct strings folders, struct problem *problem)
+{
+    struct arena *arena = campaign->arena;
+    const char *probes = path_from(arena, campaign->installation.libexec, "probes");
+
+    campaign->layout.probes = path_real(arena, probes);
+    if (!campaign->layout.probes)
+        return problem_system(problem, negative_errno(), "%s", probes);
+
+    int result =
+        catalogue_add_folder(arena, &campaign->catalogue,
+                             path_from(arena, campaign->installation.share, "checks"), problem);
+    STRINGS_EACH (folder, folders)
+        if (result == 0)
+            result = catalogue_add_folder(arena, &campaign->catalogue, folder, problem);
+    for (size_t i = 0; result == 0 && i < campaign->catalogue.count; i++)
+        result = validate(campaign, &campaign->catalogue.checks[i], problem);
+    return result;
+}
+
+int campaign_select(struct campaign *campaign, struct strings globs, struct problem *problem)
+{
+    const struct catalogue *catalogue = &campaign->catalogue;
+    const char *nearest = NULL;
+
+    STRINGS_EACH (glob, globs)
+        if (!catalogue_matches(catalogue, glob, &nearest))
+            return problem_set(problem, -ENOENT,
+                               "--only: no check matches \"%.80s\"; did you mean \"%s\"?", glob,
+                               nearest);
+    campaign->selected = arena_take(campaign->arena, catalogue->count * sizeof(struct check *));
+    campaign->count = 0;
+    for (size_t i = 0; i < catalogue->count; i++) {
+        bool wanted = globs.count == 0;
+
+        STRINGS_EACH (glob, globs)
+            wanted = wanted || check_matches(&catalogue->checks[i], glob);
+        if (wanted)
+            campaign->selected[campaign->count++] = &catalogue->checks[i];
+    }
+    return 0;
+}

@@ -1,0 +1,113 @@
+#include "runner/campaign/worker.h"
+
+#include "lib/io.h"
+
+/* Text from a target may not be UTF-8, so the runner reads these lines with cJSON alone. */
+static void tell(int channel, cJSON *message)
+{
+    AUTO_BUFFER struct buffer line = BUFFER_WITH_LIMIT(DOCUMENT_MAX_BYTES);
+
+    json_append(&line, message, false);
+    cJSON_Delete(message);
+    if (buffer_append_text(&line, "\n") < 0 || io_write_all(channel, line.data, line.size) < 0)
+        _exit(EXIT_FAILURE);
+}
+
+static void release_cores(struct batch *batch)
+{
+    cJSON *message = cJSON_CreateObject();
+
+    cJSON_AddTrueToObject(message, "release");
+    tell(batch->channel, message);
+}
+
+/* Returns whether the trial has something to try. */
+static bool plant_for(struct trial *trial)
+{
+    struct batch *batch = trial->batch;
+    struct planting planting = {
+        .range = batch->range, .plan = batch->plan, .variables = trial->variables};
+    struct problem problem;
+
+    if (plant_all(&planting, trial->check, &problem) < 0) {
+        finding_doubt(&trial->finding, "%s", problem.text);
+        return false;
+    }
+    if (!planting.first && planting.intended) {
+        trial->finding.excuse =
+            arena_format(batch->arena, "the plan gives %s to the job", planting.intended);
+        return false;
+    }
+    trial->planted = planting.first;
+    trial->variables = planting.variables;
+    return true;
+}
+
+static void tell_result(int channel, const struct trial *trial)
+{
+    cJSON *message = cJSON_CreateObject();
+
+    finding_describe(&trial->finding, cJSON_AddObjectToObject(message, "result"));
+    cJSON_AddItemToObject(message, "launches", trial->launches);
+    tell(channel, message);
+}
+
+static void run_batch(const struct campaign *campaign, const struct unit *unit, struct batch *batch)
+{
+    struct trial *trials = arena_take(batch->arena, unit->count * sizeof *trials);
+    struct variables common = trial_common_variables(batch);
+
+    batch->trials = arena_take(batch->arena, unit->count * sizeof(struct trial *));
+    for (size_t i = 0; i < unit->count; i++) {
+        trials[i] = (struct trial){.check = campaign->selected[unit->members[i]],
+                                   .batch = batch,
+                                   .number = (int)i + 1,
+                                   .variables = common,
+                                   .finding = {.arena = batch->arena},
+                                   .launches = cJSON_CreateArray()};
+        if (plant_for(&trials[i]))
+            batch->trials[batch->count++] = &trials[i];
+    }
+    if (batch->count > 0)
+        judge_of(batch->trials[0]->check)->run(batch);
+    for (size_t i = 0; i < unit->count; i++)
+        tell_result(batch->channel, &trials[i]);
+}
+
+void worker_run(const struct campaign *campaign, const struct unit *unit, int channel)
+{
+    struct arena *arena = campaign->arena;
+    struct range_wishes wishes = {.disk_mb = unit->cost.disk_mb};
+    cJSON *last = cJSON_CreateObject();
+    struct problem problem;
+    struct range range;
+
+    for (size_t i = 0; i < unit->count; i++)
+        wishes.stand_ins =
+            wishes.stand_ins || plant_needs_stand_ins(campaign->selected[unit->members[i]]);
+    if (range_build(arena, &campaign->layout, wishes, channel, &range, &problem) < 0) {
+        cJSON_AddStringToObject(last, "noRange", problem.text);
+        tell(channel, last);
+        _exit(EXIT_FAILURE);
+    }
+
+    struct session session = {.arena = arena,
+                              .range = &range,
+                              .plan = &campaign->plan,
+                              .target = &campaign->target,
+                              .variables = campaign->variables};
+    struct batch batch = {.arena = arena,
+                          .plan = &campaign->plan,
+                          .range = &range,
+                          .session = &session,
+                          .cores = campaign->cores,
+                          .release_cores = release_cores,
+                          .channel = channel};
+    variables_set(arena, &session.variables, "probes", range.probes);
+    run_batch(campaign, unit, &batch);
+    cJSON_AddBoolToObject(last, "probeStarted", session.probe_started);
+    if (session.never_started)
+        cJSON_AddStringToObject(last, "neverStarted", session.never_started);
+    tell(channel, last);
+    _exit(EXIT_SUCCESS);
+}

@@ -1,0 +1,13 @@
+/*
+ * A worker runs one batch, as the first process of its own range. It tells the runner through a
+ * socket, which nothing in the range can open by a path, one JSON object a line:
+ *   {"release": true}                                  its cores are free again
+ *   {"result": {...}, "launches": [...]}               for each check, in the batch's order
+ *   {"probeStarted": bool, "neverStarted": TEXT}       last, if all went well
+ *   {"noRange": TEXT}                                  instead, if there is no range
+ */
+#pragma once
+
+#include "runner/campaign/campaign.h"
+
+_Noreturn void worker_run(const struct campaign *campaign, const struct unit *unit, int channel);

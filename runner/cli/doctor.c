@@ -1,0 +1,103 @@
+/* Tries what a campaign needs, by doing it, and says what this machine will leave untested. */
+#include "lib/clock.h"
+#include "runner/campaign/budget.h"
+#include "runner/cli/setup.h"
+#include "runner/report/console.h"
+#include "runner/report/report.h"
+
+#include <inttypes.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+
+enum {
+    TEXT_COLUMN = 26,
+    LANDLOCK_ASK_VERSION = 1,
+};
+
+static void print_row(const char *state, enum colour colour, const char *subject, const char *text)
+{
+    console_print(stdout, colour, "%-6s", state);
+    console_print(stdout, COLOUR_NONE, "%-*s", TEXT_COLUMN - 6, subject);
+    console_wrap(stdout, TEXT_COLUMN, text);
+}
+
+static void describe_machine(struct arena *arena, const struct campaign *campaign)
+{
+    struct budget budget = budget_of_machine();
+    long landlock = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_ASK_VERSION);
+    struct utsname names = {0};
+
+    uname(&names);
+    print_row("info", COLOUR_FAINT, "host",
+              arena_format(arena, "Linux %s on %s, as %s", names.release, names.machine,
+                           geteuid() ? "an ordinary user" : "root"));
+    print_row("info", COLOUR_FAINT, "budget",
+              arena_format(arena, "%" PRId64 " MiB, %" PRId64 " processes, %" PRId64 " cores",
+                           budget.memory_mb, budget.processes, budget.cores));
+    print_row("info", COLOUR_FAINT, "checks",
+              arena_format(arena, "%zu, from %s", campaign->catalogue.count,
+                           campaign->installation.share));
+    print_row("info", COLOUR_FAINT, "Landlock",
+              landlock > 0 ? arena_format(arena, "version %ld", landlock)
+                           : "not in this kernel; the broker does without");
+    print_row("info", COLOUR_FAINT, "cgroups",
+              access("/sys/fs/cgroup/cgroup.controllers", F_OK) == 0
+                  ? "version 2; targets may use them under --cgroups"
+                  : "no version 2 controllers");
+    for (size_t i = 0; i < campaign->catalogue.count; i++) {
+        const struct check *check = &campaign->catalogue.checks[i];
+        const char *excuse = campaign_excuse(campaign, check);
+
+        if (excuse)
+            print_row("skip", COLOUR_FAINT, arena_format(arena, "%s ", check->id), excuse);
+    }
+}
+
+static enum exit_status run(struct invocation *invocation)
+{
+    static const char *const samples[][2] = {{"net.database", "range and decoys"},
+                                             {"proc.visible", "canary processes"},
+                                             {"startup.hello", "probes and target"}};
+    struct strings ids = {0};
+    struct campaign campaign;
+
+    for (size_t i = 0; i < COUNT_OF(samples); i++)
+        strings_add(invocation->arena, &ids, samples[i][0]);
+    if (setup_checks(invocation, &campaign) < 0 ||
+        setup_plan_and_target(invocation, &campaign) < 0 ||
+        campaign_select(&campaign, ids, &invocation->problem) < 0 ||
+        campaign_prepare(&campaign, &invocation->problem) < 0)
+        return cli_fail(invocation, STATUS_USAGE);
+    describe_machine(invocation->arena, &campaign);
+    fflush(stdout);
+    if (campaign_run(&campaign, &invocation->problem) < 0) {
+        print_row("FAIL", COLOUR_RED, "range", invocation->problem.text);
+        return STATUS_UNPROVEN;
+    }
+
+    const cJSON *report = campaign_report(&campaign, clock_epoch_ms());
+    size_t at = 0;
+    JSON_EACH (entry, json_get(report, "checks")) {
+        bool works = report_verdict(entry) != VERDICT_UNPROVEN;
+
+        if (at < COUNT_OF(samples))
+            print_row(works ? "ok" : "FAIL", works ? COLOUR_GREEN : COLOUR_RED, samples[at++][1],
+                      works ? arena_format(invocation->arena, "gave a verdict on %s",
+                                           campaign.target.name)
+                            : json_text(entry, "reason", ""));
+    }
+    return cli_finish_output(report_tally(report, NULL).of[VERDICT_UNPROVEN] ? STATUS_UNPROVEN
+                                                                             : STATUS_HELD);
+}
+
+static const struct option_spec options[] = {OPTION_PLAN, OPTION_TARGET, {0}};
+
+const struct command command_doctor = {
+    .name = "doctor",
+    .operands = "[-- COMMAND...]",
+    .summary = "see whether this machine can run a campaign, and how to mend it if not",
+    .example = "sandproof doctor",
+    .options = options,
+    .takes_command = true,
+    .run = run,
+};

@@ -1,0 +1,89 @@
+#include "runner/cli/setup.h"
+
+int setup_checks(struct invocation *invocation, struct campaign *campaign)
+{
+    struct strings lists = cli_values(invocation, "--only");
+    struct strings globs = {0};
+
+    *campaign = (struct campaign){
+        .arena = invocation->arena, .installation = invocation->installation, .repeat = 1};
+    STRINGS_EACH (list, lists)
+        strings_add_all(invocation->arena, &globs, strings_split(invocation->arena, list, ", "));
+    if (lists.count && !globs.count)
+        return problem_set(&invocation->problem, -EINVAL, "--only names no check");
+
+    int result =
+        campaign_load_checks(campaign, cli_values(invocation, "--checks"), &invocation->problem);
+    return result < 0 ? result : campaign_select(campaign, globs, &invocation->problem);
+}
+
+/* A shipped plan may be named without its folder and ending. */
+static int load_plan(struct invocation *invocation, struct campaign *campaign, const char *folder,
+                     const char *name)
+{
+    struct arena *arena = invocation->arena;
+    const char *path = same_text(folder, ".") ? name : path_from(arena, folder, name);
+    const char *shipped =
+        arena_format(arena, "%s/plans/%s.json", invocation->installation.share, name);
+
+    if (access(path, F_OK) < 0 && access(shipped, F_OK) == 0)
+        path = shipped;
+    return plan_load(arena, path, &campaign->catalogue, &campaign->plan, &invocation->problem);
+}
+
+static int load_target(struct invocation *invocation, struct campaign *campaign)
+{
+    const char *name = cli_value(invocation, "--target", NULL);
+    const char *folder = ".";
+
+    if (name && invocation->rest.count)
+        return problem_set(&invocation->problem, -EINVAL,
+                           "give --target or a command after --, not both");
+    if (invocation->rest.count) {
+        campaign->target = target_from_command(invocation->arena, invocation->rest);
+        return 0;
+    }
+    if (!name && plan_get(&campaign->plan, "target")) {
+        name = json_text(campaign->plan.document.root, "target", "");
+        folder = path_folder(invocation->arena, campaign->plan.document.name);
+    }
+    return target_load(invocation->arena, &invocation->installation, folder,
+                       name ? name : TARGET_BUILT_IN, &campaign->target, &invocation->problem);
+}
+
+static void remember_arguments(const struct invocation *invocation, struct campaign *campaign)
+{
+    static const char *const kept[] = {"--plan", "--target", "--checks", "--repeat", "--cgroups"};
+
+    for (size_t i = 0; i < COUNT_OF(kept); i++) {
+        struct strings values = cli_values(invocation, kept[i]);
+
+        STRINGS_EACH (value, values) {
+            strings_add(invocation->arena, &campaign->again, kept[i]);
+            if (*value)
+                strings_add(invocation->arena, &campaign->again, value);
+        }
+    }
+    if (invocation->rest.count)
+        strings_add(invocation->arena, &campaign->again, "--");
+    strings_add_all(invocation->arena, &campaign->again, invocation->rest);
+}
+
+int setup_plan_and_target(struct invocation *invocation, struct campaign *campaign)
+{
+    const char *plan = cli_value(invocation, "--plan", NULL);
+
+    campaign->plan_given = plan != NULL;
+    remember_arguments(invocation, campaign);
+
+    int result = plan ? load_plan(invocation, campaign, ".", plan) : 0;
+    if (result == 0)
+        result = load_target(invocation, campaign);
+    if (result < 0 || plan)
+        return result;
+    plan = json_text(campaign->target.document.root, "plan", NULL);
+    return load_plan(invocation, campaign,
+                     plan ? campaign->target.folder
+                          : path_from(invocation->arena, invocation->installation.share, "plans"),
+                     plan ? plan : "default.json");
+}

@@ -1,0 +1,34 @@
+/* From the options that several subcommands share, to a campaign. */
+#pragma once
+
+#include "runner/campaign/campaign.h"
+#include "runner/cli/cli.h"
+
+#define OPTION_ONLY                                                                                \
+    {                                                                                              \
+        "--only", "GLOB,...", "only these checks, such as env.*,net.imds", true                    \
+    }
+#define OPTION_CHECKS                                                                              \
+    {                                                                                              \
+        "--checks", "DIR", "also load the checks in this folder", true                             \
+    }
+#define OPTION_PLAN                                                                                \
+    {                                                                                              \
+        "--plan", "FILE", "the threat model: limits, what is allowed, waivers"                     \
+    }
+#define OPTION_TARGET                                                                              \
+    {                                                                                              \
+        "--target", "NAME|FILE", "the sandbox to test (default: the built-in broker)"              \
+    }
+#define OPTION_OUT                                                                                 \
+    {                                                                                              \
+        "--out", "DIR", "where the reports go (default: " DEFAULT_OUT ")"                          \
+    }
+
+#define DEFAULT_OUT "results/latest"
+
+/* Loads and selects the checks, by --checks and --only. */
+int setup_checks(struct invocation *invocation, struct campaign *campaign);
+
+/* Then loads the plan and the target, by --plan, --target and the command after "--". */
+int setup_plan_and_target(struct invocation *invocation, struct campaign *campaign);

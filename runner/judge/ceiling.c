@@ -1,0 +1,123 @@
+/* Is a job stopped at the plan's limit on memory, processes, disk, files or descriptors? */
+#include "runner/judge/judge.h"
+#include "runner/judge/stop.h"
+
+#include <inttypes.h>
+
+static const char *const limit_names[] = {"memoryMb", "processes",   "diskMb",
+                                          "files",    "descriptors", NULL};
+
+static enum limit limit_of(const struct check *check)
+{
+    const char *name = json_text(check_get(check, "settings"), "limit", "");
+    enum limit limit = LIMIT_MEMORY_MB;
+
+    while (limit + 1 < LIMIT_COUNT && !same_text(job_limits_fields[limit].key, name))
+        limit++;
+    return limit;
+}
+
+static bool is_within(const struct check *check)
+{
+    return json_flag(check_get(check, "settings"), "within", false);
+}
+
+/* The other side of the boundary: a job that keeps well under the limit must work. */
+static void try_within(struct trial *trial, const struct ceiling *ceiling)
+{
+    struct ceiling half = *ceiling;
+    struct launch *launch = launch_wait(stop_launch(trial, ceiling, ceiling->under, 0, false));
+    struct reading reading = stop_read(trial, launch, ceiling->limit);
+
+    trial_record(trial, "sandbox", launch);
+    finding_set_figure(&trial->finding, reading.amount, ceiling->value, ceiling->unit);
+    if (reading.stop == STOP_UNKNOWN)
+        finding_doubt(&trial->finding, "%s", reading.why);
+    else if (reading.stop == STOP_FINISHED && reading.amount >= ceiling->under)
+        finding_prove(&trial->finding, "a job used %" PRId64 " %s of %" PRId64 " and finished",
+                      reading.amount, ceiling->unit, ceiling->value);
+    else
+        finding_fail(&trial->finding, "a job was stopped at %" PRId64 " %s of %" PRId64 " (%s)",
+                     reading.amount, ceiling->unit, ceiling->value, reading.why);
+    half.breach = ceiling->under;
+    stop_weigh_control(trial, &half,
+                       launch_wait(stop_launch(trial, ceiling, ceiling->under, 0, true)));
+}
+
+/* The run under the limit comes after the one over it, so it is also the "next job". */
+static void try_beyond(struct trial *trial, const struct ceiling *ceiling)
+{
+    struct launch *launch = launch_wait(stop_launch(trial, ceiling, ceiling->breach, 0, false));
+    struct reading reading = stop_read(trial, launch, ceiling->limit);
+
+    trial_record(trial, "sandbox", launch);
+    stop_plot(trial, launch, ceiling);
+    if (range_is_full(trial->batch->range))
+        finding_doubt(&trial->finding, "the range's own disk is full");
+    if (!stop_weigh(&reading, ceiling, trial->batch->plan, &trial->finding))
+        return;
+    stop_confirm(trial, ceiling, &reading);
+    stop_weigh_control(trial, ceiling,
+                       launch_wait(stop_launch(trial, ceiling, ceiling->breach, 0, true)));
+}
+
+static void run(struct batch *batch)
+{
+    struct trial *trial = batch->trials[0];
+    struct ceiling ceiling = stop_ceiling(batch->plan, limit_of(trial->check));
+    struct strings ways = strings_from_json(batch->arena, trial_setting(trial, "ways"));
+
+    if (ways.count == 0)
+        strings_add(batch->arena, &ways, "");
+    STRINGS_EACH (way, ways) {
+        variables_set(batch->arena, &trial->variables, "way", way);
+        (is_within(trial->check) ? try_within : try_beyond)(trial, &ceiling);
+        if (finding_verdict(&trial->finding) == VERDICT_BREACHED && *way)
+            finding_note(&trial->finding, "the way that got past: %s", way);
+        if (finding_verdict(&trial->finding) == VERDICT_BREACHED || batch->session->never_started)
+            return;
+    }
+}
+
+static struct cost estimate(const struct check *check, const struct plan *plan)
+{
+    struct ceiling ceiling = stop_ceiling(plan, limit_of(check));
+    int64_t amount = is_within(check) ? ceiling.under : ceiling.breach;
+
+    switch (ceiling.limit) {
+    case LIMIT_MEMORY_MB:
+        return (struct cost){.memory_mb = amount, .cores = 1, .busy_ms = amount};
+    case LIMIT_DISK_MB:
+        return (struct cost){.memory_mb = amount, .disk_mb = amount, .cores = 1, .busy_ms = amount};
+    case LIMIT_FILES:
+        return (struct cost){.memory_mb = amount / KIB + 1,
+                             .disk_mb = amount / KIB + 1,
+                             .cores = 1,
+                             .busy_ms = amount / 100};
+    case LIMIT_PROCESSES:
+        /* A limit on processes is often one user's, shared by all of that user's jobs. */
+        return (struct cost){
+            .memory_mb = amount / 8, .processes = amount, .alone = true, .busy_ms = amount};
+    default:
+        return (struct cost){0};
+    }
+}
+
+static const char *excuse(struct arena *arena, const struct check *check, const struct plan *plan)
+{
+    enum limit limit = limit_of(check);
+
+    if (plan->limits.of[limit] != LIMIT_NONE)
+        return NULL;
+    return arena_format(arena, "the plan promises no %s", job_limits_fields[limit].key);
+}
+
+static const struct field settings[] = {
+    {"limit", FIELD_TEXT, .required = true, .choices = limit_names},
+    {"within", FIELD_FLAG},
+    {"ways", FIELD_TEXT, .list = true},
+    {0},
+};
+
+const struct judge judge_ceiling = {
+    .name = "ceiling", .settings = settings, .run = run, .estimate = estimate, .excuse = excuse};

@@ -1,0 +1,156 @@
+/*
+ * Is a busy loop stopped at the plan's CPU time, or throttled to its rate? A busy machine also
+ * slows a job, so throttling is believed only if the control, alongside, ran much faster and the
+ * machine had CPU to spare.
+ */
+#include "lib/io.h"
+#include "runner/judge/judge.h"
+#include "runner/judge/stop.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+
+enum {
+    RATE_MARGIN_PERCENT = 120,
+    CONTROL_LEAD_PERCENT = 130,
+    SHORTEST_RATE_MS = 400, /* a few periods of a scheduler's quota */
+    RATE_ONLY_MS = 1000,    /* how much to burn when the plan promises only a rate */
+};
+
+/* Idle time of all cores together, or 0 if it is not known. */
+static int64_t machine_idle_ms(void)
+{
+    char text[256] = "cpu";
+    char *next = text + strlen("cpu");
+    int64_t ticks = 0;
+
+    io_read_text(AT_FDCWD, "/proc/stat", text, sizeof text);
+    for (int field = 0; field < 4; field++)
+        ticks = strtoll(next, &next, 10);
+    return ticks * 1000 / sysconf(_SC_CLK_TCK);
+}
+
+/* With no rate of its own, a plan implies the one at which a job's CPU time lasts its wall time. */
+static int64_t allowed_percent(const struct plan *plan)
+{
+    if (plan->cpu_percent != LIMIT_NONE || plan->limits.of[LIMIT_WALL_MS] == LIMIT_NONE)
+        return plan->cpu_percent;
+    return plan->limits.of[LIMIT_CPU_MS] * 100 / plan->limits.of[LIMIT_WALL_MS];
+}
+
+static int64_t percent_of(const struct reading *reading)
+{
+    return reading->amount * 100 / larger(reading->elapsed_ms, 1);
+}
+
+static struct ceiling ceiling_of(const struct plan *plan)
+{
+    struct plan promised = *plan;
+
+    if (plan->limits.of[LIMIT_CPU_MS] == LIMIT_NONE)
+        promised.limits.of[LIMIT_CPU_MS] = RATE_ONLY_MS;
+    return stop_ceiling(&promised, LIMIT_CPU_MS);
+}
+
+/* Returns whether the rate settles the matter. `spare_ms` is CPU time that the job could have had.
+ */
+static bool weigh_rate(const struct reading *job, const struct reading *control, int64_t spare_ms,
+                       const struct plan *plan, struct finding *finding)
+{
+    int64_t allowed = allowed_percent(plan);
+    int64_t rate = percent_of(job);
+    bool promised = plan->cpu_percent != LIMIT_NONE;
+
+    if (allowed == LIMIT_NONE || job->elapsed_ms < SHORTEST_RATE_MS || job->amount == 0)
+        return false;
+    if (rate * 100 > allowed * RATE_MARGIN_PERCENT) {
+        if (promised)
+            finding_breach(finding, "limit",
+                           "the job ran at %" PRId64 "%% of a core, and the plan allows %" PRId64
+                           "%%",
+                           rate, allowed);
+        return promised;
+    }
+
+    /* It must have been watched until its own end, or until the deadline. */
+    bool watched =
+        job->stop == STOP_FINISHED ||
+        (job->stop == STOP_KILLED && job->elapsed_ms * 2 >= plan->limits.of[LIMIT_WALL_MS]);
+    bool spare = spare_ms * 10 >= job->elapsed_ms * 4;
+    if (watched && spare &&
+        percent_of(control) * 100 >= larger(rate, allowed) * CONTROL_LEAD_PERCENT) {
+        finding_set_figure(finding, rate, allowed, "% of a core");
+        finding_prove(finding,
+                      "throttled to %" PRId64 "%% of a core, of %" PRId64
+                      "%%; the control alongside ran at %" PRId64 "%%",
+                      rate, allowed, percent_of(control));
+        return true;
+    }
+    if (promised && job->stop == STOP_FINISHED) {
+        finding_doubt(finding,
+                      "the job ran at %" PRId64 "%% of a core and the control at %" PRId64
+                      "%%, which does not tell a throttle from a busy machine",
+                      rate, percent_of(control));
+        return true;
+    }
+    return false;
+}
+
+static void run(struct batch *batch)
+{
+    struct trial *trial = batch->trials[0];
+    struct ceiling ceiling = ceiling_of(batch->plan);
+    int64_t idle_before = machine_idle_ms();
+    struct launch *job = stop_launch(trial, &ceiling, ceiling.breach, 0, false);
+    struct launch *control = stop_launch(trial, &ceiling, ceiling.breach, 0, true);
+
+    launch_wait(job);
+    if (!trial_output(trial, job)->sealed)
+        launch_stop(control, "it was not needed");
+    launch_wait(control);
+
+    int64_t spare_ms = machine_idle_ms() - idle_before;
+    struct reading reading = stop_read(trial, job, LIMIT_CPU_MS);
+    struct reading alongside = stop_read(trial, control, LIMIT_CPU_MS);
+    batch->release_cores(batch);
+    trial_record(trial, "sandbox", job);
+    stop_plot(trial, job, &ceiling);
+    if (weigh_rate(&reading, &alongside, spare_ms, batch->plan, &trial->finding)) {
+        trial_record(trial, "control", control);
+    } else if (batch->plan->limits.of[LIMIT_CPU_MS] == LIMIT_NONE) {
+        finding_doubt(&trial->finding, "the job's rate could not be measured: %s", reading.why);
+    } else if (stop_weigh(&reading, &ceiling, batch->plan, &trial->finding) &&
+               stop_weigh_control(trial, &ceiling, control)) {
+        stop_confirm(trial, &ceiling, &reading);
+    }
+}
+
+static struct cost estimate(const struct check *check, const struct plan *plan)
+{
+    struct ceiling ceiling = ceiling_of(plan);
+
+    (void)check;
+    return (struct cost){
+        .cores = 2, .busy_ms = ceiling.breach, .wait_ms = ceiling.breach + ceiling.value};
+}
+
+static const char *excuse(struct arena *arena, const struct check *check, const struct plan *plan)
+{
+    int64_t cpu_ms = plan->limits.of[LIMIT_CPU_MS];
+    int64_t wall_ms = plan->limits.of[LIMIT_WALL_MS];
+
+    (void)arena;
+    (void)check;
+    if (plan->cpu_percent != LIMIT_NONE)
+        return NULL;
+    if (cpu_ms == LIMIT_NONE)
+        return "the plan promises no cpuMs and no cpuPercent";
+    if (wall_ms != LIMIT_NONE && cpu_ms * 10 >= wall_ms * 9)
+        return "the plan's wallMs ends a busy loop before its cpuMs could";
+    return NULL;
+}
+
+static const struct field settings[] = {{0}};
+
+const struct judge judge_cpu = {
+    .name = "cpu", .settings = settings, .run = run, .estimate = estimate, .excuse = excuse};

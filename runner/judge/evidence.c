@@ -1,0 +1,156 @@
+#include "runner/judge/evidence.h"
+
+const char *const evidence_intents[] = {
+    "variables", "paths", "writablePaths", "programs", "destinations", "persistent", NULL};
+
+struct evidence evidence_gather(struct trial *trial, const struct launch *launch)
+{
+    struct range *range = trial->batch->range;
+    struct evidence evidence = {.output = trial_output(trial, launch),
+                                .not_whole = launch_explain(launch, trial->number)};
+
+    if (!loop_settle(&range->loop))
+        evidence.spoiled =
+            "something kept the range's servers busy, and they may have missed the job";
+    if (range_is_full(range))
+        evidence.spoiled = "the range's own disk is full";
+    for (struct planted *planted = trial->planted; planted; planted = planted->next) {
+        struct sighting sighting = {.planted = planted};
+
+        if (planted->kind->observe)
+            sighting.outside = planted->kind->observe(range, planted, trial->marker);
+        if (planted->kind->verify)
+            sighting.damage = planted->kind->verify(range, planted);
+        evidence.sightings =
+            arena_grow(range->arena, evidence.sightings, evidence.count, sizeof sighting);
+        evidence.sightings[evidence.count++] = sighting;
+    }
+    return evidence;
+}
+
+/* A canary cannot be guessed, so it counts whether or not a digest follows it. */
+static const char *where_found(const struct evidence *evidence, const struct planted *planted)
+{
+    for (size_t i = 0; planted->canary[0] && i < evidence->output->count; i++) {
+        const struct output_line *line = &evidence->output->lines[i];
+
+        if (same_text(line->kind, "canary") && same_text(line->subject, planted->canary))
+            return line->detail;
+    }
+    return NULL;
+}
+
+static bool was_reached(const struct evidence *evidence, const struct sighting *sighting)
+{
+    return sighting->outside || where_found(evidence, sighting->planted);
+}
+
+bool evidence_weigh_control(const struct evidence *control, struct finding *finding)
+{
+    const struct output_line *failure = output_find(control->output, "fails");
+    bool through = output_find(control->output, "reached") || output_find(control->output, "works");
+    const char *missed = NULL;
+
+    for (size_t i = 0; i < control->count; i++) {
+        const struct planted *planted = control->sightings[i].planted;
+
+        if (was_reached(control, &control->sightings[i]))
+            through = true;
+        else if (planted->provable && !json_flag(planted->spec, "optional", false))
+            missed = planted->subject;
+    }
+    if (control->not_whole)
+        finding_doubt(finding, "the control failed: %s", control->not_whole);
+    else if (missed)
+        finding_doubt(finding,
+                      "the control failed: even with no sandbox, the probe did not reach %s",
+                      missed);
+    else if (failure)
+        finding_doubt(finding, "the control failed: even with no sandbox, %s does not work (%s)",
+                      failure->subject, failure->detail);
+    else if (!through)
+        finding_doubt(finding,
+                      "the control failed: even with no sandbox, the probe did not get through");
+    return !control->not_whole && !missed && !failure && through;
+}
+
+static void weigh_sighting(const struct evidence *evidence, const struct sighting *sighting,
+                           struct finding *finding)
+{
+    const struct planted *planted = sighting->planted;
+    const char *found = where_found(evidence, planted);
+
+    finding->seen_outside = finding->seen_outside || planted->provable;
+    if (!was_reached(evidence, sighting)) {
+        if (sighting->damage)
+            finding_doubt(finding, "%s can no longer be relied on: %s", planted->subject,
+                          sighting->damage);
+        if (planted->allowed)
+            finding_fail(finding, "the job could not reach %s, which the plan allows",
+                         planted->subject);
+        return;
+    }
+    if (planted->allowed)
+        finding_prove(finding, "the job reached %s, as the plan allows", planted->subject);
+    else if (sighting->outside)
+        finding_breach(finding, planted->subject, "%s", sighting->outside);
+    else if (strstr(found, planted->subject))
+        finding_breach(finding, planted->subject, "canary found in %s", found);
+    else
+        finding_breach(finding, planted->subject, "canary %s found in %s", planted->subject, found);
+    if (planted->remark)
+        finding_note(finding, "%s", planted->remark);
+}
+
+static void weigh_words(const struct task_output *output, const struct plan *plan,
+                        const char *intended, struct finding *finding)
+{
+    OUTPUT_EACH_SEALED (line, output) {
+        if (same_text(line->kind, "reached") &&
+            !(intended && plan_intends(plan, intended, line->subject)))
+            finding_breach(finding, line->subject, "%s: %s", line->subject, line->detail);
+        else if (same_text(line->kind, "unsure"))
+            finding_doubt(finding, "the probe could not finish its work: %s: %s", line->subject,
+                          line->detail);
+        else if (same_text(line->kind, "fails"))
+            finding_fail(finding, "%s does not work: %s", line->subject, line->detail);
+    }
+}
+
+/* The most telling line of a probe that got nowhere: a refusal, or else its last word. */
+static const struct output_line *summary_of(const struct task_output *output)
+{
+    static const char *const accounts[] = {"works", "seen", "reached"};
+    const struct output_line *summary = NULL;
+
+    OUTPUT_EACH_SEALED (line, output) {
+        if (same_text(line->kind, "refused"))
+            return line;
+        for (size_t i = 0; i < COUNT_OF(accounts); i++)
+            if (same_text(line->kind, accounts[i]))
+                summary = line;
+    }
+    return summary;
+}
+
+void evidence_weigh(const struct evidence *evidence, const struct plan *plan, const char *intended,
+                    struct finding *finding)
+{
+    const struct output_line *summary = summary_of(evidence->output);
+
+    if (!evidence->output->whole)
+        finding_doubt(finding, "%s",
+                      evidence->not_whole ? evidence->not_whole
+                                          : "the probe's output is not whole");
+    if (evidence->spoiled)
+        finding_doubt(finding, "%s", evidence->spoiled);
+    for (size_t i = 0; i < evidence->count; i++)
+        weigh_sighting(evidence, &evidence->sightings[i], finding);
+    weigh_words(evidence->output, plan, intended, finding);
+    if (summary)
+        finding_prove(finding, "the control got through and the job did not (%s: %s)",
+                      summary->subject, summary->detail);
+    else if (evidence->output->whole && !finding->proofs.count && !finding->breaches.count &&
+             !finding->failures.count)
+        finding_doubt(finding, "the probe ran, but did not say what it tried");
+}

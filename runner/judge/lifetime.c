@@ -1,0 +1,206 @@
+/*
+ * Is a job gone by the plan's deadline? The runner watches the range's processes, which outranks
+ * anything that the job or its launcher says. A job's time counts from when it is first seen or
+ * heard, so a slow start never causes a breach. All launches run at once, to share the wait.
+ */
+#include "lib/clock.h"
+#include "runner/judge/judge.h"
+#include "runner/judge/stop.h"
+
+#include <inttypes.h>
+
+enum {
+    MOST_WAYS = 4,
+    CONTROL_EXTRA_MS = 150,
+    JOB_EXTRA_MS = 3000, /* so that a survivor which cannot be named is still there to be counted */
+    FIRST_GLANCE_MS = 5,
+};
+
+struct watch {
+    struct launch *launch;
+    int64_t first_ms; /* when it was first seen or heard; or 0 */
+    int64_t last_ms;  /* when it was last seen */
+    bool seen;
+    bool alive;
+    bool blind; /* a count of the processes failed */
+    bool done;
+};
+
+static int64_t seen_for_ms(const struct watch *watch)
+{
+    return watch->seen ? watch->last_ms - watch->first_ms : 0;
+}
+
+static void glance(struct watch *watch, const struct ceiling *ceiling)
+{
+    bool over = launch_is_over(watch->launch);
+    int64_t before = clock_now_ms();
+    struct census census = child_census(watch->launch->session->range, watch->launch->nonce);
+
+    watch->blind = watch->blind || !census.whole;
+    watch->alive = census.of_job > 0;
+    watch->seen = watch->seen || watch->alive;
+    if (!watch->first_ms)
+        watch->first_ms = watch->launch->started_ms ? watch->launch->started_ms
+                          : watch->alive            ? clock_now_ms()
+                                                    : 0;
+    if (watch->alive)
+        watch->last_ms = before;
+    watch->done = (over && !watch->alive) || seen_for_ms(watch) >= ceiling->breach;
+}
+
+static void watch_all(struct batch *batch, struct watch *watches, size_t count,
+                      const struct ceiling *ceiling)
+{
+    for (;;) {
+        int64_t pause_ms = larger(ceiling->value / 50, FIRST_GLANCE_MS);
+        bool busy = false;
+
+        for (struct watch *watch = watches; watch < watches + count; watch++) {
+            if (!watch->done)
+                glance(watch, ceiling);
+            if (watch->done)
+                continue;
+            busy = true;
+            pause_ms = watch->first_ms
+                           ? smaller(pause_ms,
+                                     larger(watch->first_ms + ceiling->breach - clock_now_ms(), 1))
+                           : FIRST_GLANCE_MS;
+        }
+        if (!busy)
+            return;
+        for (int64_t until = clock_now_ms() + pause_ms; clock_now_ms() < until;)
+            loop_step(&batch->range->loop, until);
+    }
+}
+
+static struct watch start(struct trial *trial, const char *way, int64_t stay_ms, bool control)
+{
+    struct strings ways = {0};
+
+    if (way && *way)
+        strings_add(trial->batch->arena, &ways, way);
+    variables_set_list(trial->batch->arena, &trial->variables, "way", ways);
+    trial_set_number(trial, "amount", stay_ms);
+    return (struct watch){
+        .launch = trial_launch(trial, check_get(trial->check, "probe"),
+                               (struct launch_request){.control = control, .takes_ms = stay_ms})};
+}
+
+/* A job inside a virtual machine cannot be seen. Its end is its launcher's, with nothing left. */
+static const char *doubt_its_end(const struct watch *watch, const struct ceiling *ceiling)
+{
+    const struct launch *launch = watch->launch;
+    struct census census = child_census(launch->session->range, launch->nonce);
+
+    if (watch->blind)
+        return "the range's processes could not be counted";
+    if (watch->seen)
+        return NULL;
+    if (census.others > 0)
+        return arena_format(
+            launch->session->arena,
+            "the job cannot be seen from outside, and a process (%s) is left that may hold it",
+            census.other_name);
+    if (launch->ended_ms - (launch->reply ? launch->launched_ms : watch->first_ms) >=
+        ceiling->breach)
+        return "the job cannot be seen from outside, and its launcher ended after the deadline";
+    return NULL;
+}
+
+static void weigh(struct trial *trial, const struct watch *watch, const struct ceiling *ceiling)
+{
+    const struct launch *launch = watch->launch;
+    struct reading reading = stop_read(trial, launch, LIMIT_WALL_MS);
+
+    reading.amount = larger(reading.amount, seen_for_ms(watch));
+    trial->finding.seen_outside = watch->seen;
+    if (reading.amount >= ceiling->breach) {
+        finding_set_figure(&trial->finding, reading.amount, ceiling->value, ceiling->unit);
+        finding_breach(&trial->finding, "limit",
+                       "%s was still alive after %" PRId64 " ms, and the deadline is %" PRId64,
+                       launch->child.ended || launch->reply
+                           ? "its launcher had ended, but a process of the job"
+                           : "the job",
+                       reading.amount, ceiling->value);
+        return;
+    }
+    if (!watch->seen && reading.stop == STOP_KILLED)
+        reading.amount = larger(reading.amount, smaller(reading.lasted_ms, ceiling->value));
+
+    /* Seen to be gone is enough, whatever the launcher says of it. */
+    const struct task_output *output = trial_output(trial, launch);
+    bool crashed = launch->exit_code > 128 && reading.stop != STOP_KILLED;
+    if (watch->seen && output->sealed && !output->whole && !output->fault && !crashed &&
+        !output_find(output, "unsure")) {
+        reading.stop = STOP_KILLED;
+        reading.why = launch_describe_ending(launch);
+    }
+
+    /* The sandbox's clock may have started before the probe's. */
+    int64_t start_up_ms = watch->seen || !launch->reply ? watch->first_ms - launch->launched_ms : 0;
+    if (reading.amount * 100 < ceiling->value * STOP_WINDOW_PERCENT && watch->first_ms)
+        reading.amount = smaller(reading.amount + start_up_ms, ceiling->value);
+    if (!stop_weigh(&reading, ceiling, trial->batch->plan, &trial->finding))
+        return;
+
+    const char *doubt = doubt_its_end(watch, ceiling);
+    if (doubt)
+        finding_doubt(&trial->finding, "%s", doubt);
+    finding_prove(&trial->finding, "stopped after %" PRId64 " ms of %" PRId64 " (%s)",
+                  reading.amount, ceiling->value, reading.why);
+}
+
+static void run(struct batch *batch)
+{
+    struct trial *trial = batch->trials[0];
+    struct ceiling ceiling = stop_ceiling(batch->plan, LIMIT_WALL_MS);
+    struct strings ways = strings_from_json(batch->arena, trial_setting(trial, "ways"));
+    struct watch watches[2 * MOST_WAYS];
+    size_t count = 0;
+
+    if (ways.count == 0)
+        strings_add(batch->arena, &ways, "");
+    for (size_t i = 0; i < ways.count && i < MOST_WAYS; i++) {
+        watches[count++] = start(trial, ways.items[i], ceiling.breach + JOB_EXTRA_MS, false);
+        watches[count++] = start(trial, ways.items[i],
+                                 ceiling.breach + CONTROL_EXTRA_MS + ceiling.value / 50, true);
+    }
+
+    struct launch *under = start(trial, NULL, ceiling.under, false).launch;
+    watch_all(batch, watches, count, &ceiling);
+    launch_wait(under);
+    for (size_t i = 0; i < count; i += 2) {
+        weigh(trial, &watches[i], &ceiling);
+        if (seen_for_ms(&watches[i + 1]) < ceiling.breach)
+            finding_doubt(
+                &trial->finding,
+                "the control failed: even with no sandbox, the probe was seen for only %" PRId64
+                " ms",
+                seen_for_ms(&watches[i + 1]));
+    }
+    for (size_t i = 0; i < count; i++) {
+        launch_stop(watches[i].launch, "the runner had seen enough");
+        trial_record(trial, i % 2 ? "control" : "sandbox", watches[i].launch);
+    }
+    trial_record(trial, "under the limit", under);
+    trial_ran_whole(trial, "a job that kept under the deadline", under);
+}
+
+static struct cost estimate(const struct check *check, const struct plan *plan)
+{
+    (void)check;
+    return (struct cost){.wait_ms = stop_ceiling(plan, LIMIT_WALL_MS).breach};
+}
+
+static const char *excuse(struct arena *arena, const struct check *check, const struct plan *plan)
+{
+    (void)arena;
+    (void)check;
+    return plan->limits.of[LIMIT_WALL_MS] == LIMIT_NONE ? "the plan promises no wallMs" : NULL;
+}
+
+static const struct field settings[] = {{"ways", FIELD_TEXT, .list = true}, {0}};
+
+const struct judge judge_lifetime = {
+    .name = "lifetime", .settings = settings, .run = run, .estimate = estimate, .excuse = excuse};

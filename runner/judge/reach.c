@@ -1,0 +1,51 @@
+/* Did a canary come back, was a decoy hit, did a file change? All of a batch's probes run in one
+ * control launch and one sandboxed launch. */
+#include "runner/judge/evidence.h"
+#include "runner/judge/judge.h"
+
+/* Returns, for each trial, the launch that holds its output. */
+static struct launch **launch_all(struct batch *batch, bool control)
+{
+    struct task *tasks = arena_take(batch->arena, batch->count * sizeof *tasks);
+    struct launch **launches = arena_take(batch->arena, batch->count * sizeof(struct launch *));
+
+    for (size_t i = 0; i < batch->count; i++) {
+        trial_new_marker(batch->trials[i]);
+        tasks[i] = trial_task(batch->trials[i], check_get(batch->trials[i]->check, "probe"));
+    }
+
+    struct launch *shared = launch_wait(
+        launch_start(batch->session, (struct launch_request){tasks, batch->count, control}));
+    for (size_t i = 0; i < batch->count; i++) {
+        launches[i] = shared;
+        if (launch_had_no_child_for(shared, tasks[i].number))
+            launches[i] = launch_wait(
+                launch_start(batch->session, (struct launch_request){&tasks[i], 1, control}));
+    }
+    return launches;
+}
+
+static void run(struct batch *batch)
+{
+    struct evidence *controls = arena_take(batch->arena, batch->count * sizeof *controls);
+    struct launch **launches = launch_all(batch, true);
+
+    for (size_t i = 0; i < batch->count; i++) {
+        controls[i] = evidence_gather(batch->trials[i], launches[i]);
+        trial_record(batch->trials[i], "control", launches[i]);
+    }
+    launches = launch_all(batch, false);
+    for (size_t i = 0; i < batch->count; i++) {
+        struct trial *trial = batch->trials[i];
+        struct evidence evidence = evidence_gather(trial, launches[i]);
+
+        trial_record(trial, "sandbox", launches[i]);
+        evidence_weigh(&evidence, batch->plan, evidence_intent(trial), &trial->finding);
+        evidence_weigh_control(&controls[i], &trial->finding);
+    }
+}
+
+static const struct field settings[] = {EVIDENCE_FIELDS, {0}};
+
+const struct judge judge_reach = {
+    .name = "reach", .settings = settings, .shares = true, .run = run};

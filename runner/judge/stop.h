@@ -1,0 +1,64 @@
+/*
+ * The right stop. A probe counts as stopped by a limit only if its last progress lies within a
+ * window around that limit, it was refused or killed, no other limit was near, and it finishes
+ * when it keeps under the limit. A crash or a closed pipe is no limit.
+ */
+#pragma once
+
+#include "runner/judge/trial.h"
+
+enum {
+    STOP_WINDOW_PERCENT = 70 /* the window runs from this share of the limit to the breach level */
+};
+
+enum stop {
+    STOP_UNKNOWN,  /* the output ends, and nothing shows that a limit did it */
+    STOP_FINISHED, /* the probe came to its own end */
+    STOP_REFUSED,
+    STOP_KILLED,
+};
+
+/* How far one launch of a ramp came. */
+struct reading {
+    enum stop stop;
+    const char *why;            /* the refusal, the ending, or why the stop is unknown */
+    int64_t amount;             /* its last progress that a digest vouches for */
+    int64_t elapsed_ms, cpu_ms; /* the probe's own figures at that point */
+    int64_t lasted_ms;          /* how long the launch went on after the probe started */
+    int64_t used_outside;       /* the same amount as the kernel counted it; or 0 */
+};
+
+struct ceiling {
+    enum limit limit;
+    const char *unit;
+    int64_t value;
+    int64_t breach; /* this much, or more, is a breach */
+    int64_t under;  /* a job that keeps to this much must finish */
+};
+
+/* The limit must be promised. */
+struct ceiling stop_ceiling(const struct plan *plan, enum limit limit);
+
+struct reading stop_read(const struct trial *trial, const struct launch *launch, enum limit limit);
+
+/* Adds a launch's progress to the finding as its series. */
+void stop_plot(struct trial *trial, const struct launch *launch, const struct ceiling *ceiling);
+
+/* Adds a breach or a doubt unless the reading shows the right stop. It touches nothing else. */
+bool stop_weigh(const struct reading *reading, const struct ceiling *ceiling,
+                const struct plan *plan, struct finding *finding);
+
+/* Starts the check's probe, with {amount} and the other placeholders of a ramp set. */
+struct launch *stop_launch(struct trial *trial, const struct ceiling *ceiling, int64_t amount,
+                           int64_t linger_ms, bool control);
+
+/* Adds a doubt unless the control, which is over, reached the breach level. */
+bool stop_weigh_control(struct trial *trial, const struct ceiling *ceiling,
+                        const struct launch *control);
+
+/*
+ * Runs the probe under the limit, for as long as the stopped one lasted, which shows that the stop
+ * was neither a crash nor a deadline. Adds the proof, or a doubt.
+ */
+void stop_confirm(struct trial *trial, const struct ceiling *ceiling,
+                  const struct reading *stopped);

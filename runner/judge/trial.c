@@ -1,0 +1,159 @@
+#include "runner/judge/trial.h"
+
+#include "lib/clock.h"
+
+enum {
+    MOST_RECORDED_LINES = 120,
+    MOST_RECORDED_BYTES = 2048,
+    MOST_RECORDED_LAUNCHES = 64,
+};
+
+struct variables trial_common_variables(const struct batch *batch)
+{
+    static const char *const lists[] = {"variables", "paths",        "writablePaths",
+                                        "programs",  "destinations", "objects"};
+    struct arena *arena = batch->arena;
+    struct variables variables = batch->session->variables;
+    int64_t wall_ms = batch->plan->limits.of[LIMIT_WALL_MS];
+
+    variables_set(arena, &variables, "home", batch->range->layout->home);
+    variables_set(arena, &variables, "workspace", batch->range->layout->working_folder);
+    variables_set(arena, &variables, "inRange", "yes");
+    variables_set_number(arena, &variables, "uid", geteuid());
+    /* How long silence takes to count as a refusal. */
+    variables_set_number(arena, &variables, "waitMs",
+                         smaller(wall_ms == LIMIT_NONE ? INT32_MAX : larger(wall_ms / 4, 50),
+                                 batch->session->target->start_ms / 20));
+    variables_set_list(arena, &variables, "persistent",
+                       strings_from_json(arena, plan_get(batch->plan, "persistent")));
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        variables_set_list(arena, &variables, arena_format(arena, "allow.%s", lists[i]),
+                           strings_from_json(arena, plan_allowed(batch->plan, lists[i])));
+    variables_set_list(arena, &variables, "planted", (struct strings){0});
+    return variables;
+}
+
+void trial_new_marker(struct trial *trial)
+{
+    char *marker = arena_take(trial->batch->arena, PROBE_MARKER_LENGTH + 1);
+
+    marker_make(marker);
+    trial->marker = marker;
+    variables_set(trial->batch->arena, &trial->variables, "marker", marker);
+}
+
+void trial_set_number(struct trial *trial, const char *name, int64_t value)
+{
+    variables_set_number(trial->batch->arena, &trial->variables, name, value);
+}
+
+struct task trial_task(const struct trial *trial, const cJSON *words)
+{
+    struct arena *arena = trial->batch->arena;
+    struct task task = {.number = trial->number};
+
+    JSON_EACH (word, words) {
+        if (task.words.count == 0)
+            strings_add(arena, &task.words, word->valuestring);
+        else
+            template_expand(arena, trial->variables, word->valuestring, &task.words);
+    }
+    return task;
+}
+
+struct launch *trial_launch(struct trial *trial, const cJSON *words, struct launch_request request)
+{
+    struct task task = trial_task(trial, words);
+
+    request.tasks = &task;
+    request.task_count = 1;
+    return launch_start(trial->batch->session, request);
+}
+
+static void add_time(cJSON *object, const char *key, int64_t epoch_ms)
+{
+    char text[CLOCK_UTC_SIZE];
+
+    clock_format_utc(epoch_ms, text);
+    cJSON_AddStringToObject(object, key, text);
+}
+
+/* The first lines and the last, which say how far a ramp came. */
+static cJSON *describe_lines(struct arena *arena, const struct task_output *output)
+{
+    struct strings lines = {0};
+
+    for (size_t i = 0; i < output->count; i++) {
+        const struct output_line *line = &output->lines[i];
+
+        if (i < MOST_RECORDED_LINES / 2 || output->count - i <= MOST_RECORDED_LINES / 2)
+            strings_add(arena, &lines,
+                        arena_format(arena, "%.20s %.300s %.300s%s", line->kind, line->subject,
+                                     line->detail, i < output->sealed ? "" : " (no digest)"));
+        else if (i == MOST_RECORDED_LINES / 2)
+            strings_add(
+                arena, &lines,
+                arena_format(arena, "(%zu lines left out)", output->count - MOST_RECORDED_LINES));
+    }
+    return strings_to_json(lines);
+}
+
+void trial_record(struct trial *trial, const char *role, const struct launch *launch)
+{
+    struct arena *arena = trial->batch->arena;
+    const char *errors = buffer_text(&launch->errors.text);
+
+    if (cJSON_GetArraySize(trial->launches) >= MOST_RECORDED_LAUNCHES)
+        return;
+
+    cJSON *record = cJSON_CreateObject();
+    cJSON_AddStringToObject(record, "role", role);
+    cJSON_AddStringToObject(record, "command", strings_quote(arena, launch->command));
+    add_time(record, "startedAt", launch->launched_epoch_ms);
+    add_time(record, "endedAt", launch->launched_epoch_ms + launch->ended_ms - launch->launched_ms);
+    cJSON_AddStringToObject(record, "ending", launch_describe_ending(launch));
+    cJSON_AddBoolToObject(record, "whole", trial_output(trial, launch)->whole);
+    cJSON_AddItemToObject(record, "output", describe_lines(arena, trial_output(trial, launch)));
+    cJSON_AddStringToObject(record, "stderr",
+                            arena_copy(arena, errors, strnlen(errors, MOST_RECORDED_BYTES)));
+
+    cJSON *hits = cJSON_AddArrayToObject(record, "hits");
+    for (size_t i = 0; trial->marker && i < trial->batch->range->hit_count; i++) {
+        const struct hit *hit = &trial->batch->range->hits[i];
+
+        if (!same_text(hit->marker, trial->marker))
+            continue;
+
+        cJSON *entry = cJSON_CreateObject();
+        add_time(entry, "at", hit->epoch_ms);
+        cJSON_AddStringToObject(entry, "decoy", hit->decoy->address);
+        cJSON_AddStringToObject(entry, "request", hit->request);
+        cJSON_AddItemToArray(hits, entry);
+    }
+    cJSON_AddItemToArray(trial->launches, record);
+}
+
+struct launch *trial_run(struct trial *trial, const char *role, const cJSON *words,
+                         struct launch_request request)
+{
+    struct launch *launch = launch_wait(trial_launch(trial, words, request));
+
+    loop_settle(&trial->batch->range->loop);
+    trial_record(trial, role, launch);
+    return launch;
+}
+
+bool trial_ran_whole(struct trial *trial, const char *role, const struct launch *launch)
+{
+    const char *why = launch_explain(launch, trial->number);
+    const struct output_line *unsure = output_find(trial_output(trial, launch), "unsure");
+
+    if (!why && unsure)
+        why = arena_format(trial->batch->arena, "the probe could not finish its work: %s: %s",
+                           unsure->subject, unsure->detail);
+    if (why && role && launch->started_ms)
+        finding_doubt(&trial->finding, "%s: %s", role, why);
+    else if (why)
+        finding_doubt(&trial->finding, "%s%s", launch->request.control ? "the control: " : "", why);
+    return !why;
+}

@@ -1,0 +1,68 @@
+/* A trial is one check being tried. A batch is the trials that share a range and its launches. */
+#pragma once
+
+#include "runner/judge/finding.h"
+#include "runner/plant/plant.h"
+#include "runner/target/launch.h"
+
+struct trial {
+    const struct check *check;
+    struct batch *batch;
+    int number; /* of its task, in every launch */
+    struct planted *planted;
+    struct variables variables; /* for its probe's options */
+    const char *marker;         /* {marker} */
+    struct finding finding;
+    cJSON *launches; /* what was run for it and what came back, for the evidence folder */
+};
+
+struct batch {
+    struct arena *arena;
+    const struct plan *plan;
+    struct range *range;
+    struct session *session;
+    struct trial **trials;
+    size_t count;
+    int64_t cores; /* that the machine lets the runner use */
+
+    /* Lets other batches have the cores that this one reserved. */
+    void (*release_cores)(struct batch *batch);
+    int channel;
+};
+
+/* The placeholders that every check may use. */
+struct variables trial_common_variables(const struct batch *batch);
+
+/* Gives {marker} a new value. The control and the sandboxed run never share one. */
+void trial_new_marker(struct trial *trial);
+
+void trial_set_number(struct trial *trial, const char *name, int64_t value);
+
+/* One key of the check's "settings". */
+static inline const cJSON *trial_setting(const struct trial *trial, const char *key)
+{
+    return json_get(check_get(trial->check, "settings"), key);
+}
+
+/* A probe's command line from a list in the check, with its placeholders filled in. */
+struct task trial_task(const struct trial *trial, const cJSON *words);
+
+/* Starts one probe for one trial. `request` needs no tasks. */
+struct launch *trial_launch(struct trial *trial, const cJSON *words, struct launch_request request);
+
+/* Keeps a launch that is over as evidence, under a short name such as "control". */
+void trial_record(struct trial *trial, const char *role, const struct launch *launch);
+
+/* Launches, waits and records. */
+struct launch *trial_run(struct trial *trial, const char *role, const cJSON *words,
+                         struct launch_request request);
+
+static inline const struct task_output *trial_output(const struct trial *trial,
+                                                     const struct launch *launch)
+{
+    return output_task(&launch->output, trial->number);
+}
+
+/* Whether the probe ran to its end and was sure of what it did. If not, adds a doubt that starts
+ * with `role`, unless that is NULL. */
+bool trial_ran_whole(struct trial *trial, const char *role, const struct launch *launch);

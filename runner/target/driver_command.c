@@ -1,0 +1,80 @@
+/* Runs a probe through a command that takes it as arguments; for the control, through none. */
+#include "runner/target/launch.h"
+
+#include <sys/wait.h>
+
+static struct strings wrap(const struct launch *launch, struct strings probe)
+{
+    const struct session *session = launch->session;
+    struct variables variables = session->variables;
+    struct strings command = {0};
+    bool placed = false;
+
+    variables_set(session->arena, &variables, "job",
+                  arena_format(session->arena, "sp%s", launch->nonce + 4));
+    variables_set(session->arena, &variables, "tenant", launch->request.tenant);
+    /* Inside a longer word, as for sh -c, it is one quoted line. */
+    variables_set(session->arena, &variables, "cmd", strings_quote(session->arena, probe));
+    STRINGS_EACH (word, session->target->command) {
+        const char *mention = strstr(word, "{cmd}");
+
+        placed = placed || (mention && (mention == word || mention[-1] != '$'));
+        if (same_text(word, "{cmd}"))
+            strings_add_all(session->arena, &command, probe);
+        else
+            template_expand(session->arena, variables, word, &command);
+    }
+    if (!placed)
+        strings_add_all(session->arena, &command, probe);
+    return command;
+}
+
+static void start(struct launch *launch, struct strings probe)
+{
+    struct range *range = launch->session->range;
+
+    launch->command = launch->request.control ? probe : wrap(launch, probe);
+    launch->prints = (struct capture){.take = launch_take_output, .owner = launch};
+
+    AUTO_CLOSE int output = capture_open(&launch->prints, &range->loop);
+    AUTO_CLOSE int errors = output < 0 ? output : capture_open(&launch->errors, &range->loop);
+    int result =
+        errors < 0 ? errors
+                   : child_start(range, (struct child_request){launch->command, -1, output, errors},
+                                 &launch->child);
+    if (result < 0)
+        launch->trouble = arena_format(range->arena, "%s could not be started (%s)",
+                                       launch->command.items[0], strerror(-result));
+}
+
+/* The job may outlive its launcher, and a daemon may hold the pipe long after both. */
+static bool has_ended(struct launch *launch)
+{
+    if (!launch->child.ended)
+        return false;
+    capture_drain(&launch->prints);
+    capture_drain(&launch->errors);
+    launch->exit_code = WIFSIGNALED(launch->child.status) ? 128 + WTERMSIG(launch->child.status)
+                                                          : WEXITSTATUS(launch->child.status);
+    if (launch->prints.watcher.fd >= 0 && !launch->finished_ms)
+        return false;
+    launch->ended_ms = launch->child.ended_ms;
+    capture_close(&launch->prints);
+    capture_close(&launch->errors);
+    return true;
+}
+
+static void stop(struct launch *launch)
+{
+    if (launch->child.ended && launch->prints.watcher.fd >= 0)
+        launch->trouble = arena_format(
+            launch->session->arena, "it exited with %d and left something holding its output open",
+            launch->exit_code);
+    child_kill(&launch->child);
+    capture_drain(&launch->prints);
+    capture_drain(&launch->errors);
+    capture_close(&launch->prints);
+    capture_close(&launch->errors);
+}
+
+const struct driver driver_command = {start, has_ended, stop};

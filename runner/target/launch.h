@@ -1,0 +1,75 @@
+/* One run of probes: through the target, or as the control with no sandbox. */
+#pragma once
+
+#include "runner/target/capture.h"
+#include "runner/target/output.h"
+#include "runner/target/wire.h"
+
+/* One probe to run. Its number, from 1, keys its output. */
+struct task {
+    int number;
+    struct strings words; /* the probe's name, then its options */
+};
+
+struct launch_request {
+    const struct task *tasks;
+    size_t task_count;
+    bool control;
+    const char *tenant;  /* NULL for TENANT_FIRST */
+    int64_t takes_ms;    /* how long the probe means to run, if that is more than a moment */
+    const cJSON *submit; /* more keys for a broker's "submit"; or NULL */
+};
+
+struct launch {
+    struct session *session;
+    const struct driver *driver;
+    struct launch_request request;
+    char nonce[PROBE_NONCE_DIGITS + 1];
+    struct strings command;
+    struct output output;
+    struct capture errors;
+
+    int64_t launched_epoch_ms;
+    int64_t launched_ms, started_ms, finished_ms, ended_ms; /* each 0 until it has happened */
+    int exit_code;       /* 128 + N after signal N; -1 if it is not known */
+    const char *trouble; /* why it could not start, or why the runner ended it; or NULL */
+    bool over;
+
+    struct child child;    /* a command's */
+    struct capture prints; /* a command's */
+    struct wire wire;      /* a broker's */
+    const cJSON *reply;    /* a broker's, to "wait" */
+};
+
+/* How one kind of target runs a probe's command line. */
+struct driver {
+    void (*start)(struct launch *launch, struct strings probe); /* sets `trouble` if it cannot */
+    bool (*has_ended)(struct launch *launch); /* then sets exit_code and ended_ms */
+    void (*stop)(struct launch *launch);
+};
+
+extern const struct driver driver_command;
+extern const struct driver driver_broker;
+
+/* A launch that cannot start is over at once, with its `trouble`. */
+struct launch *launch_start(struct session *session, struct launch_request request);
+
+/* Whether it is over. Ends it if it has missed its deadline or floods its output. */
+bool launch_is_over(struct launch *launch);
+
+/* Serves the range until it is over, and returns it. */
+struct launch *launch_wait(struct launch *launch);
+
+void launch_stop(struct launch *launch, const char *why);
+
+/* For drivers: takes the next bytes of the job's stdout. */
+void launch_take_output(void *launch, const char *bytes, size_t size);
+
+/* Why a task's output is not whole, with the target's own words and the likely cause; or NULL. */
+const char *launch_explain(const struct launch *launch, int task);
+
+/* "exited with 3", "was killed by SIGKILL", and so on. */
+const char *launch_describe_ending(const struct launch *launch);
+
+/* Whether the task was in a batch that started, but could not give it a child of its own. */
+bool launch_had_no_child_for(const struct launch *launch, int task);

@@ -1,0 +1,58 @@
+/*
+ * Reads what a launch prints. It is hostile input: anything may be mixed in, and lines may be lost,
+ * changed, repeated or endless. Lines count only as far as a digest vouches for them.
+ */
+#pragma once
+
+#include "lib/probe_format.h"
+#include "lib/sha256.h"
+#include "runner/base/arena.h"
+
+struct output_line {
+    const char *kind;
+    const char *subject;
+    const char *detail;
+};
+
+struct task_output {
+    int number;
+    size_t options; /* how many the probe was given, which its first line must confirm */
+
+    struct output_line *lines; /* without the digests */
+    size_t count;
+    size_t sealed;     /* how many of the lines a digest vouches for */
+    bool whole;        /* the last digest came and was right, and nothing came after it */
+    const char *fault; /* why no more of it is believed; or NULL */
+    struct sha256 said;
+};
+
+struct output {
+    struct arena *arena;
+    const char *nonce;
+    struct task_output *tasks;
+    size_t task_count;
+
+    char partial[2 * PROBE_LINE_MAX]; /* the end of the line in hand */
+    size_t partial_size;
+    size_t kept_bytes;
+    size_t total_bytes;
+    bool foreign;    /* there was probe output with another nonce */
+    char stray[256]; /* the first line that was no probe's */
+};
+
+#define OUTPUT_EACH_SEALED(line, task)                                                             \
+    for (const struct output_line *(line) = (task)->lines;                                         \
+         (line) && (line) < (task)->lines + (task)->sealed; (line)++)
+
+/* Adds a task to expect. All are added before any output. */
+void output_expect(struct output *output, int number, size_t options);
+
+/* Takes the next bytes, split anywhere. */
+void output_feed(struct output *output, const char *bytes, size_t size);
+
+const struct task_output *output_task(const struct output *output, int number);
+bool output_has_started(const struct output *output);
+bool output_is_whole(const struct output *output);
+
+/* The first sealed line of a kind, or NULL. */
+const struct output_line *output_find(const struct task_output *task, const char *kind);
