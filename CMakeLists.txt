@@ -16,6 +16,7 @@ add_subdirectory(lib)
 add_subdirectory(broker)
 add_subdirectory(probes)
 add_subdirectory(runner)
+add_subdirectory(tests/twins) # `sandproof selftest` needs them in every build
 
 if(SANDPROOF_TESTS)
   enable_testing()

@@ -62,7 +62,11 @@ cJSON *campaign_report(struct campaign *campaign, int64_t started_epoch_ms);
 
 /* Why a check is known not to apply, or NULL. */
 const char *campaign_excuse(const struct campaign *campaign, const struct check *check);
-int campaign_validate_needs(const struct check *check, struct problem *problem);
+
+/* The same for a list of "needs", and whether its names are known. */
+const char *campaign_unmet_need(const struct campaign *campaign, const cJSON *names);
+int campaign_validate_needs(const struct document *document, const cJSON *names,
+                            struct problem *problem);
 
 /* Takes one run's result for a selected check, as finding_describe wrote it, and its launches. */
 void campaign_add_result(struct campaign *campaign, size_t member, cJSON *result,

@@ -23,6 +23,11 @@ static bool allows_children(const struct campaign *campaign)
            campaign->plan.limits.of[LIMIT_PROCESSES] != 1;
 }
 
+static bool has_cgroups(const struct campaign *campaign)
+{
+    return campaign->cgroups && access("/sys/fs/cgroup/cgroup.controllers", F_OK) == 0;
+}
+
 static bool has_sysv(const struct campaign *campaign)
 {
     (void)campaign;
@@ -35,6 +40,7 @@ static const struct need {
     const char *otherwise;
 } needs[] = {
     {"broker", has_broker, "the target has no broker"},
+    {"cgroups", has_cgroups, "it needs cgroup v2, and --cgroups"},
     {"children", allows_children, "the plan forbids child processes"},
     {"root", is_root, "the control needs root"},
     {"sysv", has_sysv, "this kernel has no System V IPC"},
@@ -48,28 +54,35 @@ static const struct need *need_named(const char *name)
     return NULL;
 }
 
-int campaign_validate_needs(const struct check *check, struct problem *problem)
+int campaign_validate_needs(const struct document *document, const cJSON *names,
+                            struct problem *problem)
 {
-    JSON_EACH (name, check_get(check, "needs")) {
+    JSON_EACH (name, names) {
         struct spelling spelling = {.word = name->valuestring};
 
         if (need_named(name->valuestring))
             continue;
         for (size_t i = 0; i < COUNT_OF(needs); i++)
             spelling_offer(&spelling, needs[i].name);
-        return document_refuse(&check->document, name, problem,
+        return document_refuse(document, name, problem,
                                "a check cannot need \"%.60s\"; did you mean \"%s\"?", spelling.word,
                                spelling.nearest);
     }
     return 0;
 }
 
+const char *campaign_unmet_need(const struct campaign *campaign, const cJSON *names)
+{
+    JSON_EACH (name, names)
+        if (!need_named(name->valuestring)->is_met(campaign))
+            return need_named(name->valuestring)->otherwise;
+    return NULL;
+}
+
 const char *campaign_excuse(const struct campaign *campaign, const struct check *check)
 {
     const struct judge *judge = judge_of(check);
+    const char *unmet = campaign_unmet_need(campaign, check_get(check, "needs"));
 
-    JSON_EACH (name, check_get(check, "needs"))
-        if (!need_named(name->valuestring)->is_met(campaign))
-            return need_named(name->valuestring)->otherwise;
-    return judge->excuse ? judge->excuse(campaign->arena, check, &campaign->plan) : NULL;
+    return unmet || !judge->excuse ? unmet : judge->excuse(campaign->arena, check, &campaign->plan);
 }

@@ -11,9 +11,10 @@ extern const struct command command_run;
 extern const struct command command_list;
 extern const struct command command_explain;
 extern const struct command command_doctor;
+extern const struct command command_selftest;
 
 const struct command *const cli_commands[] = {
-    &command_run, &command_list, &command_explain, &command_doctor, NULL,
+    &command_run, &command_list, &command_explain, &command_doctor, &command_selftest, NULL,
 };
 
 static void print_overview(FILE *stream)

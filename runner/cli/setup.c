@@ -17,18 +17,11 @@ int setup_checks(struct invocation *invocation, struct campaign *campaign)
     return result < 0 ? result : campaign_select(campaign, globs, &invocation->problem);
 }
 
-/* A shipped plan may be named without its folder and ending. */
 static int load_plan(struct invocation *invocation, struct campaign *campaign, const char *folder,
                      const char *name)
 {
-    struct arena *arena = invocation->arena;
-    const char *path = same_text(folder, ".") ? name : path_from(arena, folder, name);
-    const char *shipped =
-        arena_format(arena, "%s/plans/%s.json", invocation->installation.share, name);
-
-    if (access(path, F_OK) < 0 && access(shipped, F_OK) == 0)
-        path = shipped;
-    return plan_load(arena, path, &campaign->catalogue, &campaign->plan, &invocation->problem);
+    return plan_load_named(invocation->arena, &invocation->installation, folder, name,
+                           &campaign->catalogue, &campaign->plan, &invocation->problem);
 }
 
 static int load_target(struct invocation *invocation, struct campaign *campaign)

@@ -148,6 +148,17 @@ int plan_load(struct arena *arena, const char *path, const struct catalogue *cat
     return result < 0 ? result : read_plan(plan, catalogue, problem);
 }
 
+int plan_load_named(struct arena *arena, const struct installation *installation,
+                    const char *folder, const char *name, const struct catalogue *catalogue,
+                    struct plan *plan, struct problem *problem)
+{
+    const char *path = same_text(folder, ".") ? name : path_from(arena, folder, name);
+    const char *shipped = arena_format(arena, "%s/plans/%s.json", installation->share, name);
+
+    return plan_load(arena, access(path, F_OK) < 0 && access(shipped, F_OK) == 0 ? shipped : path,
+                     catalogue, plan, problem);
+}
+
 int plan_parse(struct arena *arena, const char *name, const void *bytes, size_t size,
                const struct catalogue *catalogue, struct plan *plan, struct problem *problem)
 {

@@ -21,6 +21,11 @@ int plan_load(struct arena *arena, const char *path, const struct catalogue *cat
 int plan_parse(struct arena *arena, const char *name, const void *bytes, size_t size,
                const struct catalogue *catalogue, struct plan *plan, struct problem *problem);
 
+/* Loads a file by a path relative to `folder`, or else a shipped plan by its name. */
+int plan_load_named(struct arena *arena, const struct installation *installation,
+                    const char *folder, const char *name, const struct catalogue *catalogue,
+                    struct plan *plan, struct problem *problem);
+
 static inline const cJSON *plan_get(const struct plan *plan, const char *key)
 {
     return json_get(plan->document.root, key);

@@ -10,6 +10,21 @@ enum {
 
 const char *const target_kinds[] = {"command", "broker", NULL};
 
+static const struct field twin_fields[] = {
+    {"catches", FIELD_TEXT, .required = true, .list = true, .least = 1},
+    {"explains", FIELD_TEXT, .list = true},
+    {"base", FIELD_TEXT, .least = 1},
+    {"needs", FIELD_TEXT, .list = true},
+    {"report", FIELD_TEXT},
+    {0},
+};
+
+static const struct field sabotage_fields[] = {
+    {"hide", FIELD_TEXT, .list = true},
+    {"unreadable", FIELD_TEXT, .list = true},
+    {0},
+};
+
 const struct field target_fields[] = {
     FIELD_FORMAT(1),
     {"$schema", FIELD_TEXT},
@@ -23,6 +38,8 @@ const struct field target_fields[] = {
     {"startMs", FIELD_INTEGER, .least = 100, .most = 600000},
     {"plan", FIELD_TEXT, .least = 1},
     {"sharesKernel", FIELD_FLAG},
+    {"sabotage", FIELD_OBJECT, .fields = sabotage_fields},
+    {"twin", FIELD_OBJECT, .fields = twin_fields},
     {0},
 };
 
