@@ -14,6 +14,7 @@ include(cmake/Build.cmake)
 
 add_subdirectory(lib)
 add_subdirectory(broker)
+add_subdirectory(fuzz)
 add_subdirectory(probes)
 add_subdirectory(runner)
 add_subdirectory(tests/twins) # `sandproof selftest` needs them in every build

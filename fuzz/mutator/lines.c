@@ -1,0 +1,168 @@
+/* Changes inputs that are lines: any lines, and the steps of a dialogue. */
+#include "fuzz/model/step.h"
+#include "fuzz/mutator/internal.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+#define RESPONSES                                                                                  \
+    "HTTP/1.1 200 OK%0d%0aContent-Length: 2%0d%0a%0d%0aok|HTTP/1.0 204 No Content%0d%0a%0d%0a|"    \
+    "HTTP/1.1 200 OK%0d%0aTransfer-Encoding: chunked%0d%0a%0d%0a2%0d%0aok%0d%0a0%0d%0a%0d%0a|"     \
+    "HTTP/1.1 200 OK%0d%0aContent-Length: 9%0d%0a%0d%0acut|HTTP/1.1 403 No%0d%0a%0d%0a|"           \
+    "HTTP/1.1 404 No%0d%0a%0d%0a|HTTP/1.1 503 Later%0d%0a%0d%0a|"
+
+static struct span any_line(struct draft *draft)
+{
+    return draft_line(draft, draft->bytes, draft->size);
+}
+
+/* The end is likelier than any other gap, because that is where the most has happened. */
+static struct span any_gap(struct draft *draft)
+{
+    bool at_end = draft->size && draft->bytes[draft->size - 1] == '\n' && draft_one_in(draft, 4);
+    size_t at = at_end ? draft->size : any_line(draft).from;
+
+    return (struct span){at, at};
+}
+
+/* One line, or several in a row. */
+static struct span any_run(struct draft *draft, const char *bytes, size_t size)
+{
+    struct span run = draft_line(draft, bytes, size);
+
+    while (run.to < size && draft_one_in(draft, 2))
+        while (++run.to < size && bytes[run.to - 1] != '\n')
+            continue;
+    return run;
+}
+
+static bool change_json(struct draft *draft)
+{
+    struct span line = any_line(draft);
+    const char *brace = memchr(draft->bytes + line.from, '{', line.to - line.from);
+
+    return brace && values_change(draft, (struct span){(size_t)(brace - draft->bytes), line.to});
+}
+
+/* One of the numbers that stand before any JSON on a line. */
+static bool change_number(struct draft *draft)
+{
+    struct span line = any_line(draft);
+    struct span chosen = {0, 0};
+    size_t count = 0;
+
+    for (size_t at = line.from; at < line.to && draft->bytes[at] != '{'; at++) {
+        size_t from = at;
+
+        while (at < line.to && isdigit((unsigned char)draft->bytes[at]))
+            at++;
+        if (at > from && draft_one_in(draft, ++count))
+            chosen = (struct span){from, at};
+    }
+    return count && draft_write(draft, chosen, "%" PRIu64, draft_number(draft));
+}
+
+static bool copy_run(struct draft *draft, const char *bytes, size_t size)
+{
+    struct span run = any_run(draft, bytes, size);
+
+    return size && draft_replace(draft, any_gap(draft), bytes + run.from, run.to - run.from);
+}
+
+static bool move_line(struct draft *draft)
+{
+    struct span line = any_line(draft);
+    size_t size = line.to - line.from;
+    const char *copy = pool_copy(draft_pool, draft->bytes + line.from, size);
+
+    return draft_replace(draft, line, "", 0) && draft_replace(draft, any_gap(draft), copy, size);
+}
+
+bool lines_change(struct draft *draft)
+{
+    switch (draft_below(draft, 10)) {
+    case 0:
+    case 1:
+        return draft_replace(draft, any_run(draft, draft->bytes, draft->size), "", 0);
+    case 2:
+        return copy_run(draft, draft->bytes, draft->size);
+    case 3:
+        return copy_run(draft, draft->other, draft->other_size);
+    case 4:
+        return move_line(draft);
+    case 5:
+    case 6:
+        return change_number(draft);
+    default:
+        return change_json(draft);
+    }
+}
+
+/* The first links and jobs are the likeliest to be in use. */
+static size_t any_link(struct draft *draft, bool of_job)
+{
+    return (of_job ? STEP_CLIENTS : 0) +
+           draft_below(draft, draft_one_in(draft, 4) ? 4 : 2) * draft_below(draft, 2);
+}
+
+static bool add_request(struct draft *draft)
+{
+    bool of_job = draft_one_in(draft, 3);
+    size_t link = any_link(draft, of_job != draft_one_in(draft, 16));
+    const char *request = words_request(draft, of_job);
+
+    if (of_job && draft_one_in(draft, 2))
+        return draft_write(draft, any_gap(draft), "send %zu %s\nanswer %zu %s\n", link, request,
+                           link, draft_pick(draft, RESPONSES));
+    return draft_write(draft, any_gap(draft), "send %zu %s\n", link, request);
+}
+
+static bool add_event(struct draft *draft)
+{
+    enum verb verb = (enum verb)(VERB_RAW + draft_below(draft, VERB_COUNT - VERB_RAW));
+    const struct verb_form *form = &verb_forms[verb];
+    uint32_t numbers[3];
+
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        numbers[i] = draft_one_in(draft, 3) ? 0 : (uint32_t)draft_number(draft);
+    if (verb < VERB_CLOCK)
+        numbers[0] = (uint32_t)any_link(draft, verb >= VERB_ANSWER || draft_one_in(draft, 4));
+
+    if (verb == VERB_RAW || verb == VERB_ANSWER)
+        return draft_write(draft, any_gap(draft), "%s %u %s\n", form->name, numbers[0],
+                           draft_pick(draft, verb == VERB_ANSWER
+                                                 ? RESPONSES
+                                                 : "%00|%00%00%00%00|%00%00%00%02{}|%00%10%00%00|"
+                                                   "%00%10%00%01|%ff%ff%ff%ff"));
+    if (form->number_count < 2)
+        return draft_write(draft, any_gap(draft), "%s %u\n", form->name, numbers[0]);
+    return draft_write(draft, any_gap(draft), "%s %u %u %u\n", form->name, numbers[0], numbers[1],
+                       numbers[2]);
+}
+
+/* Sends a request in two pieces, between which other steps can later come. */
+static bool split_request(struct draft *draft)
+{
+    struct span line = any_line(draft);
+    const char *at = draft->bytes + line.from;
+    struct step step;
+
+    if (!step_next(&at, draft->bytes + line.to, &step) || step.verb != VERB_SEND)
+        return false;
+
+    int cut = (int)draft_below(draft, step.size);
+    return draft_write(draft, line, "raw %u %%00%%00%%%02zx%%%02zx%.*s\nraw %u %.*s\n",
+                       step.numbers[0], step.size >> 8, step.size & 0xff, cut, step.text,
+                       step.numbers[0], (int)step.size - cut, step.text + cut);
+}
+
+bool lines_change_dialogue(struct draft *draft)
+{
+    size_t choice = draft_below(draft, 40);
+
+    if (choice == 0)
+        return split_request(draft);
+    if (choice <= 14)
+        return choice <= 7 ? add_request(draft) : add_event(draft);
+    return choice <= 22 ? change_json(draft) : lines_change(draft);
+}

@@ -1,0 +1,212 @@
+/* The connections. Bytes go to the core one frame at a time, so each effect has one cause. */
+#include "fuzz/world/world.h"
+
+static char frames[STEP_LINKS][FRAME_HEADER_SIZE + MESSAGE_MAX_SIZE];
+
+/* A link is opened by its first use. Returns false if no job is there to own it. */
+static bool open_link(struct world *world, struct link *link)
+{
+    int number = (int)(link - world->links);
+    const struct slot *slot = number < STEP_CLIENTS ? NULL : &world->slots[number - STEP_CLIENTS];
+
+    if (link->open || (slot && !slot->job))
+        return link->open;
+    *link = (struct link){.number = number, .open = true, .frame = frames[number]};
+    if (slot) {
+        link->speaker = SPEAKER_JOB;
+        link->entry = slot->entry;
+        link->tenant = settings_find_tenant(world->setting, slot->entry->record.tenant);
+    }
+    core_peer_open(&link->peer, slot ? slot->job : NULL, link);
+    return true;
+}
+
+void links_close(struct link *link)
+{
+    if (link->open)
+        core_peer_close(&link->peer);
+    link->open = false;
+}
+
+static void begin_exchange(struct world *world, struct exchange *exchange, struct link *link,
+                           struct message message)
+{
+    const char *tenant = node_text(link->tenant, "name");
+
+    *exchange = (struct exchange){link, message, {world->setting->model, link->speaker, tenant}};
+    world->exchange = exchange;
+    if (link->speaker == SPEAKER_JOB) {
+        exchange->effect = calls_note_request(world, link->entry, &message);
+    } else if (!message_objection(&message, link->speaker) && *message.job_id) {
+        exchange->entry = ledger_find(world, tenant, message.job_id);
+        exchange->circumstances.submit = exchange->entry ? exchange->entry->submit : NULL;
+        exchange->circumstances.others_have_it = ledger_find(world, NULL, message.job_id);
+        world->secret_is_public |= answer_has_secret(message.job_id, strlen(message.job_id));
+    }
+}
+
+static void add_debt(struct world *world, struct link *link, const struct exchange *exchange)
+{
+    struct debt *debt = pool_take(world->lasting, sizeof *debt);
+
+    *debt = (struct debt){exchange->message.id, exchange->entry, link->debts};
+    link->debts = debt;
+    ORACLE_REQUIRE(++link->debt_count <= PEER_MAX_WAITS, ORACLE_LIMIT,
+                   "too many requests wait on one connection");
+}
+
+static void end_exchange(struct world *world, struct link *link)
+{
+    const struct exchange *exchange = world->exchange;
+    bool waits = exchange->entry && (world_asked(world, "wait") || world_asked(world, "cancel"));
+
+    world->exchange = NULL;
+    if (link->peer.state == PEER_BROKEN)
+        return;
+    /* A cancel takes effect first. If its record then cannot be read, it is safe to send again. */
+    ORACLE_REQUIRE(!exchange->refused || !exchange->changes || (waits && world_is_faulty(world)),
+                   ORACLE_REFUSAL, "a refused request was stored or acted on");
+    ORACLE_REQUIRE((link->peer.phase == PHASE_GREETING) == (link->speaker == SPEAKER_STRANGER),
+                   ORACLE_REFUSAL, "a connection changed its phase without an accepted hello");
+    if (exchange->answered || link->calling)
+        return;
+    ORACLE_REQUIRE(waits, ORACLE_REPLY_COUNT, "a request got no reply");
+    add_debt(world, link, exchange);
+}
+
+static const struct message broken_frame = {
+    .id = MESSAGE_NO_ID, .op = "", .job_id = "", .flaw = "a broken frame"};
+
+static size_t announced(const struct link *link)
+{
+    size_t size = 0;
+
+    for (size_t i = 0; i < FRAME_HEADER_SIZE; i++)
+        size = size * 256 + (unsigned char)link->frame[i];
+    return size;
+}
+
+/* Copies bytes into link->frame until the core must react. Returns how many. */
+static size_t gather(struct link *link, const char *bytes, size_t size, bool *whole, bool *broken)
+{
+    size_t used = 0;
+
+    while (used < size && link->frame_size < FRAME_HEADER_SIZE)
+        link->frame[link->frame_size++] = bytes[used++];
+    if (link->frame_size < FRAME_HEADER_SIZE)
+        return used;
+
+    size_t wanted = announced(link);
+    *broken = wanted == 0 || wanted > MESSAGE_MAX_SIZE;
+    if (*broken)
+        return used;
+
+    size_t missing = FRAME_HEADER_SIZE + wanted - link->frame_size;
+    size_t more = missing < size - used ? missing : size - used;
+    memcpy(link->frame + link->frame_size, bytes + used, more);
+    link->frame_size += more;
+    *whole = more == missing;
+    return used + more;
+}
+
+static size_t send_bytes(struct world *world, struct link *link, const char *bytes, size_t size)
+{
+    size_t requests = 0;
+
+    while (size > 0 && core_peer_wants_input(&link->peer)) {
+        struct exchange exchange;
+        bool whole = false;
+        bool broken = false;
+        size_t used = gather(link, bytes, size, &whole, &broken);
+
+        ORACLE_REQUIRE(!link->doomed && !link->calling, ORACLE_UNAUTHORISED,
+                       "a connection that must be closed, or must wait, is read");
+        ORACLE_REQUIRE(link->peer.out.size < PEER_BACKLOG, ORACLE_LIMIT,
+                       "a client that reads no replies is still served");
+        if (whole || broken) {
+            begin_exchange(world, &exchange, link,
+                           broken ? broken_frame
+                                  : message_read(world->scratch, link->frame + FRAME_HEADER_SIZE,
+                                                 announced(link)));
+            link->frame_size = 0;
+            requests++;
+        }
+        core_receive(&world->core, &link->peer, bytes, used);
+        if (world->exchange)
+            end_exchange(world, link);
+        bytes += used;
+        size -= used;
+    }
+    return requests;
+}
+
+static size_t send_step(struct world *world, struct link *link, const struct step *step)
+{
+    char *bytes = pool_take(world->scratch, FRAME_HEADER_SIZE + step->size);
+
+    if (step->verb == VERB_RAW)
+        return send_bytes(world, link, bytes, step_unescape(step, bytes));
+    for (size_t i = 0; i < FRAME_HEADER_SIZE; i++)
+        bytes[i] = (char)(step->size >> (24 - 8 * i));
+    memcpy(bytes + FRAME_HEADER_SIZE, step->text, step->size);
+    return send_bytes(world, link, bytes, FRAME_HEADER_SIZE + step->size);
+}
+
+static void shut(struct world *world, struct link *link)
+{
+    struct exchange exchange;
+
+    if (link->frame_size > 0 && link->peer.state == PEER_OPEN)
+        begin_exchange(world, &exchange, link, broken_frame);
+    core_receive_end(&world->core, &link->peer);
+    if (world->exchange)
+        end_exchange(world, link);
+}
+
+size_t links_take_step(struct world *world, const struct step *step)
+{
+    struct link *link = &world->links[step->numbers[0] % STEP_LINKS];
+
+    if (!open_link(world, link))
+        return 0;
+    if (step->verb == VERB_SEND || step->verb == VERB_RAW)
+        return send_step(world, link, step);
+    if (step->verb == VERB_SHUT)
+        shut(world, link);
+    else if (step->verb == VERB_CLOSE)
+        links_close(link);
+    else if (step->verb == VERB_HOLD || step->verb == VERB_READ)
+        link->held = step->verb == VERB_HOLD;
+    else
+        calls_take_step(world, link, step);
+    return 0;
+}
+
+static void settle(struct world *world, struct link *link)
+{
+    struct peer *peer = &link->peer;
+
+    while (!link->held && peer->state != PEER_BROKEN && peer->out.size > 0) {
+        link->judged = 0;
+        core_sent(&world->core, peer, peer->out.size);
+    }
+    if (peer->state == PEER_BROKEN) {
+        ORACLE_REQUIRE(link->doomed || world_is_faulty(world), ORACLE_REPLY_COUNT,
+                       "a connection was dropped without a reply");
+    } else if (!link->held && !link->doomed) {
+        for (const struct debt *debt = link->debts; debt; debt = debt->next)
+            ORACLE_REQUIRE(!record_has_ended(&debt->entry->record) || world_faults(world),
+                           ORACLE_REPLY_COUNT, "a job has ended, and a wait for it has no reply");
+        ORACLE_REQUIRE(!link->debts || !core_peer_is_done(peer), ORACLE_REPLY_COUNT,
+                       "a connection was closed while a wait had no reply");
+    }
+    if (core_peer_is_done(peer) || peer->state == PEER_TUNNEL)
+        links_close(link);
+}
+
+void links_settle(struct world *world)
+{
+    for (size_t i = 0; i < STEP_LINKS; i++)
+        if (world->links[i].open)
+            settle(world, &world->links[i]);
+}
