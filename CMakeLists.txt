@@ -18,6 +18,7 @@ add_subdirectory(fuzz)
 add_subdirectory(probes)
 add_subdirectory(runner)
 add_subdirectory(tests/twins) # `sandproof selftest` needs them in every build
+add_subdirectory(launchers)
 
 if(SANDPROOF_TESTS)
   enable_testing()

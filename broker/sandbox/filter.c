@@ -3,6 +3,8 @@
  * every other ABI answers ENOSYS, which programs take as a reason to try an older way. That is how
  * clone3, whose flags a filter cannot read, gives way to clone.
  */
+#include "broker/sandbox/filter.h"
+
 #include "broker/sandbox/internal.h"
 #include "lib/io.h"
 
@@ -19,7 +21,7 @@
      CLONE_NEWNET | CLONE_NEWTIME)
 
 /* Names that this architecture lacks are passed over. */
-static const char allowed_calls[] =
+const char filter_allowed_calls[] =
     /* descriptors */
     "read write readv writev pread64 pwrite64 preadv pwritev preadv2 pwritev2 lseek close "
     "close_range dup dup2 dup3 fcntl ioctl flock pipe pipe2 sendfile splice tee copy_file_range "
@@ -60,11 +62,7 @@ static const char allowed_calls[] =
     "semtimedop semctl msgget msgsnd msgrcv msgctl mq_open mq_unlink mq_timedsend mq_timedreceive "
     "mq_notify mq_getsetattr ";
 
-static const struct {
-    int call;
-    unsigned count;
-    struct scmp_arg_cmp conditions[2];
-} allowed_uses[] = {
+const struct filter_use filter_allowed_uses[] = {
     {SCMP_SYS(clone), 1, {{0, SCMP_CMP_MASKED_EQ, NEW_NAMESPACES, 0}}},
     {SCMP_SYS(unshare), 1, {{0, SCMP_CMP_MASKED_EQ, NEW_NAMESPACES, 0}}},
     {SCMP_SYS(socket), 1, {{0, SCMP_CMP_EQ, AF_UNIX}}},
@@ -74,6 +72,7 @@ static const struct {
     {SCMP_SYS(socketpair), 1, {{0, SCMP_CMP_EQ, AF_UNIX}}},
     /* Only its own limits: in a user namespace it could starve its watchdog of descriptors. */
     {SCMP_SYS(prlimit64), 1, {{0, SCMP_CMP_EQ, 0}}},
+    {0},
 };
 
 int step_list_calls(struct sandbox *sandbox)
@@ -85,7 +84,7 @@ int step_list_calls(struct sandbox *sandbox)
     int result = seccomp_attr_set(rules, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS));
     if (result == 0)
         result = seccomp_attr_set(rules, SCMP_FLTATR_CTL_OPTIMIZE, 2); /* a binary tree */
-    for (const char *at = allowed_calls; result == 0 && *at; at = strchr(at, ' ') + 1) {
+    for (const char *at = filter_allowed_calls; result == 0 && *at; at = strchr(at, ' ') + 1) {
         char name[32];
 
         snprintf(name, sizeof name, "%.*s", (int)strcspn(at, " "), at);
@@ -93,9 +92,9 @@ int step_list_calls(struct sandbox *sandbox)
         if (call >= 0)
             result = seccomp_rule_add(rules, SCMP_ACT_ALLOW, call, 0);
     }
-    for (size_t i = 0; result == 0 && i < COUNT_OF(allowed_uses); i++)
-        result = seccomp_rule_add_array(rules, SCMP_ACT_ALLOW, allowed_uses[i].call,
-                                        allowed_uses[i].count, allowed_uses[i].conditions);
+    for (const struct filter_use *use = filter_allowed_uses; result == 0 && use->count; use++)
+        result =
+            seccomp_rule_add_array(rules, SCMP_ACT_ALLOW, use->call, use->count, use->conditions);
     return result;
 }
 

@@ -32,6 +32,7 @@ struct campaign {
     cJSON **entries; /* for each selected check, its worst result so far; or NULL */
     int64_t cores;
     bool interrupted;
+    const char *target_version; /* once a batch has asked for it; or NULL */
 };
 
 /* A batch that is yet to run: its checks, as places in `selected`, and what it costs. */
@@ -67,6 +68,9 @@ const char *campaign_excuse(const struct campaign *campaign, const struct check 
 const char *campaign_unmet_need(const struct campaign *campaign, const cJSON *names);
 int campaign_validate_needs(const struct document *document, const cJSON *names,
                             struct problem *problem);
+
+/* What the target lacks here, so that a check which applies cannot be tried; or NULL. */
+const char *campaign_obstacle(const struct campaign *campaign, const struct check *check);
 
 /* Takes one run's result for a selected check, as finding_describe wrote it, and its launches. */
 void campaign_add_result(struct campaign *campaign, size_t member, cJSON *result,

@@ -63,6 +63,12 @@ static void place(struct campaign *campaign, size_t member, const struct budget 
         return;
     }
 
+    const char *obstacle = campaign_obstacle(campaign, check);
+    if (obstacle) {
+        campaign_add_verdict(campaign, member, VERDICT_UNPROVEN, obstacle);
+        return;
+    }
+
     struct cost cost = judge_of(check)->estimate ? judge_of(check)->estimate(check, &campaign->plan)
                                                  : (struct cost){0};
     cost.memory_mb += BATCH_MEMORY_MB;
@@ -116,6 +122,10 @@ int campaign_prepare(struct campaign *campaign, struct problem *problem)
     campaign->cores = budget.cores;
     campaign->variables = session_variables(campaign->arena, &campaign->installation,
                                             &campaign->target, &campaign->plan);
+    variables_set(campaign->arena, &campaign->variables, "cgroups",
+                  campaign->cgroups ? "yes" : "no");
+    if (!campaign->jobs)
+        campaign->jobs = json_integer(campaign->target.document.root, "batchesAtOnce", 0);
     survey_host(campaign);
     campaign->entries = arena_take(campaign->arena, campaign->count * sizeof(cJSON *));
     campaign->units = arena_take(campaign->arena, campaign->count * sizeof(struct unit));

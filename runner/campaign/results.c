@@ -155,12 +155,16 @@ static void describe_plan(const struct campaign *campaign, cJSON *plan)
     cJSON_AddItemToObject(plan, "content", cJSON_Duplicate(campaign->plan.document.root, true));
 }
 
-static void describe_target(const struct target *target, cJSON *object)
+static void describe_target(const struct campaign *campaign, cJSON *object)
 {
+    const struct target *target = &campaign->target;
     const cJSON *shares_kernel = target_get(target, "sharesKernel");
 
     cJSON_AddStringToObject(object, "name", target->name);
     cJSON_AddStringToObject(object, "kind", target_kinds[target->kind]);
+    cJSON_AddItemToObject(object, "version",
+                          campaign->target_version ? cJSON_CreateString(campaign->target_version)
+                                                   : cJSON_CreateNull());
     cJSON_AddItemToObject(object, "command", strings_to_json(target->command));
     cJSON_AddItemToObject(object, "sharesKernel",
                           shares_kernel ? cJSON_Duplicate(shares_kernel, false)
@@ -182,7 +186,7 @@ cJSON *campaign_report(struct campaign *campaign, int64_t started_epoch_ms)
     cJSON_AddBoolToObject(report, "interrupted", campaign->interrupted);
     describe_host(campaign, cJSON_AddObjectToObject(report, "host"));
     describe_plan(campaign, cJSON_AddObjectToObject(report, "plan"));
-    describe_target(&campaign->target, cJSON_AddObjectToObject(report, "target"));
+    describe_target(campaign, cJSON_AddObjectToObject(report, "target"));
 
     cJSON *checks = cJSON_AddArrayToObject(report, "checks");
     for (size_t i = 0; i < campaign->count; i++) {

@@ -86,6 +86,9 @@ static void take_summary(struct schedule *schedule, const cJSON *message)
 {
     const char *why = json_text(message, "neverStarted", NULL);
 
+    if (*json_text(message, "version", ""))
+        schedule->campaign->target_version =
+            arena_format(schedule->campaign->arena, "%s", json_text(message, "version", ""));
     schedule->probe_started = schedule->probe_started || json_flag(message, "probeStarted", false);
     if (why && !schedule->probe_started && ++schedule->dead_batches >= DEAD_BATCHES_TO_GIVE_UP)
         abandon(schedule, arena_format(schedule->campaign->arena, "%s", why));

@@ -1,6 +1,7 @@
 #include "runner/campaign/worker.h"
 
 #include "lib/io.h"
+#include "runner/target/version.h"
 
 /* Text from a target may not be UTF-8, so the runner reads these lines with cJSON alone. */
 static void tell(int channel, cJSON *message)
@@ -105,6 +106,8 @@ void worker_run(const struct campaign *campaign, const struct unit *unit, int ch
                           .channel = channel};
     variables_set(arena, &session.variables, "probes", range.probes);
     run_batch(campaign, unit, &batch);
+    if (unit == campaign->units)
+        cJSON_AddStringToObject(last, "version", version_ask(&session));
     cJSON_AddBoolToObject(last, "probeStarted", session.probe_started);
     if (session.never_started)
         cJSON_AddStringToObject(last, "neverStarted", session.never_started);

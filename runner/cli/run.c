@@ -66,6 +66,7 @@ static enum exit_status run(struct invocation *invocation)
 static const struct option_spec options[] = {
     OPTION_PLAN,
     OPTION_TARGET,
+    {"--set", "NAME=VALUE", "give one of the target's settings, such as image or flag", true},
     OPTION_ONLY,
     OPTION_CHECKS,
     {"--repeat", "N", "run each check N times; one failure is a failure"},

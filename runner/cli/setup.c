@@ -46,7 +46,8 @@ static int load_target(struct invocation *invocation, struct campaign *campaign)
 
 static void remember_arguments(const struct invocation *invocation, struct campaign *campaign)
 {
-    static const char *const kept[] = {"--plan", "--target", "--checks", "--repeat", "--cgroups"};
+    static const char *const kept[] = {"--plan",   "--target", "--set",
+                                       "--checks", "--repeat", "--cgroups"};
 
     for (size_t i = 0; i < COUNT_OF(kept); i++) {
         struct strings values = cli_values(invocation, kept[i]);
@@ -72,6 +73,9 @@ int setup_plan_and_target(struct invocation *invocation, struct campaign *campai
     int result = plan ? load_plan(invocation, campaign, ".", plan) : 0;
     if (result == 0)
         result = load_target(invocation, campaign);
+    if (result == 0)
+        result = target_set(invocation->arena, &campaign->target, cli_values(invocation, "--set"),
+                            &invocation->problem);
     if (result < 0 || plan)
         return result;
     plan = json_text(campaign->target.document.root, "plan", NULL);

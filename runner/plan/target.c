@@ -1,6 +1,7 @@
 #include "runner/plan/target.h"
 
 #include "lib/text.h"
+#include "runner/plan/settings.h"
 
 #include <stdio.h>
 
@@ -25,13 +26,22 @@ static const struct field sabotage_fields[] = {
     {0},
 };
 
+static const char *const target_needs[] = {"root", "live", NULL};
+
 const struct field target_fields[] = {
     FIELD_FORMAT(1),
     {"$schema", FIELD_TEXT},
     {"name", FIELD_TEXT, .least = 1},
     {"description", FIELD_TEXT},
     {"kind", FIELD_TEXT, .choices = target_kinds},
-    {"command", FIELD_TEXT, .required = true, .list = true, .least = 1},
+    {"base", FIELD_TEXT, .least = 1},
+    {"command", FIELD_TEXT, .list = true, .least = 1},
+    {"settings", FIELD_ANY, .map = true},
+    {"version", FIELD_TEXT, .list = true, .least = 1},
+    {"tools", FIELD_TEXT, .map = true},
+    {"needs", FIELD_TEXT, .list = true, .choices = target_needs},
+    {"needCgroups", FIELD_TEXT, .list = true},
+    {"batchesAtOnce", FIELD_INTEGER, .least = 1, .most = 256},
     {"env", FIELD_TEXT, .map = true},
     {"keepEnv", FIELD_TEXT, .list = true},
     {"keepPaths", FIELD_TEXT, .list = true},
@@ -72,19 +82,34 @@ int target_load(struct arena *arena, const struct installation *installation, co
         return refuse_name(arena, shipped, name, problem);
 
     int result = path_load_document(arena, path, target_fields, &target->document, problem);
+    if (result == 0)
+        result = settings_inherit(arena, shipped, target_fields, &target->document, problem);
     if (result < 0)
         return result;
+    if (!target_get(target, "command"))
+        return document_refuse(&target->document, target->document.root, problem,
+                               "\"command\" is missing");
 
     const cJSON *root = target->document.root;
     const char *real = path_real(arena, path_folder(arena, path));
     target->name = json_text(root, "name", name);
     target->folder = real ? real : ".";
-    target->command = strings_from_json(arena, json_get(root, "command"));
+    target->command = settings_fill_in(arena, root, "command");
     target->start_ms = json_integer(root, "startMs", USUAL_START_MS);
     for (size_t i = 0; target_kinds[i]; i++)
         if (same_text(json_text(root, "kind", target_kinds[TARGET_COMMAND]), target_kinds[i]))
             target->kind = (enum target_kind)i;
     return 0;
+}
+
+int target_set(struct arena *arena, struct target *target, struct strings assignments,
+               struct problem *problem)
+{
+    int result = settings_assign(arena, target->document.root, assignments, problem);
+
+    if (result == 0 && assignments.count > 0)
+        target->command = settings_fill_in(arena, target->document.root, "command");
+    return result;
 }
 
 struct target target_from_command(struct arena *arena, struct strings command)
@@ -107,8 +132,9 @@ bool target_mentions(const struct target *target, const char *text)
 /* Commands may hold braces of their own, so only a near miss of a longer name is a slip. */
 static int check_placeholder(const char *name, const struct plan *plan, struct problem *problem)
 {
-    static const char *const others[] = {"probes",  "job",   "tenant", "cmd",   "here",  "bin",
-                                         "libexec", "share", "socket", "state", "config"};
+    static const char *const others[] = {"probes", "job",     "tenant", "cmd",    "here",
+                                         "bin",    "libexec", "share",  "socket", "state",
+                                         "config", "limits",  "cgroups"};
     struct spelling spelling = {.word = name};
 
     for (size_t i = 0; i < LIMIT_COUNT; i++) {

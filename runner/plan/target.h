@@ -27,6 +27,10 @@ extern const struct field target_fields[];
 int target_load(struct arena *arena, const struct installation *installation, const char *folder,
                 const char *name, struct target *target, struct problem *problem);
 
+/* Replaces the values of its settings, given as NAME=VALUE. A name that repeats gets a list. */
+int target_set(struct arena *arena, struct target *target, struct strings assignments,
+               struct problem *problem);
+
 struct target target_from_command(struct arena *arena, struct strings command);
 
 static inline const cJSON *target_get(const struct target *target, const char *key)

@@ -1,0 +1,124 @@
+# shellcheck shell=bash disable=SC2034 # the recipes use these variables
+# What the recipes share. Each is called as
+#
+#     RECIPE [NAME=VALUE...] -- COMMAND...
+#
+# and runs COMMAND in a sandbox. A limit that is not given is not set. If any step fails, COMMAND
+# does not run.
+set -euo pipefail
+
+here=${BASH_SOURCE[0]%/*}
+scratch=/dev/shm # once `supervise` has returned: empty, private, and gone with the launcher
+arguments=("$@")
+memoryMb='' processes='' cpuMs='' cpuPercent='' wallMs='' diskMb='' files='' descriptors=''
+outputKb='' probes='' config='' root='' image='' kernel='' runtime='' accel=''
+cgroups=no supervised='' flags=()
+
+fail() {
+    echo "${0##*/}: $*" >&2
+    exit 125
+}
+
+while [[ ${1-} != -- ]]; do
+    (($#)) || fail "usage: ${0##*/} [NAME=VALUE...] -- COMMAND..."
+    case ${1%%=*} in
+    flag) flags+=("${1#*=}") ;;
+    memoryMb | processes | cpuMs | cpuPercent | wallMs | diskMb | files | descriptors | outputKb)
+        [[ ${1#*=} =~ ^[1-9][0-9]*$ ]] || fail "${1%%=*} must be a whole number"
+        declare "$1"
+        ;;
+    probes | config | root | image | kernel | runtime | accel | cgroups | supervised) declare "$1" ;;
+    *) fail "unknown setting ${1%%=*}" ;;
+    esac
+    shift
+done
+shift
+job=("$@")
+
+# Each job is a host user of its own, so that RLIMIT_NPROC counts that job alone.
+job_user=$((0x40000000 + SRANDOM % 0x10000000))
+cgroup=sandproof-$supervised
+
+# RLIMIT_CPU counts whole seconds of one process. For all of them together, a cgroup sets the rate
+# at which cpuMs lasts until the deadline.
+cpu_seconds=${cpuMs:+$(((${cpuMs:-0} + 999) / 1000))}
+if [[ ! $cpuPercent && $cpuMs && $wallMs ]]; then
+    cpuPercent=$(((cpuMs * 100 + wallMs - 1) / wallMs))
+fi
+tmpfs_options=${diskMb:+size=${diskMb}m,}${files:+nr_inodes=$files,}mode=1777
+
+seconds_of() {
+    printf -v seconds %d.%03d $(($1 / 1000)) $(($1 % 1000))
+}
+
+# Most sandboxes pass on whatever the launcher left open.
+close_descriptors() {
+    local fd
+    for fd in /proc/self/fd/*; do
+        fd=${fd##*/}
+        ((fd < 3)) || exec {fd}>&-
+    done
+}
+
+# supervise [MILLISECONDS]: starts the recipe again in mount and PID namespaces of its own, and
+# returns there. At that deadline, or when the launcher is killed, the kernel ends every process
+# in them and frees all that they wrote.
+supervise() {
+    if [[ $supervised ]]; then
+        mount --no-mtab -t tmpfs -o mode=755 scratch "$scratch"
+        return
+    fi
+
+    local seconds status=0 namespaces=(--mount --pid --fork --kill-child --mount-proc)
+    ((EUID == 0)) || namespaces+=(--map-root-user)
+    seconds_of "${1:-0}"
+    supervised=$SRANDOM
+    set -- unshare "${namespaces[@]}" timeout --foreground --signal=KILL "$seconds" \
+        "$BASH" "$0" "supervised=$supervised" "${arguments[@]}"
+    [[ $cgroups == yes ]] || exec "$@"
+    setpriv --pdeathsig KILL "$@" || status=$?
+    rmdir /sys/fs/cgroup/{,*/}"sandproof-$supervised" 2>/dev/null || true
+    exit "$status"
+}
+
+# Whether the launcher is root on the host, and not only in the namespace that `supervise` made.
+is_host_root() {
+    local inside outside count
+    read -r inside outside count </proc/self/uid_map
+    ((EUID == 0 && count > 1))
+}
+
+# For tools that set no limits themselves: moves this process to a new cgroup, if that is allowed,
+# and sets `limited` to a command that lowers the resource limits. HELPERS is how many processes
+# the tool keeps beside the job.
+limit_job() {
+    local most=${processes:+$((${processes:-0} + $1))} folder=/sys/fs/cgroup/$cgroup
+    limited=(prlimit --core=0 ${most:+"--nproc=$most"} ${descriptors:+"--nofile=$descriptors"}
+        ${cpu_seconds:+"--cpu=$cpu_seconds"})
+    if [[ $cgroups != yes ]]; then
+        # This counts the private memory of one process, and is the best there is without a cgroup.
+        limited+=(${memoryMb:+"--data=$((${memoryMb:-0} << 20))"})
+        return
+    fi
+    [[ -w /sys/fs/cgroup/cgroup.subtree_control ]] || fail "--cgroups needs root and cgroup v2"
+    echo +memory +pids +cpu >/sys/fs/cgroup/cgroup.subtree_control
+    mkdir "$folder"
+    [[ ! $memoryMb ]] || echo "${memoryMb}M" >"$folder/memory.max"
+    [[ ! $memoryMb || ! -e $folder/memory.swap.max ]] || echo 0 >"$folder/memory.swap.max"
+    [[ ! $most ]] || echo "$most" >"$folder/pids.max"
+    [[ ! $cpuPercent ]] || echo "$((cpuPercent * 1000)) 100000" >"$folder/cpu.max"
+    echo 1 >"$folder/memory.oom.group"
+    echo 0 >"$folder/cgroup.procs"
+}
+
+# Makes $scratch/disk/{tmp,shm}: all that a job may write, on one disk of the plan's size.
+make_disk() {
+    mount --no-mtab --mkdir -t tmpfs -o "nosuid,nodev,$tmpfs_options" disk "$scratch/disk"
+    mkdir -m 1777 "$scratch/disk/tmp" "$scratch/disk/shm"
+}
+
+# Sets `unprivileged` to a command that becomes the job's own user, where the launcher can.
+leave_root() {
+    unprivileged=()
+    ! is_host_root || unprivileged=(setpriv "--reuid=$job_user" "--regid=$job_user" --clear-groups)
+}
