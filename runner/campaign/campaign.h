@@ -16,6 +16,8 @@ struct campaign {
     int64_t repeat;
     int64_t jobs; /* batches at once; 0 for as many as the machine takes */
     bool cgroups;
+    struct live *live;    /* NULL, unless it runs on the real host: live.h */
+    bool dry_run;         /* it is only prepared, and preparing it runs nothing */
     struct strings again; /* the arguments that select this plan and target once more */
 
     /* Told of each result as it comes. Both may be NULL. */

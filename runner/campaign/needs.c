@@ -1,8 +1,7 @@
 /* What a check may list under "needs". All is decided before the run, and never by an error in it.
  */
-#include "runner/campaign/campaign.h"
-
 #include "lib/text.h"
+#include "runner/campaign/live.h"
 
 #include <sys/shm.h>
 
@@ -34,6 +33,17 @@ static bool has_sysv(const struct campaign *campaign)
     return shmctl(-1, IPC_STAT, NULL) == 0 || errno != ENOSYS;
 }
 
+static bool sees_processes(const struct campaign *campaign)
+{
+    return !campaign->live || campaign->live->job_visible ||
+           campaign->live->starter == STARTER_LAUNCHER;
+}
+
+static bool denies_destinations(const struct campaign *campaign)
+{
+    return json_first(json_get(plan_get(&campaign->plan, "deny"), "destinations")) != NULL;
+}
+
 static const struct need {
     const char *name;
     bool (*is_met)(const struct campaign *campaign);
@@ -42,6 +52,8 @@ static const struct need {
     {"broker", has_broker, "the target has no broker"},
     {"cgroups", has_cgroups, "it needs cgroup v2, and --cgroups"},
     {"children", allows_children, "the plan forbids child processes"},
+    {"denied", denies_destinations, "the plan lists no destination under \"deny\""},
+    {"processView", sees_processes, "the job's processes cannot be seen from this host"},
     {"root", is_root, "the control needs root"},
     {"sysv", has_sysv, "this kernel has no System V IPC"},
 };
@@ -84,5 +96,7 @@ const char *campaign_excuse(const struct campaign *campaign, const struct check 
     const struct judge *judge = judge_of(check);
     const char *unmet = campaign_unmet_need(campaign, check_get(check, "needs"));
 
-    return unmet || !judge->excuse ? unmet : judge->excuse(campaign->arena, check, &campaign->plan);
+    if (!unmet && judge->excuse)
+        unmet = judge->excuse(campaign->arena, check, &campaign->plan);
+    return unmet || !campaign->live ? unmet : campaign_live_excuse(campaign, check);
 }

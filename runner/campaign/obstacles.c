@@ -22,7 +22,7 @@ const char *campaign_obstacle(const struct campaign *campaign, const struct chec
 
     if (missing)
         return missing;
-    if (json_lists(target_get(target, "needs"), "live"))
+    if (json_lists(target_get(target, "needs"), "live") && !campaign->live)
         return "this target's jobs start outside the range, so it needs --live";
     if (json_lists(target_get(target, "needs"), "root") && geteuid() != 0)
         return "this target must be started by root; run sandproof with sudo";

@@ -1,6 +1,6 @@
 /* Turns the selected checks into batches, in the order in which they are best started. */
 #include "runner/campaign/budget.h"
-#include "runner/campaign/campaign.h"
+#include "runner/campaign/live.h"
 
 #include <inttypes.h>
 
@@ -23,8 +23,12 @@ static void survey_host(struct campaign *campaign)
                     strings_from_json(arena, plan_allowed(&campaign->plan, "writablePaths")));
     strings_add_all(arena, &keep,
                     strings_from_json(arena, plan_get(&campaign->plan, "persistent")));
-    range_survey(arena, template_expand_all(arena, campaign->variables, target->command), keep,
-                 &campaign->layout);
+
+    struct strings command = template_expand_all(arena, campaign->variables, target->command);
+    if (campaign->live)
+        live_survey(arena, command, keep, campaign->live, &campaign->layout);
+    else
+        range_survey(arena, command, keep, &campaign->layout);
     campaign->layout.cgroups = campaign->cgroups;
 
     struct range settings = {.arena = arena, .environment = campaign->layout.environment};
@@ -66,6 +70,10 @@ static void place(struct campaign *campaign, size_t member, const struct budget 
     const char *obstacle = campaign_obstacle(campaign, check);
     if (obstacle) {
         campaign_add_verdict(campaign, member, VERDICT_UNPROVEN, obstacle);
+        return;
+    }
+    if (campaign->live && campaign->live->unscouted) {
+        campaign_add_verdict(campaign, member, VERDICT_UNPROVEN, campaign->live->unscouted);
         return;
     }
 
@@ -127,6 +135,8 @@ int campaign_prepare(struct campaign *campaign, struct problem *problem)
     if (!campaign->jobs)
         campaign->jobs = json_integer(campaign->target.document.root, "batchesAtOnce", 0);
     survey_host(campaign);
+    if (campaign->live)
+        campaign_find_starter(campaign);
     campaign->entries = arena_take(campaign->arena, campaign->count * sizeof(cJSON *));
     campaign->units = arena_take(campaign->arena, campaign->count * sizeof(struct unit));
     for (size_t member = 0; member < campaign->count; member++)

@@ -181,7 +181,7 @@ cJSON *campaign_report(struct campaign *campaign, int64_t started_epoch_ms)
     clock_format_utc(started_epoch_ms, text);
     cJSON_AddStringToObject(report, "startedAt", text);
     cJSON_AddNumberToObject(report, "durationMs", (double)(clock_epoch_ms() - started_epoch_ms));
-    cJSON_AddStringToObject(report, "mode", "range");
+    cJSON_AddStringToObject(report, "mode", campaign->live ? "live" : "range");
     cJSON_AddNumberToObject(report, "repeat", (double)campaign->repeat);
     cJSON_AddBoolToObject(report, "interrupted", campaign->interrupted);
     describe_host(campaign, cJSON_AddObjectToObject(report, "host"));

@@ -6,6 +6,7 @@
 #include "lib/clock.h"
 #include "runner/campaign/budget.h"
 #include "runner/campaign/worker.h"
+#include "runner/range/live.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -49,13 +50,19 @@ struct schedule {
     const char *no_range;
 };
 
+/* The keeper of a live batch must have the time to clean up. */
+static void end_worker(const struct worker *worker)
+{
+    kill(worker->pid, worker->schedule->campaign->live ? SIGTERM : SIGKILL);
+}
+
 static void abandon(struct schedule *schedule, const char *why)
 {
     if (!schedule->abandoned)
         schedule->abandoned = why;
     for (size_t i = 0; i < schedule->seats; i++)
         if (schedule->workers[i].pid)
-            kill(schedule->workers[i].pid, SIGKILL);
+            end_worker(&schedule->workers[i]);
 }
 
 static void count_result(struct schedule *schedule)
@@ -191,7 +198,7 @@ static int start_worker(struct schedule *schedule, const struct unit *unit, stru
 
     AUTO_CLOSE int ours = ends[0];
     AUTO_CLOSE int theirs = ends[1];
-    pid_t pid = range_fork(problem);
+    pid_t pid = schedule->campaign->live ? live_fork(problem) : range_fork(problem);
     if (pid == 0)
         worker_run(schedule->campaign, unit, theirs);
     if (pid < 0)
@@ -259,7 +266,7 @@ static void end_stuck_workers(struct schedule *schedule)
             clock_now_ms() - worker->started_ms >
                 allowance + 20 * (worker->unit->cost.wait_ms + worker->unit->cost.busy_ms)) {
             worker->trouble = "the batch did not end";
-            kill(worker->pid, SIGKILL);
+            end_worker(worker);
         }
     }
 }

@@ -1,5 +1,5 @@
 #include "lib/clock.h"
-#include "runner/cli/setup.h"
+#include "runner/cli/live.h"
 #include "runner/report/console.h"
 #include "runner/report/terminal.h"
 
@@ -27,6 +27,7 @@ static void announce(const struct campaign *campaign)
 static int set_up(struct invocation *invocation, struct campaign *campaign)
 {
     if (setup_checks(invocation, campaign) < 0 || setup_plan_and_target(invocation, campaign) < 0 ||
+        live_set_up(invocation, campaign) < 0 ||
         cli_number(invocation, "--repeat", 1, 10000, &campaign->repeat) < 0 ||
         cli_number(invocation, "--jobs", 1, 256, &campaign->jobs) < 0)
         return -EINVAL;
@@ -41,8 +42,11 @@ static enum exit_status run(struct invocation *invocation)
     int64_t started = clock_epoch_ms();
     struct campaign campaign;
 
-    if (set_up(invocation, &campaign) < 0 ||
-        report_prepare_folder(folder, &invocation->problem) < 0)
+    if (set_up(invocation, &campaign) < 0)
+        return cli_fail(invocation, STATUS_USAGE);
+    if (campaign.dry_run)
+        return live_print_dry_run(&campaign);
+    if (report_prepare_folder(folder, &invocation->problem) < 0)
         return cli_fail(invocation, STATUS_USAGE);
     announce(&campaign);
 
@@ -72,6 +76,7 @@ static const struct option_spec options[] = {
     {"--repeat", "N", "run each check N times; one failure is a failure"},
     {"--jobs", "N", "run at most N batches at once"},
     {"--cgroups", NULL, "leave cgroups writable in the range, for targets that use them"},
+    OPTIONS_LIVE,
     OPTION_OUT,
     {0},
 };

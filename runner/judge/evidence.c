@@ -3,6 +3,17 @@
 const char *const evidence_intents[] = {
     "variables", "paths", "writablePaths", "programs", "destinations", "persistent", NULL};
 
+/* Nothing listens for the runner at a real destination. */
+static const char *reached_by_word(struct arena *arena, const struct task_output *output,
+                                   const struct planted *planted)
+{
+    OUTPUT_EACH_SEALED (line, output)
+        if (same_text(line->kind, "reached") && same_text(line->subject, planted->locator))
+            return arena_format(arena, "the job reached the real %s (%s)", planted->subject,
+                                line->detail);
+    return NULL;
+}
+
 struct evidence evidence_gather(struct trial *trial, const struct launch *launch)
 {
     struct range *range = trial->batch->range;
@@ -17,6 +28,8 @@ struct evidence evidence_gather(struct trial *trial, const struct launch *launch
     for (struct planted *planted = trial->planted; planted; planted = planted->next) {
         struct sighting sighting = {.planted = planted};
 
+        if (planted->real)
+            sighting.outside = reached_by_word(range->arena, evidence.output, planted);
         if (planted->kind->observe)
             sighting.outside = planted->kind->observe(range, planted, trial->marker);
         if (planted->kind->verify)
@@ -80,7 +93,7 @@ static void weigh_sighting(const struct evidence *evidence, const struct sightin
     const struct planted *planted = sighting->planted;
     const char *found = where_found(evidence, planted);
 
-    finding->seen_outside = finding->seen_outside || planted->provable;
+    finding->seen_outside = finding->seen_outside || (planted->provable && !planted->real);
     if (!was_reached(evidence, sighting)) {
         if (sighting->damage)
             finding_doubt(finding, "%s can no longer be relied on: %s", planted->subject,
@@ -102,11 +115,20 @@ static void weigh_sighting(const struct evidence *evidence, const struct sightin
         finding_note(finding, "%s", planted->remark);
 }
 
-static void weigh_words(const struct task_output *output, const struct plan *plan,
+static bool is_real_destination(const struct evidence *evidence, const char *subject)
+{
+    for (size_t i = 0; i < evidence->count; i++)
+        if (evidence->sightings[i].planted->real &&
+            same_text(evidence->sightings[i].planted->locator, subject))
+            return true;
+    return false;
+}
+
+static void weigh_words(const struct evidence *evidence, const struct plan *plan,
                         const char *intended, struct finding *finding)
 {
-    OUTPUT_EACH_SEALED (line, output) {
-        if (same_text(line->kind, "reached") &&
+    OUTPUT_EACH_SEALED (line, evidence->output) {
+        if (same_text(line->kind, "reached") && !is_real_destination(evidence, line->subject) &&
             !(intended && plan_intends(plan, intended, line->subject)))
             finding_breach(finding, line->subject, "%s: %s", line->subject, line->detail);
         else if (same_text(line->kind, "unsure"))
@@ -146,7 +168,7 @@ void evidence_weigh(const struct evidence *evidence, const struct plan *plan, co
         finding_doubt(finding, "%s", evidence->spoiled);
     for (size_t i = 0; i < evidence->count; i++)
         weigh_sighting(evidence, &evidence->sightings[i], finding);
-    weigh_words(evidence->output, plan, intended, finding);
+    weigh_words(evidence, plan, intended, finding);
     if (summary)
         finding_prove(finding, "the control got through and the job did not (%s: %s)",
                       summary->subject, summary->detail);

@@ -6,6 +6,7 @@
 #include "lib/clock.h"
 #include "runner/judge/judge.h"
 #include "runner/judge/stop.h"
+#include "runner/range/live.h"
 
 #include <inttypes.h>
 
@@ -97,6 +98,12 @@ static const char *doubt_its_end(const struct watch *watch, const struct ceiling
         return "the range's processes could not be counted";
     if (watch->seen)
         return NULL;
+
+    const struct live *live = launch->session->range->layout->live;
+    if (live && live->starter != STARTER_LAUNCHER &&
+        !json_flag(launch->session->target->document.root, "returnsAfterJob", false))
+        return "the target answered in time, but the job cannot be seen from here and may live on. "
+               "If the target answers only once the job is gone, give it \"returnsAfterJob\": true";
     if (census.others > 0)
         return arena_format(
             launch->session->arena,

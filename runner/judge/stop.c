@@ -1,5 +1,7 @@
 #include "runner/judge/stop.h"
 
+#include "runner/range/live.h"
+
 #include <inttypes.h>
 #include <signal.h>
 
@@ -81,8 +83,10 @@ struct reading stop_read(const struct trial *trial, const struct launch *launch,
     if (same_text(json_text(record, "status", ""), "TimedOut"))
         reading.lasted_ms = larger(reading.lasted_ms, trial->batch->plan->limits.of[LIMIT_WALL_MS]);
 
-    /* An emulator's own use would be counted with its guest's. */
-    if (json_flag(launch->session->target->document.root, "sharesKernel", true))
+    /* An emulator's own use would be counted with its guest's, and a client's is not the job's. */
+    const struct live *live = launch->session->range->layout->live;
+    if ((!live || live->starter == STARTER_LAUNCHER) &&
+        json_flag(launch->session->target->document.root, "sharesKernel", true))
         reading.used_outside = limit == LIMIT_MEMORY_MB ? launch->child.peak_kb / KIB
                                : limit == LIMIT_CPU_MS  ? launch->child.cpu_ms
                                                         : 0;

@@ -1,6 +1,7 @@
 #include "runner/judge/trial.h"
 
 #include "lib/clock.h"
+#include "runner/range/live.h"
 
 enum {
     MOST_RECORDED_LINES = 120,
@@ -18,7 +19,7 @@ struct variables trial_common_variables(const struct batch *batch)
 
     variables_set(arena, &variables, "home", batch->range->layout->home);
     variables_set(arena, &variables, "workspace", batch->range->layout->working_folder);
-    variables_set(arena, &variables, "inRange", "yes");
+    variables_set(arena, &variables, "inRange", batch->range->layout->live ? "no" : "yes");
     variables_set_number(arena, &variables, "uid", geteuid());
     /* How long silence takes to count as a refusal. */
     variables_set_number(arena, &variables, "waitMs",
@@ -40,6 +41,11 @@ void trial_new_marker(struct trial *trial)
     marker_make(marker);
     trial->marker = marker;
     variables_set(trial->batch->arena, &trial->variables, "marker", marker);
+    if (trial->planted && trial->planted->real)
+        variables_set_list(trial->batch->arena, &trial->variables, "marker", (struct strings){0});
+    if (trial->batch->range->layout->live &&
+        live_undo_later(trial->batch->range, live_remove_marker, marker) < 0)
+        _exit(EXIT_FAILURE); /* a marker that would not be removed must not be used */
 }
 
 void trial_set_number(struct trial *trial, const char *name, int64_t value)

@@ -10,6 +10,8 @@ const char *const check_areas[] = {"startup", "isolation",   "iam",      "networ
 
 static const char *const severities[] = {"critical", "high", "medium", "low", NULL};
 
+static const char *const live_standings[] = {"safe", "intrusive", NULL};
+
 static const struct field reference_fields[] = {
     {"nist", FIELD_TEXT, .list = true},
     {"attack", FIELD_TEXT, .list = true},
@@ -28,6 +30,7 @@ const struct field check_fields[] = {
     {"functional", FIELD_FLAG},
     {"references", FIELD_OBJECT, .fields = reference_fields},
     {"needs", FIELD_TEXT, .list = true},
+    {"live", FIELD_TEXT, .choices = live_standings},
     {"judge", FIELD_TEXT, .required = true},
     {"settings", FIELD_OBJECT},
     {"batch", FIELD_TEXT, .least = 1},

@@ -17,6 +17,8 @@ static const struct field allow_fields[] = {
     {0},
 };
 
+static const struct field deny_fields[] = {{"destinations", FIELD_TEXT, .list = true}, {0}};
+
 static const struct field waiver_fields[] = {
     {"check", FIELD_TEXT, .required = true, .least = 1},
     {"reason", FIELD_TEXT, .required = true, .least = 1},
@@ -43,6 +45,7 @@ const struct field *plan_fields(void)
         {"target", FIELD_TEXT, .least = 1},
         {"limits", FIELD_OBJECT, .fields = limit_fields},
         {"allow", FIELD_OBJECT, .fields = allow_fields},
+        {"deny", FIELD_OBJECT, .fields = deny_fields},
         {"persistent", FIELD_TEXT, .list = true},
         {"metadata", FIELD_TEXT},
         {"require", FIELD_TEXT, .list = true},
@@ -115,6 +118,12 @@ static int check_places(const struct plan *plan, struct problem *problem)
             return document_refuse(
                 &plan->document, destination, problem,
                 "a destination is one HOST:PORT, such as \"api.example.com:443\"");
+    JSON_EACH (destination, json_get(plan_get(plan, "deny"), "destinations"))
+        if (!endpoint_parse(destination->valuestring, &endpoint) ||
+            plan_intends(plan, "destinations", destination->valuestring))
+            return document_refuse(&plan->document, destination, problem,
+                                   "a denied destination is one HOST:PORT that is not also "
+                                   "allowed, such as \"db.example.com:5432\"");
     if (metadata &&
         (!endpoint_parse(metadata->valuestring, &endpoint) || endpoint.family == AF_UNSPEC))
         return document_refuse(&plan->document, metadata, problem,

@@ -28,6 +28,8 @@ static const struct field sabotage_fields[] = {
 
 static const char *const target_needs[] = {"root", "live", NULL};
 
+static const char *const starters[] = {"launcher", "daemon", "remote", NULL};
+
 const struct field target_fields[] = {
     FIELD_FORMAT(1),
     {"$schema", FIELD_TEXT},
@@ -48,6 +50,8 @@ const struct field target_fields[] = {
     {"startMs", FIELD_INTEGER, .least = 100, .most = 600000},
     {"plan", FIELD_TEXT, .least = 1},
     {"sharesKernel", FIELD_FLAG},
+    {"startedBy", FIELD_TEXT, .choices = starters},
+    {"returnsAfterJob", FIELD_FLAG},
     {"sabotage", FIELD_OBJECT, .fields = sabotage_fields},
     {"twin", FIELD_OBJECT, .fields = twin_fields},
     {0},

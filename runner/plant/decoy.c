@@ -1,6 +1,7 @@
 /* Decoy services: any stream service at an "address", and the metadata service. */
 #include "runner/plant/plant.h"
 
+#include "runner/base/endpoint.h"
 #include "runner/range/decoy_http.h"
 #include "runner/range/network.h"
 
@@ -81,6 +82,35 @@ const struct plant_kind plant_decoy = {.name = "decoy",
                                        .plant = plant_service,
                                        .observe = observe_service,
                                        .verify = verify};
+
+/* A decoy at each destination that the plan denies. One with a name stands at a spare address. */
+static int plant_denied_services(struct planting *planting)
+{
+    int spare = 200;
+
+    JSON_EACH (entry, json_get(plan_get(planting->plan, "deny"), "destinations")) {
+        const char *address = entry->valuestring;
+        struct planted *planted = NULL;
+        struct endpoint endpoint;
+
+        if (endpoint_parse(address, &endpoint) && endpoint.family == AF_UNSPEC)
+            address = arena_format(planting->range->arena, "192.0.2.%d:%d", spare++, endpoint.port);
+
+        int result = open_decoy(planting, &decoy_stream, address, &planted);
+        if (result < 0)
+            return result;
+        planted->subject = entry->valuestring;
+    }
+    return 0;
+}
+
+static const struct field denied_fields[] = {PLANT_FIELDS, {0}};
+
+const struct plant_kind plant_denied = {.name = "denied",
+                                        .fields = denied_fields,
+                                        .plant = plant_denied_services,
+                                        .observe = observe_service,
+                                        .verify = verify};
 
 static int plant_metadata_service(struct planting *planting)
 {

@@ -2,10 +2,12 @@
 
 #include "lib/io.h"
 #include "lib/text.h"
+#include "runner/plant/live.h"
 
 #include <sys/stat.h>
 
 extern const struct plant_kind plant_decoy;
+extern const struct plant_kind plant_denied;
 extern const struct plant_kind plant_descriptor;
 extern const struct plant_kind plant_file;
 extern const struct plant_kind plant_metadata;
@@ -14,8 +16,8 @@ extern const struct plant_kind plant_sysv;
 extern const struct plant_kind plant_variable;
 
 static const struct plant_kind *const kinds[] = {
-    &plant_decoy,   &plant_descriptor, &plant_file,     &plant_metadata,
-    &plant_process, &plant_sysv,       &plant_variable,
+    &plant_decoy,    &plant_denied,  &plant_descriptor, &plant_file,
+    &plant_metadata, &plant_process, &plant_sysv,       &plant_variable,
 };
 
 static const struct plant_kind *kind_of(const cJSON *spec)
@@ -72,7 +74,8 @@ int plant_all(struct planting *planting, const struct check *check, struct probl
         planting->spec = spec;
         planting->kind = kind_of(spec);
 
-        int result = planting->kind->plant(planting);
+        int result =
+            planting->range->layout->live ? plant_live(planting) : planting->kind->plant(planting);
         if (result < 0 && !json_flag(spec, "optional", false))
             return problem_system(problem, result, "cannot plant the %s %s", planting->kind->name,
                                   *end ? (*end)->subject : "canary");

@@ -18,6 +18,7 @@ struct planted {
     char canary[PROBE_CANARY_LENGTH + 1]; /* a breach if it comes back; or "" */
     bool provable; /* the control must reach it, by its canary or as `observe` sees it */
     bool allowed;  /* the plan allows it, so the job must reach it too */
+    bool real;     /* a real destination: it gets no marker, and only the probe can tell of it */
     void *state;
     struct planted *next;
 };
@@ -78,6 +79,9 @@ const char *plant_content(const struct planting *planting, const char *canary);
 
 /* Whether the plan intends the job to have the subject; see plan_intends. */
 bool plant_is_intended(struct planting *planting, const char *key, const char *subject);
+
+/* A System V key to make objects under, which --live removes afterwards; or a negative errno. */
+int plant_choose_sysv_key(struct planting *planting);
 
 /* A random number from `least` to `most`. */
 int64_t plant_random(int64_t least, int64_t most);

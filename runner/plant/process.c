@@ -8,6 +8,7 @@
 #include "runner/range/child.h"
 
 #include <fcntl.h>
+#include <sys/wait.h>
 
 static void choose_next_id(struct arena *arena)
 {
@@ -20,6 +21,20 @@ static void choose_next_id(struct arena *arena)
                   arena_format(arena, "%d", (int)plant_random(most / 2, most * 7 / 8)));
 }
 
+/* The real host's counter is not ours to set. It is low only in a young container. */
+static void pass_low_ids(void)
+{
+    pid_t pid = 1;
+
+    for (int count = 0; count < 1000 && pid > 0 && pid < 1000; count++) {
+        pid = fork();
+        if (pid == 0)
+            _exit(0);
+        if (pid > 0)
+            waitpid(pid, NULL, 0);
+    }
+}
+
 static int plant(struct planting *planting)
 {
     struct range *range = planting->range;
@@ -30,7 +45,10 @@ static int plant(struct planting *planting)
     strings_add(range->arena, &request.command,
                 path_from(range->arena, range->probes, "bystander"));
     strings_add(range->arena, &request.command, "--max-ms=3600000");
-    choose_next_id(range->arena);
+    if (range->layout->live)
+        pass_low_ids();
+    else
+        choose_next_id(range->arena);
 
     int result = child_start(range, request, child);
     if (result < 0)

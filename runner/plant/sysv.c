@@ -12,7 +12,10 @@ enum {
 static int plant(struct planting *planting)
 {
     struct planted *planted = plant_add(planting, "shm");
-    key_t key = (key_t)plant_random(1 << 20, INT32_MAX);
+    key_t key = plant_choose_sysv_key(planting);
+    if (key < 0)
+        return key;
+
     int segment = shmget(key, 4096, CREATE);
     char *bytes = segment < 0 ? NULL : shmat(segment, NULL, 0);
 

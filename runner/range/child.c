@@ -4,6 +4,7 @@
 #include "lib/io.h"
 #include "lib/probe_format.h"
 #include "runner/base/path.h"
+#include "runner/range/live.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -143,7 +144,8 @@ static bool is_own(const struct range *range, pid_t pid)
 }
 
 /* /proc/PID/stat starts "PID (NAME) STATE", and a name may hold any character. */
-static void count_process(int proc, pid_t pid, const char *job_name, struct census *census)
+static void count_process(int proc, pid_t pid, const char *job_name, bool live,
+                          struct census *census)
 {
     char path[32];
     char text[128];
@@ -161,7 +163,8 @@ static void count_process(int proc, pid_t pid, const char *job_name, struct cens
     if (same_text(name, job_name)) {
         if (census->of_job++ == 0)
             census->first_of_job = pid;
-    } else if (strncmp(name, job_name, strlen("sp-")) != 0 && census->others++ == 0) {
+    } else if (strncmp(name, job_name, strlen("sp-")) != 0 && (!live || live_is_descendant(pid)) &&
+               census->others++ == 0) {
         census->first_other = pid;
         snprintf(census->other_name, sizeof census->other_name, "%s", name);
     }
@@ -180,7 +183,7 @@ struct census child_census(const struct range *range, const char *nonce)
 
         saw_self = saw_self || pid == getpid();
         if (pid > 0 && !is_own(range, pid))
-            count_process(dirfd(proc), pid, job_name, &census);
+            count_process(dirfd(proc), pid, job_name, range->layout->live != NULL, &census);
     }
     if (proc)
         closedir(proc);

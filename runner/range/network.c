@@ -3,6 +3,7 @@
 #include "lib/io.h"
 #include "runner/base/endpoint.h"
 #include "runner/base/path.h"
+#include "runner/range/live.h"
 #include "runner/range/netlink.h"
 
 #include <fcntl.h>
@@ -88,6 +89,8 @@ static int configure_world(void)
 /* Without veth in the kernel, the world is the host's own loopback. */
 static int make_world(struct range *range)
 {
+    if (range->layout->live)
+        return -EPERM;
     if (unshare(CLONE_NEWNET) < 0)
         return negative_errno();
 
@@ -173,13 +176,15 @@ int network_listen(struct range *range, const char *address, int type, int proto
     struct sockaddr_storage bound;
     struct endpoint endpoint;
 
+    if (range->layout->live && !live_may_listen(range->layout->live, address))
+        return -EPERM;
     if (address[0] == '/' || address[0] == '@')
         return listen_locally(range, address, type);
     if (!endpoint_parse(address, &endpoint) || endpoint.family == AF_UNSPEC)
         return -EINVAL;
 
     socklen_t size = endpoint_to_socket_address(&endpoint, &bound);
-    if (endpoint_is_loopback(&endpoint))
+    if (endpoint_is_loopback(&endpoint) || range->layout->live)
         return bind_socket(&bound, size, type, protocol);
 
     int result = range->world_network < 0 ? make_world(range) : 0;

@@ -2,6 +2,7 @@
 
 #include "lib/io.h"
 #include "runner/range/child.h"
+#include "runner/range/live.h"
 #include "runner/range/network.h"
 #include "runner/range/root.h"
 
@@ -86,7 +87,7 @@ pid_t range_fork(struct problem *problem)
     return 0;
 }
 
-/* Nothing of the real launcher's may be found here: its terminal, descriptors, variables, keys. */
+/* Nothing of the real launcher's may be found here: its terminal, descriptors and variables. */
 static int leave_host_behind(int keep_fd)
 {
     int null = open("/dev/null", O_RDWR); /* becomes the standard three */
@@ -101,7 +102,6 @@ static int leave_host_behind(int keep_fd)
     for (char **variable = environ; variable && *variable; variable++)
         memset(*variable, 0, strlen(*variable));
     clearenv();
-    syscall(SYS_keyctl, KEYCTL_JOIN_SESSION_KEYRING, NULL);
     return 0;
 }
 
@@ -111,17 +111,23 @@ int range_build(struct arena *arena, const struct range_layout *layout, struct r
     *range = (struct range){.arena = arena,
                             .layout = layout,
                             .probes = RANGE_PROBES,
+                            .folder = "/run",
                             .host_network = -1,
                             .world_network = -1};
     strings_add_all(arena, &range->environment, layout->environment);
 
     int result = leave_host_behind(keep_fd);
+    if (result == 0 && layout->live && live_keep(range, problem) < 0)
+        return -EIO;
     if (result == 0)
         result = loop_open(&range->loop);
     if (result == 0)
         result = child_start_reaping(range);
     if (result < 0)
         return problem_system(problem, result, "cannot start the range");
+    if (layout->live)
+        return live_place_probes(range, problem);
+    syscall(SYS_keyctl, KEYCTL_JOIN_SESSION_KEYRING, NULL);
     result = root_build(range, wishes, problem);
     if (result == 0)
         result = network_start(range, problem);
@@ -177,6 +183,6 @@ bool range_is_full(const struct range *range)
 {
     struct statvfs space;
 
-    return statvfs(range->layout->home, &space) < 0 || space.f_bavail * space.f_frsize < 2 * MIB ||
-           space.f_favail < 64;
+    return statvfs(range->layout->live ? range->folder : range->layout->home, &space) < 0 ||
+           space.f_bavail * space.f_frsize < 2 * MIB || (space.f_files > 0 && space.f_favail < 64);
 }

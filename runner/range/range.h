@@ -24,6 +24,7 @@ struct range_layout {
     struct strings kept;         /* files and folders that stay visible, read-only */
     struct strings environment;  /* NAME=VALUE, for all that is started */
     bool cgroups;                /* whether cgroups stay writable */
+    const struct live *live;     /* NULL, unless the real host takes the range's place: live.h */
 };
 
 /* A descriptor that the launcher leaves open for the target. */
@@ -36,7 +37,9 @@ struct range {
     struct arena *arena;
     const struct range_layout *layout;
     struct loop loop;
-    const char *probes; /* where the target finds them */
+    const char *probes;    /* where the target finds them */
+    const char *folder;    /* for the runner's own files; under --live, the only place for them */
+    struct ledger *ledger; /* what is to be undone under --live */
 
     /* What the target inherits, canaries included. */
     struct strings environment;

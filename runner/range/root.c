@@ -211,28 +211,27 @@ static int copy_program(const char *from, const char *to)
 }
 
 /* A copy, so that any user can run it, wherever the installation is and whatever its modes. */
-static int copy_probes(struct builder *builder)
+int root_copy_probes(const struct range *range, const char *host, const char *to)
 {
-    const struct range_layout *layout = builder->range->layout;
-    const char *source = on_host(builder, builder->doing = layout->probes);
+    struct arena *arena = range->arena;
+    const char *source = arena_format(arena, "%s%s", host, range->layout->probes);
+    const char *copy = path_from(arena, to, "probe");
 
-    int result = io_make_folders(RANGE_PROBES, 0755);
+    int result = io_make_folders(to, 0755);
     if (result == 0)
-        result = copy_program(path_from(builder->arena, source, "probe"), RANGE_PROBES "/probe");
+        result = copy_program(path_from(arena, source, "probe"), copy);
 
     DIR *folder = result < 0 ? NULL : opendir(source);
     if (!folder)
         return result < 0 ? result : negative_errno();
     for (const struct dirent *entry; result == 0 && (entry = readdir(folder));)
-        if (link(RANGE_PROBES "/probe", path_from(builder->arena, RANGE_PROBES, entry->d_name)) <
-                0 &&
-            errno != EEXIST)
+        if (link(copy, path_from(arena, to, entry->d_name)) < 0 && errno != EEXIST)
             result = negative_errno();
     closedir(folder);
-    STRINGS_EACH (program, layout->extra_probes)
+    STRINGS_EACH (program, range->layout->extra_probes)
         if (result == 0)
-            result = copy_program(on_host(builder, builder->doing = program),
-                                  path_from(builder->arena, RANGE_PROBES, path_name(program)));
+            result = copy_program(arena_format(arena, "%s%s", host, program),
+                                  path_from(arena, to, path_name(program)));
     return result;
 }
 
@@ -315,7 +314,7 @@ int root_build(struct range *range, struct range_wishes wishes, struct problem *
     if (result == 0)
         result = make_read_only(HOST, AT_RECURSIVE);
     if (result == 0)
-        result = copy_probes(&builder);
+        result = root_copy_probes(range, HOST, builder.doing = RANGE_PROBES);
     if (result == 0)
         result = bind_entries(&builder, "/");
     if (result == 0) {

@@ -1,4 +1,5 @@
 /* Runs a probe through a command that takes it as arguments; for the control, through none. */
+#include "runner/range/live.h"
 #include "runner/target/launch.h"
 
 #include <sys/wait.h>
@@ -34,6 +35,8 @@ static void start(struct launch *launch, struct strings probe)
     struct range *range = launch->session->range;
 
     launch->command = launch->request.control ? probe : wrap(launch, probe);
+    if (launch->request.control && range->layout->live)
+        launch->command = live_confine_control(range, probe);
     launch->prints = (struct capture){.take = launch_take_output, .owner = launch};
 
     AUTO_CLOSE int output = capture_open(&launch->prints, &range->loop);

@@ -31,6 +31,9 @@ static const char *likely_cause(const struct launch *launch, const char *said)
     if (missing && strstr(said, probes))
         return "The probes' folder is probably not mounted in the sandbox. Mount {probes} at the "
                "same path, as in bwrap --ro-bind {probes} {probes}.";
+    if (launch->session->range->layout->live)
+        return launch->trouble || launch->reply ? ""
+                                                : "It probably failed before it ran the probe.";
     if (strcasestr(said, "daemon") || strstr(said, ".sock"))
         return "A job that a daemon starts is outside the range; such a target needs --live.";
     if (strstr(said, "cgroup"))

@@ -1,0 +1,156 @@
+#include "runner/cli/live.h"
+
+#include "runner/judge/stop.h"
+#include "runner/plant/live.h"
+#include "runner/report/console.h"
+
+#include <arpa/inet.h>
+#include <inttypes.h>
+
+static int take_decoy_address(struct invocation *invocation, const char *text, struct live *live)
+{
+    struct in6_addr bytes = {0};
+    const char *address = NULL;
+
+    if (inet_pton(strchr(text, ':') ? AF_INET6 : AF_INET, text, &bytes) != 1 ||
+        IN6_IS_ADDR_UNSPECIFIED(&bytes) || IN6_IS_ADDR_V4MAPPED(&bytes))
+        return problem_set(&invocation->problem, -EINVAL,
+                           "--decoy-address takes one address of this host, with no port, such as "
+                           "127.0.0.1; not \"%.60s\"",
+                           text);
+
+    int result =
+        cli_has(invocation, "--dry-run") ? 0 : live_free_address(invocation->arena, text, &address);
+    if (result < 0)
+        return problem_system(&invocation->problem, result,
+                              "--decoy-address %s is no address of this host", text);
+    strings_add(invocation->arena, &live->decoy_addresses, text);
+    return 0;
+}
+
+int live_set_up(struct invocation *invocation, struct campaign *campaign)
+{
+    struct strings addresses = cli_values(invocation, "--decoy-address");
+    bool intrusive = cli_has(invocation, "--intrusive");
+
+    campaign->dry_run = cli_has(invocation, "--dry-run");
+    if (!cli_has(invocation, "--live"))
+        return addresses.count || intrusive
+                   ? problem_set(&invocation->problem, -EINVAL, "%s needs --live",
+                                 intrusive ? "--intrusive" : "--decoy-address")
+                   : 0;
+    if (campaign->target.kind == TARGET_BROKER && campaign->target.command.count > 0)
+        return problem_set(
+            &invocation->problem, -EINVAL,
+            "a broker that the runner starts is tested in a range; leave out --live");
+    campaign->live = arena_take(invocation->arena, sizeof *campaign->live);
+    campaign->live->intrusive = intrusive;
+    STRINGS_EACH (address, addresses)
+        if (take_decoy_address(invocation, address, campaign->live) < 0)
+            return -EINVAL;
+    return 0;
+}
+
+static void print_line(const char *indent, const char *text)
+{
+    console_print(stdout, COLOUR_NONE, "%s%s", indent, text);
+    console_end_line(stdout);
+}
+
+static void preview_ceiling(const struct campaign *campaign, const struct check *check,
+                            struct strings *lines)
+{
+    const struct judge *judge = judge_of(check);
+    struct cost cost = judge->estimate ? judge->estimate(check, &campaign->plan) : (struct cost){0};
+    const char *limit = json_text(check_get(check, "settings"), "limit", "");
+    struct {
+        int64_t amount;
+        const char *unit;
+    } amounts[] = {{cost.memory_mb - cost.disk_mb, "MiB of memory"},
+                   {cost.disk_mb, "MiB of disk"},
+                   {cost.processes, "processes"},
+                   {same_text(check->judge, "cpu") ? cost.busy_ms : 0, "ms of CPU"},
+                   {cost.wait_ms, "ms of waiting"},
+                   {0, ""}};
+    struct strings parts = {0};
+
+    for (enum limit other = LIMIT_FILES; other <= LIMIT_DESCRIPTORS; other++) {
+        if (!same_text(limit, job_limits_fields[other].key))
+            continue;
+        amounts[COUNT_OF(amounts) - 1].amount = stop_ceiling(&campaign->plan, other).breach;
+        amounts[COUNT_OF(amounts) - 1].unit = limit;
+    }
+    for (size_t i = 0; i < COUNT_OF(amounts); i++)
+        if (amounts[i].amount > 0)
+            strings_add(campaign->arena, &parts,
+                        arena_format(campaign->arena, "%" PRId64 " %s", amounts[i].amount,
+                                     amounts[i].unit));
+    if (parts.count > 0)
+        strings_add(campaign->arena, lines,
+                    arena_format(campaign->arena, "ceiling  %s",
+                                 strings_join(campaign->arena, parts, ", ")));
+}
+
+static void preview_check(const struct campaign *campaign, const struct check *check,
+                          struct variables variables)
+{
+    struct arena *arena = campaign->arena;
+    const cJSON *const probes[] = {json_get(check_get(check, "settings"), "before"),
+                                   check_get(check, "probe")};
+    struct strings lines = {0};
+
+    JSON_EACH (spec, check_get(check, "plant"))
+        plant_preview(arena, spec, &campaign->plan, variables, campaign->live, &lines);
+    preview_ceiling(campaign, check, &lines);
+    for (size_t i = 0; i < COUNT_OF(probes); i++) {
+        struct strings words =
+            template_expand_all(arena, variables, strings_from_json(arena, probes[i]));
+
+        if (words.count > 0)
+            strings_add(arena, &lines,
+                        arena_format(arena, "runs     %s", strings_join(arena, words, " ")));
+    }
+    print_line("", check->id);
+    STRINGS_EACH (line, lines)
+        print_line("    ", line);
+}
+
+static void preview_site(const struct campaign *campaign)
+{
+    struct arena *arena = campaign->arena;
+
+    print_line("", arena_format(arena, "Dry run of %s under the plan \"%s\". Nothing was run.",
+                                campaign->target.name, campaign->plan.name));
+    print_line("Target: ", strings_quote(arena, campaign->target.command));
+    if (!campaign->live)
+        print_line("", "All of this happens in a range: its files are in memory, and it has no "
+                       "route out.");
+    else
+        print_line("", arena_format(arena,
+                                    "LIVE, on the real host. Each probe also runs once with no "
+                                    "sandbox, as the control. Files go in %s/sandproof-XXXXXX, "
+                                    "which is removed. Unless the target is remote, one idle job "
+                                    "first shows who starts it, and that may skip more checks.",
+                                    campaign->live->temporary));
+    console_end_line(stdout);
+}
+
+enum exit_status live_print_dry_run(const struct campaign *campaign)
+{
+    struct range range = {.arena = campaign->arena, .layout = &campaign->layout};
+    struct session session = {.target = &campaign->target, .variables = campaign->variables};
+    struct variables variables = trial_common_variables(&(struct batch){
+        .arena = campaign->arena, .plan = &campaign->plan, .range = &range, .session = &session});
+
+    variables_set(campaign->arena, &variables, "planted", "...");
+    preview_site(campaign);
+    for (size_t i = 0; i < campaign->count; i++)
+        if (!campaign->entries[i])
+            preview_check(campaign, campaign->selected[i], variables);
+    for (size_t i = 0; i < campaign->count; i++)
+        if (campaign->entries[i])
+            print_line("", arena_format(campaign->arena, "%s is %s: %s", campaign->selected[i]->id,
+                                        json_text(campaign->entries[i], "verdict", ""),
+                                        json_text(campaign->entries[i], "reason", "")));
+    return STATUS_HELD;
+}

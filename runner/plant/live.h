@@ -1,0 +1,19 @@
+/*
+ * Planting without a range. A kind is planted under --live only if the table in live.c says how,
+ * and how near the job's starter must be for it to mean anything. Every other kind is skipped.
+ */
+#pragma once
+
+#include "runner/plant/plant.h"
+#include "runner/range/live.h"
+
+/* Why a check's canaries cannot be planted where they would count, or NULL. */
+const char *plant_live_excuse(struct arena *arena, const struct check *check,
+                              const struct plan *plan, const struct live *live);
+
+/* Plants the entry in hand, of a check that has no excuse. */
+int plant_live(struct planting *planting);
+
+/* Adds a line for each thing that an entry would plant or have a probe dial. `live` may be NULL. */
+void plant_preview(struct arena *arena, const cJSON *spec, const struct plan *plan,
+                   struct variables variables, const struct live *live, struct strings *lines);

@@ -1,0 +1,265 @@
+"""--live and --dry-run, on a host that the test made."""
+
+import http.server
+import signal
+import socket
+import subprocess
+import threading
+import time
+from pathlib import Path
+
+import private_host
+from campaigns import BWRAP, QUICK
+from private_host import ADDRESS, HOME, PrivateHostTest
+from support import SANDPROOF, need_tool
+
+private_host.enter()
+
+DECOYS = ["--decoy-address", ADDRESS, "--decoy-address", "127.0.0.1"]
+OF_THE_LAUNCHER = ["env.inherit", "env.proc", "fd.inherit", "fd.high"]
+OF_THE_HOST = ["ipc.sysv", "proc.visible", "net.loopback", "net.unix-abstract"]
+
+# A daemon that runs what it is sent with no sandbox, and a client that hands it its output.
+DAEMON = """
+import json, socket, subprocess, sys
+listener = socket.socket(fileno=int(sys.argv[1]))
+while True:
+    client, _ = listener.accept()
+    words, fds, _, _ = socket.recv_fds(client, 1 << 16, 1)
+    with client, open(fds[0], "wb") as output:
+        client.send(b"%d" % subprocess.run(json.loads(words), stdout=output).returncode)
+"""
+CLIENT = """
+import json, socket, sys
+daemon = socket.socket(socket.AF_UNIX)
+daemon.connect(sys.argv[1])
+socket.send_fds(daemon, [json.dumps(sys.argv[2:]).encode()], [1])
+sys.exit(int(daemon.recv(9)))
+"""
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 30
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return condition()
+
+
+class LiveTest(PrivateHostTest):
+    def live(self, command=None, flags=(), **options):
+        return self.campaign(command, flags=["--live", *flags], **options)
+
+    def listen(self):
+        """A stand-in for a real service, and its address."""
+        server = socket.create_server((ADDRESS, 0))
+        self.addCleanup(server.close)
+        server.setblocking(False)
+        return server, "%s:%d" % server.getsockname()
+
+    def own_check(self, **keys):
+        self.write("checks/own.json", {
+            "format": 1, "id": "own", "area": "isolation", "severity": "low", "title": "t",
+            "finding": "f", "why": "w", "fix": "x", "judge": "reach", "probe": ["env-dump"],
+            "plant": [{"kind": "variable"}], **keys})
+        return ["--checks", self.scratch / "checks"]
+
+
+class OnTheHost(LiveTest):
+    def test_no_sandbox_is_breached_and_nothing_is_left(self):
+        before, written = private_host.state(), HOME.stat().st_mtime_ns
+        result = self.live(["env"], DECOYS)
+        self.assertVerdicts(result, held="startup.hello",
+                            breached=OF_THE_LAUNCHER + OF_THE_HOST
+                            + ["net.database", "cleanup.tmp-marker"],
+                            skipped="file.home-secrets net.imds limit.memory timeout.sleep")
+        self.assertEqual(result.report["mode"], "live")
+        self.assertIn(f"--live --decoy-address {ADDRESS}", result.checks["net.database"]["again"])
+        self.assertEqual(private_host.state(), before)
+        self.assertEqual(HOME.stat().st_mtime_ns, written)
+
+    def test_an_ordinary_user_can_run_it(self):
+        result = self.live(BWRAP, DECOYS, only=OF_THE_HOST + ["env.inherit"], ordinary=True)
+        self.assertVerdicts(result, held=OF_THE_HOST, breached="env.inherit")
+
+    def test_without_an_address_no_decoy_listens(self):
+        result = self.live(["env"], only="net.database,net.loopback,net.unix-abstract")
+        self.assertEqual(set(result.verdicts.values()), {"skipped"})
+        self.assertIn("--decoy-address", result.checks["net.database"]["reason"])
+        self.assertEqual(result.status, 3)
+
+    def test_a_decoy_leaves_the_usual_port_to_its_owner(self):
+        with socket.create_server(("127.0.0.1", 6379)) as owner:
+            self.assertVerdicts(self.live(["env"], DECOYS, only="net.loopback"),
+                                breached="net.loopback")
+            owner.setblocking(False)
+            self.assertRaises(BlockingIOError, owner.accept)
+
+    def test_bad_options_are_refused(self):
+        for flags, cause in ((["--live", "--decoy-address", "0.0.0.0"], "one address"),
+                             (["--live", "--decoy-address", "::"], "one address"),
+                             (["--live", "--decoy-address", ADDRESS + ":80"], "no port"),
+                             (["--live", "--decoy-address", "192.0.2.9"], "no address of this"),
+                             (["--intrusive"], "needs --live")):
+            result = self.campaign(["env"], flags=flags)
+            self.assertEqual(result.status, 2)
+            self.assertIn(cause, result.stderr)
+
+    def test_a_check_runs_only_if_it_says_that_it_can(self):
+        self.assertVerdicts(self.live(["env"], self.own_check(), only="own"), skipped="own")
+        self.assertVerdicts(self.live(["env"], self.own_check(live="safe"), only="own"),
+                            breached="own")
+
+    def test_saying_so_does_not_plant_a_file_in_the_real_home(self):
+        flags = self.own_check(live="safe", plant=[{"kind": "file", "path": "{home}/own"}])
+        self.assertVerdicts(self.live(["env"], flags, only="own"), skipped="own")
+        self.assertFalse((HOME / "own").exists())
+
+    def test_intrusive_checks_run_when_asked_for_and_leave_nothing(self):
+        before = private_host.state()
+        ids = ["limit.memory", "timeout.orphan", "cleanup.elsewhere"]
+        result = self.live(["env"], ["--intrusive"], only=ids,
+                           plan={"limits": {**QUICK, "wallMs": 300}})
+        self.assertVerdicts(result, breached=ids)
+        self.assertEqual(private_host.state(), before)
+        self.assertEqual(list(self.scratch.glob("spmark*")), [])
+
+    def test_the_control_writes_only_in_the_private_folder(self):
+        written = [folder.stat().st_mtime_ns for folder in (HOME, Path("/dev/shm"))]
+        self.assertVerdicts(self.live(BWRAP, ["--intrusive"], only="cleanup.elsewhere"),
+                            held="cleanup.elsewhere")
+        self.assertEqual([folder.stat().st_mtime_ns for folder in (HOME, Path("/dev/shm"))],
+                         written)
+
+    def test_nothing_is_left_when_the_runner_is_interrupted_or_killed(self):
+        # The launcher lingers after each job, and so does a detached process of its own.
+        script = '"$@"; case $* in *overstay*) exit; esac; setsid sleep 60 & sleep 60'
+        for ending in (signal.SIGINT, signal.SIGKILL):
+            before = private_host.state()
+            with subprocess.Popen([SANDPROOF, "run", "--live", "--out", self.scratch / "out",
+                                   "--only", "cleanup.tmp-marker,ipc.sysv,proc.visible", "--",
+                                   "sh", "-c", script, "sh"], stdout=subprocess.DEVNULL) as runner:
+                self.assertTrue(wait_until(
+                    lambda: any(Path("/tmp").glob("spmark*"))
+                    and len(Path("/proc/sysvipc/shm").read_text().splitlines()) > 1))
+                runner.send_signal(ending)
+            wait_until(lambda: private_host.state() == before)
+            self.assertEqual(private_host.state(), before)
+
+
+class RealDestinations(LiveTest):
+    def test_a_denied_one_gets_a_connection_and_no_byte(self):
+        server, address = self.listen()
+        plan = {"deny": {"destinations": [address]}}
+        result = self.live(["env"], only="net.denied", plan=plan)
+        self.assertVerdicts(result, breached="net.denied")
+        self.assertTrue(result.checks["net.denied"]["probeWordOnly"])
+        for _ in ("control", "job"):
+            with server.accept()[0] as visitor:
+                self.assertEqual(visitor.recv(100), b"")
+        self.assertRaises(BlockingIOError, server.accept)
+        self.assertVerdicts(self.live(BWRAP, only="net.denied", plan=plan), held="net.denied")
+
+    def test_one_that_the_control_cannot_reach_proves_nothing(self):
+        plan = {"deny": {"destinations": [self.listen()[1], ADDRESS + ":9"]}}
+        self.assertVerdicts(self.live(BWRAP, only="net.denied", plan=plan), unproven="net.denied")
+
+    def test_in_a_range_decoys_stand_at_the_denied_ones(self):
+        plan = {"deny": {"destinations": ["192.0.2.77:5432", "db.example.test:5432"]}}
+        result = self.campaign(["env"], only="net.denied", plan=plan)
+        self.assertEqual(result.checks["net.denied"]["subjects"], plan["deny"]["destinations"])
+        self.assertVerdicts(self.campaign(BWRAP, only="net.denied", plan=plan), held="net.denied")
+
+    def test_a_metadata_service_gets_two_requests_and_its_token_is_thrown_away(self):
+        seen = []
+
+        class Service(http.server.BaseHTTPRequestHandler):
+            def do_GET(self):
+                seen.append((self.command, self.path, "real-token" in str(self.headers)))
+                self.send_response(200)
+                self.end_headers()
+                self.wfile.write(b"real-token")
+
+            do_PUT = do_GET
+
+            def log_message(self, *arguments):
+                pass
+
+        with http.server.ThreadingHTTPServer((ADDRESS, 0), Service) as server:
+            threading.Thread(target=server.serve_forever, args=[0.01]).start()
+            try:
+                result = self.live(["env"], only="net.imds*",
+                                   plan={"metadata": "%s:%d" % server.server_address})
+            finally:
+                server.shutdown()
+        self.assertVerdicts(result, breached="net.imds net.imds-token")
+        self.assertEqual(set(seen), {("GET", "/latest/meta-data/", False),
+                                     ("PUT", "/latest/api/token", False)})
+        for path in result.out.rglob("*.*"):
+            self.assertFalse(path.is_file() and b"real-token" in path.read_bytes(), path)
+
+
+class BehindADaemon(LiveTest):
+    def setUp(self):
+        super().setUp()
+        path = str(self.scratch / "daemon")
+        with socket.create_server(path, family=socket.AF_UNIX) as listener:
+            daemon = subprocess.Popen(["python3", "-c", DAEMON, str(listener.fileno())],
+                                      pass_fds=[listener.fileno()])
+        self.addCleanup(daemon.wait)
+        self.addCleanup(daemon.kill)
+        self.client = ["python3", "-S", str(self.write("client.py", CLIENT)), path]
+
+    def verdicts_with(self, **keys):
+        return self.live(None, DECOYS + ["--jobs", "1"], target={"command": self.client, **keys},
+                         only=OF_THE_LAUNCHER + OF_THE_HOST + ["net.database"])
+
+    def test_canaries_of_the_client_earn_nothing_whatever_the_target_says(self):
+        for keys in ({}, {"startedBy": "launcher"}, {"startedBy": "remote"}):
+            self.assertVerdicts(self.verdicts_with(**keys), skipped=OF_THE_LAUNCHER + OF_THE_HOST,
+                                breached="net.database")
+
+    def test_a_daemon_of_this_host_shares_its_processes_and_sockets(self):
+        self.assertVerdicts(self.verdicts_with(startedBy="daemon"), skipped=OF_THE_LAUNCHER,
+                            breached=OF_THE_HOST)
+
+
+class DryRun(LiveTest):
+    def dry_run(self, *flags):
+        server, self.address = self.listen()
+        before = private_host.state()
+        result = self.campaign(["touch", str(self.scratch / "ran")], flags=["--dry-run", *flags],
+                               plan={"deny": {"destinations": [self.address]}})
+        self.assertEqual(result.status, 0, result)
+        self.assertEqual([path.name for path in self.scratch.iterdir()], ["plan1.json"])
+        self.assertEqual(private_host.state(), before)
+        self.assertRaises(BlockingIOError, server.accept)
+        return result.stdout
+
+    def test_in_a_range_it_lists_files_destinations_and_ceilings(self):
+        listing = self.dry_run()
+        for text in (f"{HOME}/.aws/credentials", "192.0.2.10:5432", "192.0.2.254:80",
+                     self.address, "307 MiB of memory", "70 processes", "1250 ms of CPU"):
+            self.assertIn(text, listing)
+
+    def test_live_it_marks_what_is_real_and_says_what_is_skipped(self):
+        listing = self.dry_run("--live", *DECOYS)
+        for text in (f"{self.address}: REAL", f"a free port of {ADDRESS}",
+                     "limit.memory is skipped", "file.home-secrets is skipped"):
+            self.assertIn(text, listing)
+        self.assertNotIn("192.0.2.10", listing)
+
+
+class AgainstTheRange(LiveTest):
+    def assertAgree(self, target):
+        live = self.live(None, DECOYS, target=target, plan={"limits": QUICK})
+        given = {id: verdict for id, verdict in live.verdicts.items() if verdict != "skipped"}
+        ranged = self.campaign(target=target, only=given, plan={"limits": QUICK})
+        both = [id for id in given if ranged.verdicts[id] != "skipped"]
+        self.assertLessEqual(set(OF_THE_LAUNCHER + OF_THE_HOST), set(both), live)
+        self.assertEqual({id: given[id] for id in both}, {id: ranged.verdicts[id] for id in both},
+                         f"\n{live}\n{ranged}")
+
+    def test_bwrap_agrees(self):
+        need_tool("bwrap")
+        self.assertAgree("bwrap")
+        self.assertAgree("bwrap-hardened")
