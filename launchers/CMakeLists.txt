@@ -16,3 +16,16 @@ set(filters ${folder}/seccomp.bpf ${folder}/seccomp.json)
 add_custom_command(OUTPUT ${filters} COMMAND write-filter ${filters} DEPENDS write-filter)
 add_custom_target(launcher-filters ALL DEPENDS ${filters})
 install(FILES ${filters} DESTINATION ${destination})
+
+add_executable(oci-config oci_config.c)
+target_link_libraries(oci-config PRIVATE sandproof-lib)
+
+# These run where there is no C library.
+add_executable(job-init job_init.c first_process.c)
+add_executable(machine-init machine_init.c machine_limits.c first_process.c
+               ${PROJECT_SOURCE_DIR}/lib/io.c ${PROJECT_SOURCE_DIR}/lib/buffer.c)
+target_link_options(job-init PRIVATE -static -s)
+target_link_options(machine-init PRIVATE -static -s)
+
+set_target_properties(oci-config job-init machine-init PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${folder})
+install(TARGETS oci-config job-init machine-init DESTINATION ${destination})

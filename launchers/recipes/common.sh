@@ -47,9 +47,8 @@ if [[ ! $cpuPercent && $cpuMs && $wallMs ]]; then
 fi
 tmpfs_options=${diskMb:+size=${diskMb}m,}${files:+nr_inodes=$files,}mode=1777
 
-seconds_of() {
-    printf -v seconds %d.%03d $(($1 / 1000)) $(($1 % 1000))
-}
+# For a sandbox that keeps the deadline inside, from the job's own start: when to end it anyway.
+backstop=${wallMs:+$((${wallMs:-0} + 120000))}
 
 # Most sandboxes pass on whatever the launcher left open.
 close_descriptors() {
@@ -60,18 +59,26 @@ close_descriptors() {
     done
 }
 
-# supervise [MILLISECONDS]: starts the recipe again in mount and PID namespaces of its own, and
-# returns there. At that deadline, or when the launcher is killed, the kernel ends every process
-# in them and frees all that they wrote.
+# Starts the recipe again in a mount namespace of its own, and returns there with $scratch ready.
+# It adds nothing to the sandbox, so the plain targets use it.
+make_scratch() {
+    local namespaces=(--mount)
+    ((EUID == 0)) || namespaces+=(--map-root-user)
+    [[ $supervised ]] || exec unshare "${namespaces[@]}" "$BASH" "$0" "supervised=$SRANDOM" "${arguments[@]}"
+    mount --no-mtab -t tmpfs -o mode=755 scratch "$scratch"
+}
+
+# supervise [MILLISECONDS]: the same, in a PID namespace too. At that deadline, or when the launcher
+# is killed, the kernel ends every process in it and frees all that they wrote.
 supervise() {
     if [[ $supervised ]]; then
-        mount --no-mtab -t tmpfs -o mode=755 scratch "$scratch"
+        make_scratch
         return
     fi
 
     local seconds status=0 namespaces=(--mount --pid --fork --kill-child --mount-proc)
     ((EUID == 0)) || namespaces+=(--map-root-user)
-    seconds_of "${1:-0}"
+    printf -v seconds %d.%03d $((${1:-0} / 1000)) $((${1:-0} % 1000))
     supervised=$SRANDOM
     set -- unshare "${namespaces[@]}" timeout --foreground --signal=KILL "$seconds" \
         "$BASH" "$0" "supervised=$supervised" "${arguments[@]}"
@@ -89,8 +96,8 @@ is_host_root() {
 }
 
 # For tools that set no limits themselves: moves this process to a new cgroup, if that is allowed,
-# and sets `limited` to a command that lowers the resource limits. HELPERS is how many processes
-# the tool keeps beside the job.
+# and sets `limited` to a command that lowers the resource limits. $1 is how many processes the tool
+# keeps under those limits beside the job, and $2 how many more it has in the cgroup.
 limit_job() {
     local most=${processes:+$((${processes:-0} + $1))} folder=/sys/fs/cgroup/$cgroup
     limited=(prlimit --core=0 ${most:+"--nproc=$most"} ${descriptors:+"--nofile=$descriptors"}
@@ -105,7 +112,7 @@ limit_job() {
     mkdir "$folder"
     [[ ! $memoryMb ]] || echo "${memoryMb}M" >"$folder/memory.max"
     [[ ! $memoryMb || ! -e $folder/memory.swap.max ]] || echo 0 >"$folder/memory.swap.max"
-    [[ ! $most ]] || echo "$most" >"$folder/pids.max"
+    [[ ! $most ]] || echo $((most + ${2:-0})) >"$folder/pids.max"
     [[ ! $cpuPercent ]] || echo "$((cpuPercent * 1000)) 100000" >"$folder/cpu.max"
     echo 1 >"$folder/memory.oom.group"
     echo 0 >"$folder/cgroup.procs"
@@ -115,6 +122,35 @@ limit_job() {
 make_disk() {
     mount --no-mtab --mkdir -t tmpfs -o "nosuid,nodev,$tmpfs_options" disk "$scratch/disk"
     mkdir -m 1777 "$scratch/disk/tmp" "$scratch/disk/shm"
+}
+
+# Puts that disk at /tmp and /dev/shm, for tools that show the job the launcher's own. The probes
+# stay where they are, and $scratch is out of reach from then on.
+use_disk_in_place() {
+    if [[ $probes == /tmp/* ]]; then
+        mount --no-mtab --mkdir -o bind,ro "$probes" "$scratch/disk$probes"
+    fi
+    mount --no-mtab --rbind "$scratch/disk/tmp" /tmp
+    mount --no-mtab --bind "$scratch/disk/shm" /dev/shm
+    cd /tmp
+}
+
+# Sets `hidden` to all that the root folder holds, but for the system's own and the probes' folder.
+list_host_folders() {
+    local folder
+    hidden=()
+    for folder in /* /.[!.]*; do
+        case $folder in
+        /bin | /sbin | /lib | /lib64 | /usr | /etc | /dev | /proc | /sys | /run | /tmp) ;;
+        *) [[ -L $folder || ! -e $folder || $probes == "$folder"/* ]] || hidden+=("$folder") ;;
+        esac
+    done
+}
+
+# Sets `quoted` to a path as a JSON string.
+quote() {
+    quoted=${1//\\/\\\\}
+    quoted=\"${quoted//\"/\\\"}\"
 }
 
 # Sets `unprivileged` to a command that becomes the job's own user, where the launcher can.
