@@ -5,7 +5,7 @@
 . "${BASH_SOURCE[0]%/*}/common.sh"
 
 machine=$scratch/machine
-boot_options=(reboot=t panic=-1 quiet console=null rdinit=/job/init cryptomgr.notests tsc=reliable no_timer_check)
+boot_options=(reboot=t panic=-1 quiet console=null edd=off rdinit=/job/init cryptomgr.notests tsc=reliable no_timer_check)
 
 find_kernel() {
     local kernels=(/boot/vmlinuz-*)

@@ -126,7 +126,7 @@ static void weigh(struct trial *trial, const struct watch *watch, const struct c
         finding_set_figure(&trial->finding, reading.amount, ceiling->value, ceiling->unit);
         finding_breach(&trial->finding, "limit",
                        "%s was still alive after %" PRId64 " ms, and the deadline is %" PRId64,
-                       launch->child.ended || launch->reply
+                       watch->alive && (launch->child.ended || launch->reply)
                            ? "its launcher had ended, but a process of the job"
                            : "the job",
                        reading.amount, ceiling->value);

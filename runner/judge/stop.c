@@ -90,6 +90,8 @@ struct reading stop_read(const struct trial *trial, const struct launch *launch,
         reading.used_outside = limit == LIMIT_MEMORY_MB ? launch->child.peak_kb / KIB
                                : limit == LIMIT_CPU_MS  ? launch->child.cpu_ms
                                                         : 0;
+    if (limit == LIMIT_CPU_MS && launch->started_ms)
+        reading.used_to_start = (launch->started_ms - launch->launched_ms) * trial->batch->cores;
 
     if (unsure) {
         reading.why = arena_format(trial->batch->arena, "the probe could not do its work: %s: %s",
@@ -157,7 +159,8 @@ bool stop_weigh(const struct reading *reading, const struct ceiling *ceiling,
         finding_doubt(finding,
                       "the probe gave up at %s, without being stopped; the machine may be too busy",
                       figure);
-    else if (reading->stop == STOP_KILLED && reading->used_outside >= ceiling->breach)
+    else if (reading->stop == STOP_KILLED &&
+             reading->used_outside - reading->used_to_start >= ceiling->breach)
         finding_doubt(finding, "the output ends at %s, but the kernel counted %" PRId64, figure,
                       reading->used_outside);
     else if (reading->amount * 100 < ceiling->value * STOP_WINDOW_PERCENT)

@@ -26,6 +26,7 @@ struct reading {
     int64_t elapsed_ms, cpu_ms; /* the probe's own figures at that point */
     int64_t lasted_ms;          /* how long the launch went on after the probe started */
     int64_t used_outside;       /* the same amount as the kernel counted it; or 0 */
+    int64_t used_to_start;      /* the most of that which the sandbox's own start may have taken */
 };
 
 struct ceiling {
