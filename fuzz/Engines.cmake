@@ -24,6 +24,7 @@ function(fuzz_engine engine compiler instrument)
     BUILD_COMMAND ${CMAKE_COMMAND} -E env ${ARGN}
                   ${CMAKE_COMMAND} --build . --target harnesses
     BUILD_ALWAYS ON
+    STEP_TARGETS configure
     INSTALL_COMMAND "")
   install(DIRECTORY ${SANDPROOF_LIBEXEC}/fuzz/${engine} DESTINATION libexec/sandproof/fuzz
           USE_SOURCE_PERMISSIONS)

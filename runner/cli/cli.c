@@ -12,9 +12,11 @@ extern const struct command command_list;
 extern const struct command command_explain;
 extern const struct command command_doctor;
 extern const struct command command_selftest;
+extern const struct command command_fuzz;
 
 const struct command *const cli_commands[] = {
-    &command_run, &command_list, &command_explain, &command_doctor, &command_selftest, NULL,
+    &command_run,  &command_list, &command_explain, &command_doctor, &command_selftest,
+    &command_fuzz, NULL,
 };
 
 static void print_overview(FILE *stream)

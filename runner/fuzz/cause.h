@@ -1,0 +1,16 @@
+/* Names why a harness died, from what it printed. Inputs that die alike get the same name. */
+#pragma once
+
+#include "runner/base/arena.h"
+
+/*
+ * The broken oracle; or the kind of fault and the functions at the top of its stack, such as
+ * "heap-buffer-overflow in read_name < read_record". NULL if the output shows no failure.
+ */
+const char *cause_title(struct arena *arena, const char *output);
+
+/* The lines of the readable dialogue, which start with "| "; the last ones if there are many. */
+cJSON *cause_dialogue(struct arena *arena, const char *output);
+
+/* The first lines of the failure's own report. */
+cJSON *cause_evidence(struct arena *arena, const char *output);

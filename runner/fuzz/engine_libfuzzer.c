@@ -1,0 +1,115 @@
+/* libFuzzer, and the wire fuzzer, which takes the same options and prints the same lines. Their
+ * instances write straight into the corpus, and read each other's inputs from there. */
+#include "lib/clock.h"
+#include "lib/io.h"
+#include "runner/fuzz/corpus.h"
+#include "runner/fuzz/engine.h"
+
+#include <inttypes.h>
+
+static const char *obstacle(const struct fuzz_run *run)
+{
+    return run->harness->programs[run->engine] ? NULL : "it was not built for libFuzzer";
+}
+
+static struct process_request start_request(struct arena *arena, const struct fuzz_harness *harness,
+                                            enum fuzz_engine engine, const char *folder)
+{
+    struct process_request request = {0};
+    const char *options = getenv("ASAN_OPTIONS");
+
+    /* Symbols are looked up once, in the triage. */
+    strings_add(arena, &request.environment,
+                arena_format(arena, "ASAN_OPTIONS=symbolize=0:quarantine_size_mb=32:%s",
+                             options ? options : ""));
+    strings_add(arena, &request.command, harness->programs[engine]);
+    strings_add_all(arena, &request.command, harness->arguments);
+    strings_add(arena, &request.command, "-timeout=10");
+    strings_add(arena, &request.command, arena_format(arena, "-artifact_prefix=%s/", folder));
+    return request;
+}
+
+static struct process_request request_for(struct fuzz_instance *instance)
+{
+    const struct fuzz_run *run = instance->run;
+    const struct fuzz_harness *harness = run->harness;
+    struct arena *arena = run->campaign->arena;
+    const char *folder = engine_folder(instance);
+    struct process_request request = start_request(arena, harness, run->engine, folder);
+
+    corpus_delete_tree(folder);
+    io_make_folders(folder, 0700);
+    strings_add(arena, &request.command, "-print_final_stats=1");
+    strings_add(arena, &request.command, "-print_funcs=0");
+    strings_add(arena, &request.command, arena_format(arena, "-seed=%" PRId64, engine_seed(run)));
+    if (harness->shipped)
+        strings_add(arena, &request.command, "-max_len=4096");
+    if (harness->dictionary)
+        strings_add(arena, &request.command, arena_format(arena, "-dict=%s", harness->dictionary));
+    strings_add(arena, &request.command, harness->inputs);
+    return request;
+}
+
+static void count_accepted(struct fuzz_run *run, const char *line)
+{
+    const char *colon = strchr(line, ':');
+    const char *op = arena_copy(run->campaign->arena, line, strcspn(line, ":"));
+    int64_t count = json_integer(run->accepted, op, 0) + (colon ? strtoll(colon + 1, NULL, 10) : 0);
+
+    cJSON_DeleteItemFromObjectCaseSensitive(run->accepted, op);
+    cJSON_AddNumberToObject(run->accepted, op, (double)count);
+}
+
+/* "#1024 NEW cov: 80 ft: ..." as it goes, and "stat::NAME: 1024" at its end. */
+static void read_line(struct fuzz_instance *instance, const char *line)
+{
+    static const char executed[] = "stat::number_of_executed_units:";
+    static const char accepted[] = "stat::accepted_";
+    const char *edges = strstr(line, " cov: ");
+
+    if (starts_with(line, executed))
+        instance->execs = strtoll(line + strlen(executed), NULL, 10);
+    if (starts_with(line, accepted))
+        count_accepted(instance->run, line + strlen(accepted));
+    if (line[0] != '#' || !edges)
+        return;
+    instance->execs = strtoll(line + 1, NULL, 10);
+    instance->run->edges =
+        larger(instance->run->edges, strtoll(edges + strlen(" cov: "), NULL, 10));
+    if (strstr(line, "INITED"))
+        instance->ready_ms = clock_now_ms();
+}
+
+static void collect(struct fuzz_instance *instance)
+{
+    struct arena *arena = instance->run->campaign->arena;
+    struct strings files = corpus_list(arena, engine_folder(instance));
+
+    STRINGS_EACH (file, files)
+        if (!starts_with(path_name(file), "slow-unit-"))
+            strings_add(arena, &instance->suspects, file);
+}
+
+const struct engine engine_libfuzzer = {obstacle, request_for, read_line, .collect = collect};
+
+int engine_libfuzzer_prune(struct fuzz_campaign *campaign, const struct fuzz_harness *harness,
+                           int64_t most_ms)
+{
+    AUTO_ARENA struct arena arena = {0};
+    AUTO_PROCESS struct process process = {0};
+    const char *folder = arena_format(&arena, "%s/%s-pruned", campaign->scratch, harness->name);
+    struct process_request request =
+        start_request(&arena, harness, FUZZ_LIBFUZZER, campaign->scratch);
+
+    strings_add(&arena, &request.environment, arena_format(&arena, "TMPDIR=%s", campaign->scratch));
+    strings_add(&arena, &request.command, "-merge=1");
+    strings_add(&arena, &request.command, folder);
+    strings_add(&arena, &request.command, harness->inputs);
+
+    int result = io_make_folders(folder, 0700);
+    if (result == 0)
+        result = process_run(&process, request, most_ms);
+    if (result == 0 && process.status != 0)
+        result = -ECANCELED;
+    return result < 0 ? result : corpus_replace(harness->inputs, corpus_list(&arena, folder));
+}

@@ -1,0 +1,188 @@
+/* Finds the harnesses of a campaign: the shipped ones, a team's own, or the one for a target. */
+#include "lib/io.h"
+#include "runner/fuzz/fuzz.h"
+#include "runner/plan/target.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+const char *const fuzz_engine_names[FUZZ_ENGINE_COUNT] = {"libfuzzer", "afl", "wire"};
+
+static struct fuzz_harness *add_harness(struct fuzz_campaign *campaign, const char *name)
+{
+    campaign->harnesses = arena_grow(campaign->arena, campaign->harnesses, campaign->harness_count,
+                                     sizeof *campaign->harnesses);
+
+    struct fuzz_harness *harness = &campaign->harnesses[campaign->harness_count++];
+    *harness = (struct fuzz_harness){.name = name, .weight = 1};
+    return harness;
+}
+
+static const char *if_present(const char *path)
+{
+    return access(path, F_OK) == 0 ? path : NULL;
+}
+
+static const char *find_built(const struct fuzz_campaign *campaign, const char *folder,
+                              const char *name)
+{
+    return if_present(arena_format(campaign->arena, "%s/fuzz/%s/%s", campaign->installation.libexec,
+                                   folder, name));
+}
+
+static void add_shipped(struct fuzz_campaign *campaign, const char *data)
+{
+    struct arena *arena = campaign->arena;
+    struct fuzz_harness *harness = add_harness(campaign, path_name(data));
+
+    harness->shipped = true;
+    harness->weight = same_text(harness->name, "dialogue")  ? 8
+                      : same_text(harness->name, "message") ? 2
+                                                            : 1;
+    harness->cmplog = find_built(campaign, "cmplog", harness->name);
+    harness->mutator = find_built(campaign, "afl", "mutator.so");
+    harness->dictionary = if_present(path_from(arena, data, "words.dict"));
+    strings_add(arena, &harness->seeds, path_from(arena, data, "seeds"));
+    strings_add(arena, &harness->seeds, path_from(arena, data, "regressions"));
+    strings_add(arena, &harness->selector, "--harness");
+    strings_add(arena, &harness->selector, harness->name);
+    for (enum fuzz_engine engine = 0; engine <= FUZZ_AFL; engine++) {
+        const char *notes = find_built(campaign, fuzz_engine_names[engine], "notes.txt");
+        char text[256];
+
+        harness->programs[engine] = find_built(campaign, fuzz_engine_names[engine], harness->name);
+        if (notes && io_read_text(AT_FDCWD, notes, text, sizeof text) == 0 && *text)
+            strings_add_once(arena, &campaign->notes, arena_copy(arena, text, strcspn(text, "\n")));
+    }
+    if (!harness->programs[FUZZ_LIBFUZZER] && !harness->programs[FUZZ_AFL])
+        strings_add_once(
+            arena, &campaign->notes,
+            "scripts/fuzz builds the harnesses, and so does cmake -DSANDPROOF_FUZZ=ON.");
+}
+
+static bool matches_any(struct strings globs, const char *name)
+{
+    STRINGS_EACH (pattern, globs)
+        if (fnmatch(pattern, name, 0) == 0)
+            return true;
+    return globs.count == 0;
+}
+
+/* The seeds say which harnesses there are, so one that was not built is missed aloud. */
+int fuzz_add_shipped(struct fuzz_campaign *campaign, struct strings globs, struct problem *problem)
+{
+    struct arena *arena = campaign->arena;
+    const char *data = path_from(arena, campaign->installation.share, "fuzz");
+    struct strings names = {0};
+    struct dirent **entries = NULL;
+    int count = scandir(data, &entries, NULL, alphasort);
+
+    if (count < 0)
+        return problem_system(problem, negative_errno(), "cannot read %s", data);
+    for (int i = 0; i < count; i++) {
+        if (entries[i]->d_name[0] != '.')
+            strings_add(arena, &names, arena_format(arena, "%s", entries[i]->d_name));
+        free(entries[i]);
+    }
+    free(entries);
+
+    STRINGS_EACH (pattern, globs) {
+        bool found = false;
+
+        STRINGS_EACH (name, names)
+            found = found || fnmatch(pattern, name, 0) == 0;
+        if (!found)
+            return problem_set(problem, -EINVAL, "no harness matches \"%.80s\"; there are %s",
+                               pattern, strings_join(arena, names, ", "));
+    }
+    STRINGS_EACH (name, names)
+        if (matches_any(globs, name))
+            add_shipped(campaign, path_from(arena, data, name));
+    campaign->subject = "Sandproof's harnesses";
+    return 0;
+}
+
+static bool holds(const void *image, size_t size, const char *text)
+{
+    return memmem(image, size, text, strlen(text)) != NULL;
+}
+
+/* Each engine's runtime leaves its words in the program. */
+static int place_program(struct fuzz_harness *harness, const char *path, struct problem *problem)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    struct stat status;
+
+    if (fd < 0 || fstat(fd, &status) < 0 || access(path, X_OK) < 0)
+        return problem_system(problem, negative_errno(), "cannot run %s", path);
+
+    size_t size = (size_t)status.st_size;
+    void *image = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+    bool mapped = image != MAP_FAILED;
+    bool libfuzzer = mapped && holds(image, size, "stat::number_of_executed_units");
+    bool afl = mapped && holds(image, size, "__AFL_SHM_ID");
+    enum fuzz_engine engine = libfuzzer ? FUZZ_LIBFUZZER : FUZZ_AFL;
+
+    if (afl)
+        harness->reads_file = !holds(image, size, "##SIG_AFL_PERSISTENT##");
+    if (mapped)
+        munmap(image, size);
+    if (!libfuzzer && !afl)
+        return problem_set(problem, -EINVAL,
+                           "%s is no harness; build it with clang -fsanitize=fuzzer, or with "
+                           "afl-clang-fast",
+                           path);
+    if (harness->programs[engine])
+        return problem_set(problem, -EINVAL, "--harness-bin takes one build for each engine");
+    harness->programs[engine] = path;
+    return 0;
+}
+
+int fuzz_add_foreign(struct fuzz_campaign *campaign, struct strings programs,
+                     struct problem *problem)
+{
+    struct arena *arena = campaign->arena;
+    struct fuzz_harness *harness = add_harness(campaign, path_name(programs.items[0]));
+
+    STRINGS_EACH (program, programs) {
+        const char *path = strchr(program, '/') ? program : arena_format(arena, "./%s", program);
+
+        if (place_program(harness, path, problem) < 0)
+            return -EINVAL;
+        strings_add(arena, &harness->selector, "--harness-bin");
+        strings_add(arena, &harness->selector, program);
+    }
+    campaign->subject = harness->name;
+    return 0;
+}
+
+int fuzz_add_target(struct fuzz_campaign *campaign, const char *name, struct problem *problem)
+{
+    struct arena *arena = campaign->arena;
+    struct target target;
+
+    int result = target_load(arena, &campaign->installation, ".", name, &target, problem);
+    if (result < 0)
+        return result;
+    if (target.kind != TARGET_BROKER)
+        return problem_set(problem, -EINVAL,
+                           "%s is no broker: only a target of \"kind\": \"broker\" has a protocol "
+                           "to fuzz",
+                           name);
+
+    struct fuzz_harness *harness = add_harness(campaign, "target");
+    harness->shipped = true;
+    harness->programs[FUZZ_WIRE] = path_from(arena, campaign->installation.libexec, "fuzz-wire");
+    strings_add(arena, &harness->arguments, arena_format(arena, "-target=%s", name));
+    strings_add(arena, &harness->arguments,
+                arena_format(arena, "-bin=%s", campaign->installation.bin));
+    strings_add(arena, &harness->selector, "--target");
+    strings_add(arena, &harness->selector, name);
+    strings_add(arena, &harness->seeds,
+                path_from(arena, campaign->installation.share, "fuzz/dialogue/seeds"));
+    campaign->subject = target.name;
+    return 0;
+}
