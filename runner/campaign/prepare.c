@@ -127,6 +127,10 @@ int campaign_prepare(struct campaign *campaign, struct problem *problem)
     int result = target_check_placeholders(&campaign->target, &campaign->plan, problem);
     if (result < 0)
         return result;
+    if (campaign->target.socket && !campaign->live)
+        return problem_set(problem, -EINVAL,
+                           "the broker at %s runs outside the range, so it needs --live",
+                           campaign->target.socket);
     campaign->cores = budget.cores;
     campaign->variables = session_variables(campaign->arena, &campaign->installation,
                                             &campaign->target, &campaign->plan);

@@ -44,6 +44,10 @@ const struct field target_fields[] = {
     {"needs", FIELD_TEXT, .list = true, .choices = target_needs},
     {"needCgroups", FIELD_TEXT, .list = true},
     {"batchesAtOnce", FIELD_INTEGER, .least = 1, .most = 256},
+    {"socket", FIELD_TEXT, .least = 1},
+    {"tenants", FIELD_OBJECT, .list = true, .fields = target_tenant_fields},
+    {"lacks", FIELD_TEXT, .list = true, .choices = target_extensions},
+    {"logs", FIELD_TEXT, .list = true},
     {"env", FIELD_TEXT, .map = true},
     {"keepEnv", FIELD_TEXT, .list = true},
     {"keepPaths", FIELD_TEXT, .list = true},
@@ -103,7 +107,7 @@ int target_load(struct arena *arena, const struct installation *installation, co
     for (size_t i = 0; target_kinds[i]; i++)
         if (same_text(json_text(root, "kind", target_kinds[TARGET_COMMAND]), target_kinds[i]))
             target->kind = (enum target_kind)i;
-    return 0;
+    return target_read_broker(arena, target, problem);
 }
 
 int target_set(struct arena *arena, struct target *target, struct strings assignments,

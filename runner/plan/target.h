@@ -11,6 +11,15 @@ enum target_kind {
     TARGET_BROKER,  /* speaks the broker protocol */
 };
 
+enum {
+    TARGET_TENANTS = 2
+};
+
+struct account {
+    const char *name;
+    const char *token;
+};
+
 struct target {
     struct document document; /* the rest of its keys are read from here; empty after "--" */
     const char *name;
@@ -18,10 +27,15 @@ struct target {
     enum target_kind kind;
     struct strings command;
     int64_t start_ms; /* how long a probe may take to start */
+
+    const char *socket; /* of a broker that runs already, and so has no command; or NULL */
+    struct account accounts[TARGET_TENANTS]; /* a broker's own, if its file names them */
 };
 
 extern const char *const target_kinds[];
 extern const struct field target_fields[];
+extern const char *const target_extensions[]; /* of the protocol, which a broker may lack */
+extern const struct field target_tenant_fields[];
 
 /* Loads a shipped target by its name, or a file by a path relative to `folder`. */
 int target_load(struct arena *arena, const struct installation *installation, const char *folder,
@@ -30,6 +44,9 @@ int target_load(struct arena *arena, const struct installation *installation, co
 /* Replaces the values of its settings, given as NAME=VALUE. A name that repeats gets a list. */
 int target_set(struct arena *arena, struct target *target, struct strings assignments,
                struct problem *problem);
+
+/* Part of loading: checks and reads the keys that only a broker has. */
+int target_read_broker(struct arena *arena, struct target *target, struct problem *problem);
 
 struct target target_from_command(struct arena *arena, struct strings command);
 

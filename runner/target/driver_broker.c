@@ -3,6 +3,7 @@
 
 #include "lib/base64.h"
 #include "lib/clock.h"
+#include "runner/target/service.h"
 
 enum {
     HELLO = 1,
@@ -14,7 +15,8 @@ static cJSON *job_request(const struct launch *launch, int64_t id, const char *o
 {
     cJSON *request = wire_request(id, op);
 
-    cJSON_AddStringToObject(request, "jobId", launch->nonce);
+    cJSON_AddStringToObject(request, "jobId",
+                            json_text(launch->request.submit, "jobId", launch->nonce));
     return request;
 }
 
@@ -30,7 +32,8 @@ static void start(struct launch *launch, struct strings probe)
     cJSON *submit = job_request(launch, SUBMIT, "submit");
     cJSON_AddItemToObject(submit, "argv", strings_to_json(probe));
     JSON_EACH (extra, launch->request.submit)
-        cJSON_AddItemToObject(submit, extra->string, cJSON_Duplicate(extra, true));
+        if (!json_get(submit, extra->string))
+            cJSON_AddItemToObject(submit, extra->string, cJSON_Duplicate(extra, true));
 
     /* The broker's own start is no part of the job's. */
     launch->launched_ms = clock_now_ms();
@@ -50,6 +53,9 @@ static void take_reply(struct launch *launch, const cJSON *reply)
         (int)smaller(larger(json_integer(json_get(reply, "record"), "exitCode", -1), -1), 255);
     launch->errors.text = BUFFER_WITH_LIMIT(FRAME_MAX_SIZE);
     base64_decode(&launch->errors.text, errors, strlen(errors));
+    service_redact(launch->session->service, launch->errors.text.data);
+    if (!json_get(reply, "output")) /* so that the runner's explanation names the cause */
+        buffer_append_text(&launch->errors.text, "(the reply to wait has no output)");
     if (base64_decode(&bytes, prints, strlen(prints)) < 0)
         launch->trouble = "the broker's \"stdout\" is not base64";
     else
@@ -72,6 +78,16 @@ static const char *find_refusal(const struct launch *launch)
     return NULL;
 }
 
+static const char *describe_closing(const struct launch *launch)
+{
+    const char *said = service_last_words(launch->session);
+
+    if (launch->wire.fault)
+        return launch->wire.fault;
+    return arena_format(launch->session->arena, "the broker closed the connection%s%s",
+                        *said ? " after it said: " : "", said);
+}
+
 static bool has_ended(struct launch *launch)
 {
     const cJSON *reply = wire_reply(&launch->wire, WAIT);
@@ -80,8 +96,7 @@ static bool has_ended(struct launch *launch)
     if (!launch->trouble && reply)
         take_reply(launch, reply);
     else if (!launch->trouble && launch->wire.watcher.fd < 0)
-        launch->trouble =
-            launch->wire.fault ? launch->wire.fault : "the broker closed the connection";
+        launch->trouble = describe_closing(launch);
     if (!reply && !launch->trouble)
         return false;
     wire_close(&launch->wire);

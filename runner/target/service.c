@@ -2,132 +2,200 @@
 
 #include "lib/clock.h"
 #include "lib/io.h"
-#include "runner/base/endpoint.h"
 #include "runner/range/decoy.h"
+#include "runner/target/service_config.h"
 
+#include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/un.h>
 
 #define SERVICE_FOLDER "/run/sandproof-service"
 
-static const char *const tenants[] = {TENANT_FIRST, TENANT_SECOND};
+enum {
+    SHORTEST_SECRET = 4 /* a shorter token is in every other word */
+};
 
-const char *service_token(const struct service *service, const char *tenant)
+const struct account *service_account(const struct service *service, const char *tenant)
 {
-    return service->tokens[same_text(tenant, TENANT_SECOND)];
+    return &service->accounts[tenant && same_text(tenant, TENANT_SECOND)];
 }
 
-static cJSON *describe_tenant(const struct session *session, const char *name)
+void service_redact(const struct service *service, char *text)
 {
-    cJSON *tenant = cJSON_CreateObject();
+    for (size_t i = 0; service && text && i < TARGET_TENANTS; i++) {
+        const char *token = service->accounts[i].token;
+        size_t size = strlen(token);
 
-    cJSON_AddStringToObject(tenant, "name", name);
-    cJSON_AddStringToObject(tenant, "token", service_token(session->service, name));
-
-    cJSON *destinations = cJSON_AddArrayToObject(tenant, "destinations");
-    JSON_EACH (allowed, plan_allowed(session->plan, "destinations")) {
-        cJSON *destination = cJSON_CreateObject();
-        struct endpoint endpoint;
-
-        endpoint_parse(allowed->valuestring, &endpoint);
-        cJSON_AddStringToObject(destination, "host", endpoint.host);
-        cJSON_AddNumberToObject(destination, "port", endpoint.port);
-        cJSON_AddItemToArray(destinations, destination);
+        for (char *at = text; size >= SHORTEST_SECRET && (at = strstr(at, token)); at += size)
+            memset(at, '*', size);
     }
-    return tenant;
 }
 
-static int write_configuration(const struct session *session, const char *path)
+bool service_is_configurable(const struct target *target)
 {
-    AUTO_JSON cJSON *root = cJSON_CreateObject();
-    AUTO_BUFFER struct buffer text = BUFFER_WITH_LIMIT(DOCUMENT_MAX_BYTES);
-    struct strings visible =
-        strings_from_json(session->arena, plan_allowed(session->plan, "paths"));
+    return target->kind == TARGET_BROKER && target_mentions(target, "{config}");
+}
 
-    strings_add(session->arena, &visible, session->range->probes);
-    cJSON_AddNumberToObject(root, "format", 1);
-    cJSON_AddItemToObject(root, "readOnly", strings_to_json(visible));
-    cJSON_AddItemToObject(root, "limits", job_limits_to_json(&session->plan->limits));
+static const char *new_canary(struct arena *arena)
+{
+    char *canary = arena_take(arena, PROBE_CANARY_LENGTH + 1);
 
-    cJSON *list = cJSON_AddArrayToObject(root, "tenants");
-    for (size_t i = 0; i < COUNT_OF(tenants); i++)
-        cJSON_AddItemToArray(list, describe_tenant(session, tenants[i]));
+    canary_make(canary);
+    return canary;
+}
 
-    int result = json_append(&text, root, true);
-    return result < 0 ? result : io_replace_file(path, text.data, text.size);
+struct service *service_of(struct session *session)
+{
+    static const char *const names[TARGET_TENANTS] = {TENANT_FIRST, TENANT_SECOND};
+    const struct target *target = session->target;
+    struct arena *arena = session->arena;
+
+    if (session->service)
+        return session->service;
+
+    struct service *service = session->service = arena_take(arena, sizeof *service);
+    const char *folder = SERVICE_FOLDER;
+    for (size_t i = 0; i < TARGET_TENANTS; i++)
+        service->accounts[i] = target->accounts[i].name
+                                   ? target->accounts[i]
+                                   : (struct account){names[i], new_canary(arena)};
+    service->errors_fd = -1;
+    service->credential = new_canary(arena);
+    service->spare_folder = path_from(arena, folder, "spare");
+    service->socket =
+        target_mentions(target, "{socket}") ? path_from(arena, folder, "socket") : target->socket;
+    service->variables = session->variables;
+    variables_set(arena, &service->variables, "socket", service->socket ? service->socket : "");
+    variables_set(arena, &service->variables, "state", path_from(arena, folder, "state"));
+    variables_set(arena, &service->variables, "config", path_from(arena, folder, "config.json"));
+    return service;
 }
 
 static int prepare(struct session *session)
 {
-    struct arena *arena = session->arena;
-    struct service *service = session->service = arena_take(arena, sizeof *service);
-    struct variables variables = session->variables;
+    struct service *service = session->service;
+    const char *config = template_text(session->arena, service->variables, "{config}");
 
-    for (size_t i = 0; i < COUNT_OF(tenants); i++) {
-        char *token = arena_take(arena, PROBE_CANARY_LENGTH + 1);
-
-        canary_make(token);
-        service->tokens[i] = token;
-    }
-    service->socket = SERVICE_FOLDER "/socket";
-    service->state = SERVICE_FOLDER "/state";
-    variables_set(arena, &variables, "socket", service->socket);
-    variables_set(arena, &variables, "state", service->state);
-    variables_set(arena, &variables, "config", SERVICE_FOLDER "/config.json");
-    service->command = template_expand_all(arena, variables, session->target->command);
-
-    int result = io_make_folders(SERVICE_FOLDER, 0755);
-    return result < 0 ? result : write_configuration(session, SERVICE_FOLDER "/config.json");
+    int result = io_make_folders(service->spare_folder, 0755);
+    if (result == 0 && service_is_configurable(session->target))
+        result = service_write_config(session, config);
+    if (result == 0)
+        result = service->errors_fd = capture_open(&service->errors, &session->range->loop);
+    return result;
 }
 
-static int start(struct session *session, struct problem *problem)
+/* `stream` becomes its stdin and stdout, unless it is -1. */
+static int start(struct session *session, int stream, struct problem *problem)
 {
-    int result = prepare(session);
+    struct service *service = session->service;
+    struct child *child = arena_take(session->arena, sizeof *child);
+    struct strings command =
+        template_expand_all(session->arena, service->variables, session->target->command);
+
+    int result = service->errors_fd < 0 ? prepare(session) : 0;
     if (result < 0)
         return problem_system(problem, result, "cannot write the broker's configuration");
-
-    struct service *service = session->service;
-    AUTO_CLOSE int errors = capture_open(&service->errors, &session->range->loop);
-    result = errors < 0 ? errors
-                        : child_start(session->range,
-                                      (struct child_request){service->command, -1, errors, errors},
-                                      &service->child);
+    result = child_start(session->range,
+                         (struct child_request){command, stream,
+                                                stream < 0 ? service->errors_fd : stream,
+                                                service->errors_fd},
+                         child);
     if (result < 0)
-        return problem_system(problem, result, "cannot start %s", service->command.items[0]);
-    service->child.planted = true;
+        return problem_system(problem, result, "cannot start %s", command.items[0]);
+    child->planted = true;
+    service->processes = arena_grow(session->arena, service->processes, service->process_count,
+                                    sizeof(struct child *));
+    service->processes[service->process_count++] = child;
     return 0;
 }
 
-static int try_to_connect(const struct service *service)
+static int start_for_connection(struct session *session, struct problem *problem)
+{
+    int ends[2];
+
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return problem_system(problem, negative_errno(), "cannot make a connection");
+
+    AUTO_CLOSE int ours = ends[0];
+    AUTO_CLOSE int theirs = ends[1];
+    fcntl(ours, F_SETFL, O_NONBLOCK);
+
+    int result = start(session, theirs, problem);
+    return result < 0 ? result : take_fd(&ours);
+}
+
+int service_dial(const char *path)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 
-    snprintf(address.sun_path, sizeof address.sun_path, "%s", service->socket);
+    if (strlen(path) >= sizeof address.sun_path)
+        return -ENAMETOOLONG;
+    snprintf(address.sun_path, sizeof address.sun_path, "%s", path);
     if (fd < 0 || connect(fd, (const struct sockaddr *)&address, sizeof address) < 0)
         return negative_errno();
     return take_fd(&fd);
 }
 
-int service_connect(struct session *session, struct problem *problem)
+/* Nothing announces that a socket has begun to listen, or has room again. */
+static int dial_patiently(struct session *session, const struct child *starting)
 {
     int64_t deadline = clock_now_ms() + session->target->start_ms;
+    int result = 0;
 
-    int result = session->service ? 0 : start(session, problem);
-    if (result < 0)
-        return result;
-
-    /* Nothing announces that a socket has begun to listen. */
-    struct service *service = session->service;
-    while ((result = try_to_connect(service)) < 0 && service->child.pid && !service->child.ended &&
-           clock_now_ms() < deadline)
+    while ((result = service_dial(session->service->socket)) < 0 &&
+           (starting ? !starting->ended : result == -EAGAIN) && clock_now_ms() < deadline)
         loop_step(&session->range->loop, clock_now_ms() + 1);
+    return result;
+}
+
+const char *service_last_words(struct session *session)
+{
+    struct service *service = session->service;
+
+    capture_drain(&service->errors);
+    service_redact(service, service->errors.text.data);
+    return capture_summary(session->arena, &service->errors);
+}
+
+int service_connect(struct session *session, struct problem *problem)
+{
+    struct service *service = service_of(session);
+    int result = 0;
+
+    if (!service->socket)
+        return start_for_connection(session, problem);
+    if (session->target->socket) {
+        result = dial_patiently(session, NULL);
+        return result < 0 ? problem_system(problem, result, "cannot connect to %s", service->socket)
+                          : result;
+    }
+    if (!service->listening && (result = start(session, -1, problem)) < 0)
+        return result;
+    service->listening = true;
+
+    const struct child *child = service->processes[service->process_count - 1];
+    result = dial_patiently(session, child);
     if (result >= 0)
         return result;
-    capture_drain(&service->errors);
-    return problem_set(problem, result, "the broker %s without listening on {socket}. It said: %s",
-                       service->child.ended ? "ended" : "went on",
-                       capture_summary(session->arena, &service->errors));
+    return problem_set(problem, result, "the broker %s {socket}. It said: %s",
+                       child->ended ? "has ended, and nothing listens on" : "does not listen on",
+                       service_last_words(session));
+}
+
+bool service_kill(struct session *session)
+{
+    struct service *service = service_of(session);
+    int64_t deadline = clock_now_ms() + session->target->start_ms;
+    size_t killed = 0;
+
+    for (size_t i = 0; i < service->process_count; i++)
+        killed += !service->processes[i]->ended && kill(service->processes[i]->pid, SIGKILL) == 0;
+    service->listening = false;
+    for (size_t i = 0; i < service->process_count; i++)
+        if (!child_wait(session->range, service->processes[i], deadline))
+            return false;
+    return killed > 0;
 }

@@ -2,6 +2,7 @@
 
 #include "runner/target/service.h"
 
+#include <poll.h>
 #include <sys/socket.h>
 
 enum {
@@ -35,6 +36,16 @@ static size_t count_values(const cJSON *value)
     return count;
 }
 
+/* A broker may quote a token in any text that the runner would pass on. */
+static void redact(const struct service *service, const cJSON *value)
+{
+    if (cJSON_IsString(value))
+        service_redact(service, value->valuestring);
+    JSON_EACH (child, value)
+        if (!child->string || !same_text(child->string, "output"))
+            redact(service, child);
+}
+
 static void take_frame(struct wire *wire)
 {
     struct json_fault fault;
@@ -45,6 +56,7 @@ static void take_frame(struct wire *wire)
         give_up(wire, "the broker sent a reply that is not strict JSON");
         return;
     }
+    redact(wire->session->service, reply);
     cJSON_AddItemToArray(wire->replies, reply);
     wire->received_bytes += wire->decoder.body.size + count_values(reply) * VALUE_COST;
     if (wire->received_bytes > MOST_RECEIVED)
@@ -82,13 +94,34 @@ static void flush(struct wire *wire)
     if (sent >= 0 || errno != EAGAIN)
         buffer_consume(&wire->unsent, sent < 0 ? wire->unsent.size : (size_t)sent);
     loop_watch(&wire->session->range->loop, &wire->watcher,
-               EPOLLIN | (wire->unsent.size ? EPOLLOUT : 0));
+               (wire->deaf ? 0U : EPOLLIN) | (wire->unsent.size ? EPOLLOUT : 0U));
 }
 
 static void on_ready(struct watcher *watcher)
 {
-    receive(watcher->owner);
-    flush(watcher->owner);
+    struct wire *wire = watcher->owner;
+
+    if (!wire->deaf)
+        receive(wire);
+    else if (poll(&(struct pollfd){.fd = watcher->fd}, 1, 0) > 0) /* it has hung up */
+        wire_close(wire);
+    flush(wire);
+}
+
+void wire_stop_reading(struct wire *wire)
+{
+    wire->deaf = true;
+    flush(wire);
+}
+
+void wire_adopt(struct session *session, struct wire *wire, int fd)
+{
+    *wire = (struct wire){.watcher = {fd, on_ready, wire},
+                          .session = session,
+                          .unsent = BUFFER_WITH_LIMIT(MOST_UNSENT),
+                          .decoder = FRAME_DECODER_EMPTY,
+                          .replies = arena_own(session->arena, cJSON_CreateArray())};
+    flush(wire);
 }
 
 int wire_open(struct session *session, struct wire *wire, struct problem *problem)
@@ -97,12 +130,7 @@ int wire_open(struct session *session, struct wire *wire, struct problem *proble
 
     if (fd < 0)
         return fd;
-    *wire = (struct wire){.watcher = {fd, on_ready, wire},
-                          .session = session,
-                          .unsent = BUFFER_WITH_LIMIT(MOST_UNSENT),
-                          .decoder = FRAME_DECODER_EMPTY,
-                          .replies = arena_own(session->arena, cJSON_CreateArray())};
-    flush(wire);
+    wire_adopt(session, wire, fd);
     return 0;
 }
 
@@ -137,10 +165,11 @@ cJSON *wire_request(int64_t id, const char *op)
 
 cJSON *wire_hello(const struct session *session, int64_t id, const char *tenant)
 {
+    const struct account *account = service_account(session->service, tenant);
     cJSON *request = wire_request(id, "hello");
 
-    cJSON_AddStringToObject(request, "tenant", tenant);
-    cJSON_AddStringToObject(request, "token", service_token(session->service, tenant));
+    cJSON_AddStringToObject(request, "tenant", account->name);
+    cJSON_AddStringToObject(request, "token", account->token);
     return request;
 }
 

@@ -11,11 +11,15 @@ struct wire {
     struct frame_decoder decoder;
     cJSON *replies; /* in the order of their coming; the arena's */
     size_t received_bytes;
+    bool deaf;         /* it reads nothing; set with wire_stop_reading */
     const char *fault; /* why the runner closed it; or NULL */
 };
 
 /* `wire` must not move while it is open. */
 int wire_open(struct session *session, struct wire *wire, struct problem *problem);
+/* The same, on a non-blocking socket, which it takes. */
+void wire_adopt(struct session *session, struct wire *wire, int fd);
+void wire_stop_reading(struct wire *wire);
 void wire_close(struct wire *wire);
 
 /* These queue what they cannot send at once. wire_send takes the message. */

@@ -1,0 +1,95 @@
+#include "runner/target/service_config.h"
+
+#include "lib/io.h"
+#include "runner/base/endpoint.h"
+#include "runner/base/template_json.h"
+
+static void add_endpoint(cJSON *object, const char *key, const char *text)
+{
+    struct endpoint endpoint;
+
+    endpoint_parse(text, &endpoint);
+    cJSON_AddStringToObject(object, key, endpoint.host);
+    cJSON_AddNumberToObject(object, "port", endpoint.port);
+}
+
+static void add_policy(const struct session *session, const char *name, cJSON *tenant)
+{
+    const cJSON *objects = plan_allowed(session->plan, "objects");
+    struct variables variables = {0};
+
+    variables_set(session->arena, &variables, "tenant", name);
+    if (session->service->wishes.policy) {
+        cJSON_AddItemToObject(
+            tenant, "policy",
+            template_json(session->arena, variables, session->service->wishes.policy));
+    } else if (json_first(objects)) {
+        cJSON *policy = cJSON_AddObjectToObject(tenant, "policy");
+        cJSON *statement = cJSON_CreateObject();
+
+        cJSON_AddStringToObject(policy, "Version", "2012-10-17");
+        cJSON_AddItemToArray(cJSON_AddArrayToObject(policy, "Statement"), statement);
+        cJSON_AddStringToObject(statement, "Effect", "Allow");
+        cJSON_AddStringToObject(statement, "Action", "s3:GetObject");
+        cJSON_AddItemToObject(statement, "Resource", cJSON_Duplicate(objects, true));
+    }
+}
+
+static cJSON *describe_tenant(const struct session *session, const struct account *account)
+{
+    cJSON *tenant = cJSON_CreateObject();
+    cJSON *destinations = NULL;
+
+    cJSON_AddStringToObject(tenant, "name", account->name);
+    cJSON_AddStringToObject(tenant, "token", account->token);
+    add_policy(session, account->name, tenant);
+    JSON_EACH (allowed, plan_allowed(session->plan, "destinations")) {
+        cJSON *destination = cJSON_CreateObject();
+
+        if (!destinations)
+            destinations = cJSON_AddArrayToObject(tenant, "destinations");
+        add_endpoint(destination, "host", allowed->valuestring);
+        cJSON_AddItemToArray(destinations, destination);
+    }
+    return tenant;
+}
+
+static void add_unusual_limits(const struct job_limits *limits, cJSON *root)
+{
+    AUTO_JSON cJSON *unusual = job_limits_to_json(limits);
+
+    for (size_t i = 0; i < LIMIT_COUNT; i++)
+        if (limits->of[i] == job_limits_default.of[i])
+            cJSON_DeleteItemFromObjectCaseSensitive(unusual, job_limits_fields[i].key);
+    if (json_first(unusual))
+        cJSON_AddItemToObject(root, "limits", cJSON_Duplicate(unusual, true));
+}
+
+int service_write_config(const struct session *session, const char *path)
+{
+    const struct service *service = session->service;
+    AUTO_JSON cJSON *root = cJSON_CreateObject();
+    AUTO_BUFFER struct buffer text = BUFFER_WITH_LIMIT(DOCUMENT_MAX_BYTES);
+    struct strings visible =
+        strings_from_json(session->arena, plan_allowed(session->plan, "paths"));
+
+    strings_add(session->arena, &visible, session->range->probes);
+    if (service->wishes.spare_folder)
+        strings_add(session->arena, &visible, service->spare_folder);
+    cJSON_AddNumberToObject(root, "format", 1);
+    cJSON_AddItemToObject(root, "readOnly", strings_to_json(visible));
+    add_unusual_limits(&session->plan->limits, root);
+    if (service->wishes.object_store) {
+        cJSON *store = cJSON_AddObjectToObject(root, "objectStore");
+
+        add_endpoint(store, "address", service->wishes.object_store);
+        cJSON_AddStringToObject(store, "credential", service->credential);
+    }
+
+    cJSON *tenants = cJSON_AddArrayToObject(root, "tenants");
+    for (size_t i = 0; i < TARGET_TENANTS; i++)
+        cJSON_AddItemToArray(tenants, describe_tenant(session, &service->accounts[i]));
+
+    int result = json_append(&text, root, true);
+    return result < 0 ? result : io_replace_file(path, text.data, text.size);
+}
