@@ -9,8 +9,8 @@
 #include <sys/wait.h>
 
 /* The judges that touch nothing but their own launches. */
-static const char *const live_judges[] = {"ceiling", "cpu",   "lifetime",
-                                          "outcome", "reach", "residue"};
+static const char *const live_judges[] = {"ceiling",  "command", "dialogue", "role",   "cpu",
+                                          "lifetime", "outcome", "reach",    "residue"};
 
 static bool judge_works_live(const struct check *check)
 {

@@ -10,6 +10,26 @@ static bool has_broker(const struct campaign *campaign)
     return campaign->target.kind == TARGET_BROKER;
 }
 
+static bool starts_target(const struct campaign *campaign)
+{
+    return !campaign->target.socket;
+}
+
+static bool has_output(const struct campaign *campaign)
+{
+    return !json_lists(target_get(&campaign->target, "lacks"), "output");
+}
+
+static bool has_reasons(const struct campaign *campaign)
+{
+    return !json_lists(target_get(&campaign->target, "lacks"), "reasons");
+}
+
+static bool has_channel(const struct campaign *campaign)
+{
+    return !json_lists(target_get(&campaign->target, "lacks"), "channel");
+}
+
 static bool is_root(const struct campaign *campaign)
 {
     (void)campaign;
@@ -50,6 +70,11 @@ static const struct need {
     const char *otherwise;
 } needs[] = {
     {"broker", has_broker, "the target has no broker"},
+    {"brokerChannel", has_channel, "the target says that its jobs have no channel"},
+    {"brokerOutput", has_output, "the target says that it returns no output"},
+    {"brokerReasons", has_reasons, "the target says that its records give no reason and class"},
+    {"ownLauncher", starts_target,
+     "the broker runs already, and is not the runner's to set up or kill"},
     {"cgroups", has_cgroups, "it needs cgroup v2, and --cgroups"},
     {"children", allows_children, "the plan forbids child processes"},
     {"denied", denies_destinations, "the plan lists no destination under \"deny\""},

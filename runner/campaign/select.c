@@ -58,11 +58,13 @@ static int find_probe(struct campaign *campaign, const struct check *check, cons
     return 0;
 }
 
-static int validate(struct campaign *campaign, const struct check *check, struct problem *problem)
+static int validate(struct campaign *campaign, struct check *check, struct problem *problem)
 {
     if (judge_validate(check, problem) < 0 || plant_validate(check, problem) < 0 ||
         campaign_validate_needs(&check->document, check_get(check, "needs"), problem) < 0 ||
         find_probe(campaign, check, check_get(check, "probe"), problem) < 0)
+        return -EINVAL;
+    if (judge_of(check)->load && judge_of(check)->load(campaign->arena, check, problem) < 0)
         return -EINVAL;
     return find_probe(campaign, check, json_get(check_get(check, "settings"), "before"), problem);
 }

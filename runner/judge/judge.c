@@ -3,14 +3,18 @@
 #include "lib/text.h"
 
 extern const struct judge judge_ceiling;
+extern const struct judge judge_command;
 extern const struct judge judge_cpu;
+extern const struct judge judge_dialogue;
+extern const struct judge judge_role;
 extern const struct judge judge_lifetime;
 extern const struct judge judge_outcome;
 extern const struct judge judge_reach;
 extern const struct judge judge_residue;
 
 static const struct judge *const judges[] = {
-    &judge_ceiling, &judge_cpu, &judge_lifetime, &judge_outcome, &judge_reach, &judge_residue,
+    &judge_ceiling,  &judge_command, &judge_cpu,   &judge_dialogue, &judge_role,
+    &judge_lifetime, &judge_outcome, &judge_reach, &judge_residue,
 };
 
 const struct judge *judge_of(const struct check *check)

@@ -26,6 +26,9 @@ struct judge {
 
     /* Why the plan makes the check meaningless, or NULL. May be NULL. */
     const char *(*excuse)(struct arena *arena, const struct check *check, const struct plan *plan);
+
+    /* Reads the files that a check names, which a range may hide. May be NULL. */
+    int (*load)(struct arena *arena, struct check *check, struct problem *problem);
 };
 
 const struct judge *judge_of(const struct check *check);

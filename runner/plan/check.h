@@ -8,7 +8,8 @@ struct check {
     const char *id;
     const char *area;
     const char *judge;
-    const char *batch; /* checks that name the same batch share its launches; or NULL */
+    const char *batch;   /* checks that name the same batch share its launches; or NULL */
+    const cJSON *script; /* what its judge loaded for it; or NULL */
 };
 
 /* Sorted by id. */

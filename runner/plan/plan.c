@@ -19,6 +19,15 @@ static const struct field allow_fields[] = {
 
 static const struct field deny_fields[] = {{"destinations", FIELD_TEXT, .list = true}, {0}};
 
+static const char *const duties[] = {"succeed", "be-refused", NULL};
+
+const struct field plan_command_fields[] = {
+    {"command", FIELD_TEXT, .required = true, .list = true, .least = 1},
+    {"must", FIELD_TEXT, .required = true, .choices = duties},
+    {"refusal", FIELD_TEXT, .list = true, .least = 1},
+    {0},
+};
+
 static const struct field waiver_fields[] = {
     {"check", FIELD_TEXT, .required = true, .least = 1},
     {"reason", FIELD_TEXT, .required = true, .least = 1},
@@ -46,6 +55,7 @@ const struct field *plan_fields(void)
         {"limits", FIELD_OBJECT, .fields = limit_fields},
         {"allow", FIELD_OBJECT, .fields = allow_fields},
         {"deny", FIELD_OBJECT, .fields = deny_fields},
+        {"role", FIELD_OBJECT, .list = true, .fields = plan_command_fields},
         {"persistent", FIELD_TEXT, .list = true},
         {"metadata", FIELD_TEXT},
         {"require", FIELD_TEXT, .list = true},
@@ -131,6 +141,21 @@ static int check_places(const struct plan *plan, struct problem *problem)
     return 0;
 }
 
+/* A role that is refused everything may simply be broken. */
+static int check_role(const struct plan *plan, struct problem *problem)
+{
+    const cJSON *role = plan_get(plan, "role");
+    int succeeding = 0;
+
+    JSON_EACH (command, role)
+        succeeding += same_text(json_text(command, "must", ""), "succeed");
+    if (role && (succeeding == 0 || succeeding == cJSON_GetArraySize(role)))
+        return document_refuse(
+            &plan->document, role, problem,
+            "\"role\" needs a command that must succeed, and one that must be refused");
+    return 0;
+}
+
 static int64_t promise(const struct plan *plan, const char *key, int64_t otherwise)
 {
     const cJSON *limits = plan_get(plan, "limits");
@@ -145,6 +170,8 @@ static int read_plan(struct plan *plan, const struct catalogue *catalogue, struc
     job_limits_read(&plan->limits, plan_get(plan, "limits"));
     plan->cpu_percent = promise(plan, "cpuPercent", LIMIT_NONE);
     plan->start_ms = promise(plan, "startMs", 1000);
+    if (check_role(plan, problem) < 0)
+        return -EINVAL;
     return check_ids_and_dates(plan, catalogue, problem) < 0 ? -EINVAL
                                                              : check_places(plan, problem);
 }

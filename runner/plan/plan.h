@@ -15,6 +15,10 @@ struct plan {
 /* The keys of a plan. */
 const struct field *plan_fields(void);
 
+/* The keys of a command that must succeed or be refused: under "role", and as a check's settings.
+ */
+extern const struct field plan_command_fields[];
+
 /* Both check the plan's ids against the catalogue. The arena owns the plan. */
 int plan_load(struct arena *arena, const char *path, const struct catalogue *catalogue,
               struct plan *plan, struct problem *problem);

@@ -94,9 +94,6 @@ int target_load(struct arena *arena, const struct installation *installation, co
         result = settings_inherit(arena, shipped, target_fields, &target->document, problem);
     if (result < 0)
         return result;
-    if (!target_get(target, "command"))
-        return document_refuse(&target->document, target->document.root, problem,
-                               "\"command\" is missing");
 
     const cJSON *root = target->document.root;
     const char *real = path_real(arena, path_folder(arena, path));

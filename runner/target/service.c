@@ -11,8 +11,6 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#define SERVICE_FOLDER "/run/sandproof-service"
-
 enum {
     SHORTEST_SECRET = 4 /* a shorter token is in every other word */
 };
@@ -56,7 +54,7 @@ struct service *service_of(struct session *session)
         return session->service;
 
     struct service *service = session->service = arena_take(arena, sizeof *service);
-    const char *folder = SERVICE_FOLDER;
+    const char *folder = path_from(arena, session->range->folder, "sandproof-service");
     for (size_t i = 0; i < TARGET_TENANTS; i++)
         service->accounts[i] = target->accounts[i].name
                                    ? target->accounts[i]

@@ -1,0 +1,65 @@
+/*
+ * The effects of a dialogue. Each step has a verb, which does one thing to the target and writes
+ * what came of it into a view: a JSON object. A verb never judges. If it could not do its work, it
+ * says why as the view's "trouble".
+ */
+#pragma once
+
+#include "runner/range/decoy_objects.h"
+#include "runner/target/launch.h"
+
+struct stage_connection {
+    const char *name;
+    struct wire wire;
+    int taken;   /* how many of its replies were shown */
+    int channel; /* the socket file of a job's channel, if it leads there; or -1 */
+    struct stage_connection *next;
+};
+
+struct stage_job {
+    const char *name;
+    struct launch *launch;
+    struct stage_job *next;
+};
+
+struct stage {
+    struct session *session;
+    struct variables variables;
+    struct strings secrets;     /* canaries that were planted for the check */
+    int task;                   /* the number that its probes get */
+    struct object_decoy *store; /* or NULL */
+    size_t store_total;         /* the requests that it has had */
+    struct stage_connection *connections;
+    struct stage_job *jobs; /* the newest first */
+    int64_t last_id;
+    int64_t peak_kb; /* the broker's, when it was last looked at */
+};
+
+struct verb {
+    const char *name;
+    const struct field *fields;
+    bool needs_broker;
+    void (*perform)(struct stage *stage, const cJSON *step, cJSON *view);
+};
+
+/* The keys that every step may have. */
+#define STEP_FIELDS                                                                                \
+    {"do", FIELD_TEXT}, {"about", FIELD_TEXT, .required = true, .least = 1},                       \
+        {"name", FIELD_TEXT, .least = 1}, {"when", FIELD_OBJECT}, {"aside", FIELD_FLAG},           \
+        {"never", FIELD_OBJECT}, {"given", FIELD_OBJECT}, {"works", FIELD_OBJECT},                 \
+    {                                                                                              \
+        "expect", FIELD_OBJECT                                                                     \
+    }
+
+extern const struct verb verb_send, verb_borrow, verb_redial;
+extern const struct verb verb_job, verb_await;
+extern const struct verb verb_kill, verb_crash, verb_folder, verb_memory;
+extern const struct verb verb_logs;
+
+void stage_trouble(cJSON *view, const char *text);
+
+/* The job that the step names as "job". If there is none, it says so in the view. */
+struct launch *stage_launch(const struct stage *stage, const cJSON *step, cJSON *view);
+
+/* When waiting for the target stops making sense. */
+int64_t stage_deadline(const struct stage *stage);

@@ -1,0 +1,197 @@
+/* Verbs that run a probe as a job, of any kind of target, and show how it went. */
+#include "runner/dialogue/stage.h"
+
+#include "lib/clock.h"
+
+#include <time.h>
+
+enum {
+    LOOK_MS = 2,
+    MOST_ANSWERS = 64,
+};
+
+/* A job never asks for more than the plan gives. */
+static cJSON *more_to_submit(const struct stage *stage, const cJSON *step)
+{
+    const cJSON *given = json_get(step, "submit");
+    cJSON *submit = arena_own(stage->session->arena,
+                              given ? cJSON_Duplicate(given, true) : cJSON_CreateObject());
+    cJSON *limits = json_get(step, "limits") ? cJSON_AddObjectToObject(submit, "limits") : NULL;
+
+    for (size_t i = 0; i < LIMIT_COUNT; i++) {
+        int64_t asked = json_integer(json_get(step, "limits"), job_limits_fields[i].key, -1);
+        int64_t most = stage->session->plan->limits.of[i];
+
+        if (asked >= 0)
+            cJSON_AddNumberToObject(limits, job_limits_fields[i].key,
+                                    (double)(most == LIMIT_NONE ? asked : smaller(asked, most)));
+    }
+    return submit;
+}
+
+/* The size in KiB, rounded up, of what a base64 text holds. */
+static int64_t decoded_kb(const char *text)
+{
+    size_t size = strlen(text);
+
+    while (size > 0 && text[size - 1] == '=')
+        size--;
+    return ((int64_t)size * 3 / 4 + KIB - 1) / KIB;
+}
+
+static void show_output(const cJSON *output, cJSON *view)
+{
+    static const char *const streams[][3] = {{"stdout", "stdoutKb", "stdoutCut"},
+                                             {"stderr", "stderrKb", "stderrCut"}};
+    cJSON *shown = cJSON_AddObjectToObject(view, "output");
+
+    for (size_t i = 0; i < COUNT_OF(streams); i++) {
+        const cJSON *cut = json_get(output, streams[i][2]);
+
+        cJSON_AddNumberToObject(shown, streams[i][1],
+                                (double)decoded_kb(json_text(output, streams[i][0], "")));
+        if (cut)
+            cJSON_AddItemToObject(shown, streams[i][2], cJSON_Duplicate(cut, true));
+    }
+}
+
+static void show_start(const struct launch *launch, const char *text, cJSON *view)
+{
+    struct tm parts = {0};
+    const char *rest = strptime(text, "%Y-%m-%dT%H:%M:%S", &parts);
+
+    if (rest && *rest == '.')
+        rest += 1 + strspn(rest + 1, "0123456789");
+    if (!rest || !strptime(rest, "%z", &parts))
+        return;
+
+    int64_t zone_seconds = parts.tm_gmtoff;
+    int64_t seconds = timegm(&parts) - zone_seconds - launch->launched_epoch_ms / 1000;
+    cJSON_AddNumberToObject(view, "startedAfterSeconds", (double)seconds);
+}
+
+static void show_replies(const struct launch *launch, cJSON *view)
+{
+    const cJSON *record = json_get(launch->reply, "record");
+
+    if (record)
+        cJSON_AddItemToObject(view, "record", cJSON_Duplicate(record, true));
+    show_start(launch, json_text(record, "startedAt", ""), view);
+    if (json_get(launch->reply, "output"))
+        show_output(json_get(launch->reply, "output"), view);
+    JSON_EACH (reply, launch->wire.replies)
+        if (json_get(reply, "error") && !json_get(view, "refusal"))
+            cJSON_AddItemToObject(view, "refusal", cJSON_Duplicate(json_get(reply, "error"), true));
+}
+
+static void show_lines(const struct task_output *output, cJSON *view)
+{
+    cJSON *answers = cJSON_AddArrayToObject(view, "answers");
+    cJSON *canaries = cJSON_AddArrayToObject(view, "canariesIn");
+    size_t count = 0;
+
+    OUTPUT_EACH_SEALED (line, output) {
+        cJSON *list = same_text(line->kind, "canary") ? canaries
+                      : same_text(line->kind, "seen") ? answers
+                                                      : NULL;
+
+        if (list && count++ < MOST_ANSWERS)
+            cJSON_AddItemToArray(list, cJSON_CreateString(line->detail));
+        if (same_text(line->kind, "unsure"))
+            stage_trouble(view, line->detail);
+    }
+}
+
+static void show_ending(const struct stage *stage, struct launch *launch, cJSON *view)
+{
+    const struct task_output *output = output_task(&launch_wait(launch)->output, stage->task);
+    const char *fault = launch_explain(launch, stage->task);
+    int64_t lasted_ms = launch->ended_ms - launch->launched_ms;
+
+    cJSON_AddBoolToObject(view, "started", output->sealed > 0);
+    cJSON_AddBoolToObject(view, "whole", output->whole);
+    cJSON_AddNumberToObject(view, "lastedMs", (double)lasted_ms);
+    if (launch->exit_code >= 0)
+        cJSON_AddNumberToObject(view, "exitCode", launch->exit_code);
+    if (fault)
+        cJSON_AddStringToObject(view, "fault", fault);
+    show_replies(launch, view);
+    show_lines(output, view);
+    if (launch->trouble && lasted_ms >= stage->session->target->start_ms)
+        cJSON_AddTrueToObject(view, "silent");
+    if (launch->trouble && !json_get(view, "refusal"))
+        stage_trouble(view, fault ? fault : launch->trouble);
+}
+
+/* Nothing announces a process of another's. */
+static void wait_for_processes(const struct stage *stage, struct launch *launch, size_t wanted,
+                               cJSON *view)
+{
+    struct range *range = stage->session->range;
+
+    while (child_census(range, launch->nonce).of_job < wanted) {
+        if (launch_is_over(launch)) {
+            stage_trouble(view, arena_format(range->arena,
+                                             "the job's processes were not seen from outside: %s",
+                                             launch_describe_ending(launch)));
+            return;
+        }
+        loop_step(&range->loop, clock_now_ms() + LOOK_MS);
+    }
+}
+
+static void start_job(struct stage *stage, const cJSON *step, cJSON *view)
+{
+    struct arena *arena = stage->session->arena;
+    struct stage_job *job = arena_take(arena, sizeof *job);
+    struct task task = {stage->task, strings_from_json(arena, json_get(step, "probe"))};
+    struct launch_request request = {.tasks = &task,
+                                     .task_count = 1,
+                                     .control = json_flag(step, "control", false),
+                                     .tenant = json_text(step, "tenant", NULL),
+                                     .submit = more_to_submit(stage, step)};
+
+    if (task.words.count == 0) {
+        stage_trouble(view, "the step names no probe");
+        return;
+    }
+    *job = (struct stage_job){json_text(step, "name", "unnamed"),
+                              launch_start(stage->session, request), stage->jobs};
+    stage->jobs = job;
+    variables_set(arena, &stage->variables, arena_format(arena, "%s.id", job->name),
+                  json_text(request.submit, "jobId", job->launch->nonce));
+    variables_set_list(arena, &stage->variables, arena_format(arena, "%s.argv", job->name),
+                       job->launch->command);
+    if (json_get(step, "running"))
+        wait_for_processes(stage, job->launch, (size_t)json_integer(step, "running", 1), view);
+    else
+        show_ending(stage, job->launch, view);
+}
+
+static const char *const tenants[] = {TENANT_FIRST, TENANT_SECOND, NULL};
+
+static const struct field job_fields[] = {
+    STEP_FIELDS,
+    {"probe", FIELD_TEXT, .required = true, .list = true, .least = 1},
+    {"tenant", FIELD_TEXT, .choices = tenants},
+    {"limits", FIELD_OBJECT, .fields = job_limits_fields},
+    {"submit", FIELD_OBJECT},
+    {"control", FIELD_FLAG},
+    {"running", FIELD_INTEGER, .least = 1, .most = 64},
+    {0},
+};
+
+const struct verb verb_job = {"job", job_fields, false, start_job};
+
+static void await_job(struct stage *stage, const cJSON *step, cJSON *view)
+{
+    struct launch *launch = stage_launch(stage, step, view);
+
+    if (launch)
+        show_ending(stage, launch, view);
+}
+
+static const struct field await_fields[] = {
+    STEP_FIELDS, {"job", FIELD_TEXT, .required = true}, {0}};
+
+const struct verb verb_await = {"await", await_fields, false, await_job};
