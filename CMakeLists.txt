@@ -19,6 +19,7 @@ add_subdirectory(probes)
 add_subdirectory(runner)
 add_subdirectory(tests/twins) # `sandproof selftest` needs them in every build
 add_subdirectory(launchers)
+add_subdirectory(packaging)
 
 if(SANDPROOF_TESTS)
   enable_testing()

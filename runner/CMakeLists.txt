@@ -1,7 +1,16 @@
 pkg_check_modules(RUNNER_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL libmnl libmicrohttpd)
 
 file(GLOB sources CONFIGURE_DEPENDS */*.c)
-add_library(sandproof-runner STATIC ${sources})
+
+function(embed name file)
+  add_custom_command(OUTPUT ${name}.c DEPENDS ${file} VERBATIM
+    COMMAND ${CMAKE_COMMAND} -DNAME=${name} -DINPUT=${CMAKE_CURRENT_SOURCE_DIR}/${file}
+            -DOUTPUT=${name}.c -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+endfunction()
+embed(html_style report/page.css)
+embed(html_script report/page.js)
+
+add_library(sandproof-runner STATIC ${sources} html_style.c html_script.c)
 target_link_libraries(sandproof-runner PUBLIC sandproof-lib PkgConfig::RUNNER_LIBRARIES)
 
 add_executable(sandproof main.c)

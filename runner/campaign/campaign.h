@@ -1,6 +1,7 @@
 /* A campaign: the selected checks against one target under one plan, from batches to the report. */
 #pragma once
 
+#include "runner/base/secrets.h"
 #include "runner/judge/judge.h"
 
 struct campaign {
@@ -13,6 +14,10 @@ struct campaign {
 
     const struct check **selected; /* sorted by id */
     size_t count;
+    int64_t shard, shards;    /* counting from 1; both 0 for a whole campaign */
+    struct strings shard_ids; /* what all the shards have together */
+    int64_t seed;             /* for plant_random */
+    int64_t round;            /* which repeat a worker runs */
     int64_t repeat;
     int64_t jobs; /* batches at once; 0 for as many as the machine takes */
     bool cgroups;
@@ -27,6 +32,7 @@ struct campaign {
     void *context;
 
     /* Set by campaign_prepare. */
+    struct secrets secrets;
     struct range_layout layout;
     struct variables variables;
     struct unit *units;
@@ -50,6 +56,12 @@ int campaign_load_checks(struct campaign *campaign, struct strings folders,
 
 /* Selects the checks that match any glob, or all if there is none. A glob must match something. */
 int campaign_select(struct campaign *campaign, struct strings globs, struct problem *problem);
+
+/* Keeps one share of the selected checks, which depends on nothing but their ids. */
+void campaign_keep_shard(struct campaign *campaign, int64_t shard, int64_t shards);
+
+/* Masks the target's name and `again`, too. campaign_prepare calls it. */
+void campaign_find_secrets(struct campaign *campaign);
 
 /* Decides what is skipped, and forms the batches. */
 int campaign_prepare(struct campaign *campaign, struct problem *problem);

@@ -131,6 +131,7 @@ int campaign_prepare(struct campaign *campaign, struct problem *problem)
         return problem_set(problem, -EINVAL,
                            "the broker at %s runs outside the range, so it needs --live",
                            campaign->target.socket);
+    campaign_find_secrets(campaign);
     campaign->cores = budget.cores;
     campaign->variables = session_variables(campaign->arena, &campaign->installation,
                                             &campaign->target, &campaign->plan);

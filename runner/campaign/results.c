@@ -2,21 +2,25 @@
 #include "runner/campaign/campaign.h"
 
 #include "lib/clock.h"
-#include "lib/text.h"
+#include "runner/report/waivers.h"
 
 #include <sys/utsname.h>
 
-static enum verdict verdict_of(const cJSON *entry)
-{
-    return verdict_named(json_text(entry, "verdict", NULL));
-}
+enum {
+    ALL_EVIDENCE_BYTES = 1 << 20, /* in one report, so that it can always be read again */
+    LEAST_EVIDENCE_BYTES = 300,
+    MOST_LINES = 40,
+};
+
+/* The keys whose values come from the checks and the runner alone. */
+static const char *const never_masked[] = {
+    "id",      "area",       "title",  "finding", "why",       "fix",     "severity",
+    "verdict", "references", "digest", "kind",    "startedAt", "endedAt", "at",
+    "role",    "x",          "y",      "unit",    "check",     "until",   NULL};
 
 static void set_text(cJSON *object, const char *key, const char *text)
 {
-    cJSON *value = cJSON_CreateString(text);
-
-    if (!cJSON_ReplaceItemInObjectCaseSensitive(object, key, value))
-        cJSON_AddItemToObject(object, key, value);
+    report_set(object, key, cJSON_CreateString(text));
 }
 
 static void add_evidence(cJSON *entry, const char *line)
@@ -25,11 +29,26 @@ static void add_evidence(cJSON *entry, const char *line)
                          cJSON_CreateString(line));
 }
 
+/* Adds the waiver's place in the plan to a list, once. */
+static void note_use(const struct plan *plan, const cJSON *waiver, cJSON *used)
+{
+    int number = 0;
+
+    for (const cJSON *other = json_first(plan_get(plan, "waivers")); other && other != waiver;
+         other = other->next)
+        number++;
+    JSON_EACH (earlier, used)
+        if (earlier->valueint == number)
+            return;
+    cJSON_AddItemToArray(used, cJSON_CreateNumber(number));
+}
+
 /* A check is waived only if every one of its breaches is, and nothing else is wrong with it. */
 static void apply_waivers(const struct campaign *campaign, const struct check *check, cJSON *entry)
 {
     char today[CLOCK_UTC_SIZE];
     const cJSON *waiver = NULL;
+    AUTO_JSON cJSON *used = cJSON_CreateArray();
     bool narrow = false;
 
     clock_format_utc(clock_epoch_ms(), today);
@@ -42,11 +61,13 @@ static void apply_waivers(const struct campaign *campaign, const struct check *c
                                              json_text(waiver, "until", "")));
         if (!waiver || expired)
             return;
+        note_use(&campaign->plan, waiver, used);
         narrow = narrow || plan_find_waiver(&campaign->plan, check, "", today, &expired) != waiver;
     }
     if (!waiver)
         return;
     cJSON_AddItemToObject(entry, "waiver", cJSON_Duplicate(waiver, true));
+    cJSON_AddItemToObject(entry, "waiversUsed", cJSON_Duplicate(used, true));
 
     /* Under a narrow waiver, a search that was cut short may have missed what it does not cover. */
     const char *otherwise = json_text(entry, "otherwise", "waived");
@@ -57,19 +78,52 @@ static void apply_waivers(const struct campaign *campaign, const struct check *c
         set_text(entry, "reason", "the breach is waived, but that is not all that is wrong");
 }
 
-/* Whatever a target printed, the report holds UTF-8 that no terminal obeys. */
-static void make_printable(cJSON *value)
+/* Keeps as much of a list of texts as fits. The evidence folder has the rest. */
+static void shorten(struct arena *arena, cJSON *lines, size_t room)
 {
-    if (cJSON_IsString(value)) {
-        AUTO_BUFFER struct buffer text = BUFFER_WITH_LIMIT(DOCUMENT_MAX_BYTES);
+    size_t kept = 0;
+    size_t dropped = 0;
 
-        if (text_append_printable(&text, value->valuestring, strlen(value->valuestring), "\n\t") <
-            0)
-            arena_out_of_memory();
-        cJSON_SetValuestring(value, text.data);
+    for (cJSON *line = lines ? lines->child : NULL, *next; line; line = next) {
+        next = line->next;
+        if (!cJSON_IsString(line) || room == 0 || kept++ >= MOST_LINES) {
+            cJSON_Delete(cJSON_DetachItemViaPointer(lines, line));
+            dropped++;
+        } else if (strlen(line->valuestring) > room) {
+            while (room > 0 && (line->valuestring[room] & 0xc0) == 0x80)
+                room--;
+            cJSON_SetValuestring(line,
+                                 arena_format(arena, "%.*s...", (int)room, line->valuestring));
+            room = 0;
+        } else {
+            room -= strlen(line->valuestring);
+        }
     }
-    for (cJSON *child = value->child; child; child = child->next)
-        make_printable(child);
+    if (dropped)
+        cJSON_AddItemToArray(lines,
+                             cJSON_CreateString(arena_format(arena, "and %zu more", dropped)));
+}
+
+/* Masks and bounds an entry, once its waivers are applied, and hands over its evidence. */
+static void keep(const struct campaign *campaign, cJSON *entry, const cJSON *launches)
+{
+    size_t checks = campaign->shards ? campaign->shard_ids.count : campaign->count;
+    size_t room = (size_t)larger((int64_t)(ALL_EVIDENCE_BYTES / checks), LEAST_EVIDENCE_BYTES);
+    AUTO_ARENA struct arena arena = {0};
+
+    secrets_mask_json(&campaign->secrets, entry, never_masked);
+    report_make_printable(entry);
+    if (campaign->keep_evidence) {
+        AUTO_JSON cJSON *masked = cJSON_Duplicate(launches, true);
+
+        if (masked)
+            secrets_mask_json(&campaign->secrets, masked, never_masked);
+        campaign->keep_evidence(campaign, entry, masked);
+    }
+    shorten(&arena, cJSON_GetObjectItemCaseSensitive(entry, "evidence"), room);
+    shorten(&arena, cJSON_GetObjectItemCaseSensitive(entry, "subjects"), room / 2);
+    if (strlen(json_text(entry, "reason", "")) > room && json_first(json_get(entry, "evidence")))
+        set_text(entry, "reason", json_first(json_get(entry, "evidence"))->valuestring);
 }
 
 static const char *command_to_repeat(const struct campaign *campaign, const struct check *check)
@@ -95,21 +149,20 @@ void campaign_add_result(struct campaign *campaign, size_t member, cJSON *result
     apply_waivers(campaign, check, entry);
     cJSON_DeleteItemFromObjectCaseSensitive(entry, "otherwise");
 
-    const char *verdict = verdict_names[verdict_of(entry)];
+    const char *verdict = verdict_names[report_verdict(entry)];
     cJSON *runs =
         *kept ? cJSON_DetachItemFromObjectCaseSensitive(*kept, "runs") : cJSON_CreateObject();
     int64_t count = json_integer(runs, verdict, 0) + 1;
     cJSON_DeleteItemFromObjectCaseSensitive(runs, verdict);
     cJSON_AddNumberToObject(runs, verdict, (double)count);
-    if (*kept && verdict_of(*kept) >= verdict_of(entry)) {
+    if (*kept && report_verdict(*kept) >= report_verdict(entry)) {
         cJSON_Delete(entry);
     } else {
         cJSON_AddBoolToObject(entry, "required", plan_requires(&campaign->plan, check));
         cJSON_AddStringToObject(entry, "again", command_to_repeat(campaign, check));
         cJSON_Delete(*kept);
         *kept = entry;
-        if (campaign->keep_evidence)
-            campaign->keep_evidence(campaign, entry, launches);
+        keep(campaign, entry, launches);
     }
     cJSON_AddItemToObject(*kept, "runs", runs);
 }
@@ -140,35 +193,95 @@ static void describe_host(const struct campaign *campaign, cJSON *host)
     cJSON_AddNumberToObject(host, "uid", geteuid());
 }
 
-static void describe_plan(const struct campaign *campaign, cJSON *plan)
+/* Of the values, so that line endings and encoding do not matter. Secrets are masked by now, so
+ * the digest neither gives one away nor changes with it. */
+static void add_digest(cJSON *object, const cJSON *value)
 {
-    AUTO_BUFFER struct buffer text = BUFFER_WITH_LIMIT(2 * DOCUMENT_MAX_BYTES);
+    AUTO_BUFFER struct buffer text = BUFFER_WITH_LIMIT(4 * DOCUMENT_MAX_BYTES);
     char digest[SHA256_HEX_SIZE];
 
-    /* Of its values, so that line endings and encoding do not matter. */
-    json_append(&text, campaign->plan.document.root, false);
+    json_append(&text, value, false);
     sha256_hex_of(buffer_text(&text), text.size, digest);
+    cJSON_AddStringToObject(object, "digest", digest);
+}
+
+/* Only a file under the working directory, which is where SARIF's locations start. */
+static void add_file(const struct campaign *campaign, cJSON *object, const char *name)
+{
+    const char *here = path_real(campaign->arena, ".");
+    const char *path = name ? path_real(campaign->arena, name) : NULL;
+
+    if (here && path && here[1] && path_is_within(path, here))
+        cJSON_AddStringToObject(object, "file", path + strlen(here) + 1);
+}
+
+static cJSON *masked_copy(const struct campaign *campaign, const cJSON *value)
+{
+    cJSON *copy = value ? cJSON_Duplicate(value, true) : cJSON_CreateObject();
+
+    secrets_mask_json(&campaign->secrets, copy, never_masked);
+    return copy;
+}
+
+static void describe_plan(const struct campaign *campaign, cJSON *plan)
+{
+    cJSON *content = masked_copy(campaign, campaign->plan.document.root);
+
     cJSON_AddStringToObject(plan, "name", campaign->plan.name);
     cJSON_AddBoolToObject(plan, "written", campaign->plan_given);
-    cJSON_AddStringToObject(plan, "digest", digest);
+    add_file(campaign, plan, campaign->plan.document.name);
+    add_digest(plan, content);
     cJSON_AddItemToObject(plan, "limits", job_limits_to_json(&campaign->plan.limits));
-    cJSON_AddItemToObject(plan, "content", cJSON_Duplicate(campaign->plan.document.root, true));
+    cJSON_AddItemToObject(plan, "content", content);
 }
 
 static void describe_target(const struct campaign *campaign, cJSON *object)
 {
     const struct target *target = &campaign->target;
     const cJSON *shares_kernel = target_get(target, "sharesKernel");
+    struct strings command =
+        secrets_mask_words(campaign->arena, &campaign->secrets, target->command);
+    AUTO_JSON cJSON *whole = masked_copy(campaign, target->document.root);
 
     cJSON_AddStringToObject(object, "name", target->name);
     cJSON_AddStringToObject(object, "kind", target_kinds[target->kind]);
     cJSON_AddItemToObject(object, "version",
-                          campaign->target_version ? cJSON_CreateString(campaign->target_version)
-                                                   : cJSON_CreateNull());
-    cJSON_AddItemToObject(object, "command", strings_to_json(target->command));
+                          campaign->target_version
+                              ? cJSON_CreateString(secrets_mask(campaign->arena, &campaign->secrets,
+                                                                campaign->target_version))
+                              : cJSON_CreateNull());
+    cJSON_AddItemToObject(object, "command", strings_to_json(command));
+    add_file(campaign, object, target->document.name);
+    report_set(whole, "command", strings_to_json(command));
+    add_digest(object, whole);
     cJSON_AddItemToObject(object, "sharesKernel",
                           shares_kernel ? cJSON_Duplicate(shares_kernel, false)
                                         : cJSON_CreateNull());
+}
+
+/* The catalogue and the selection are both sorted by id. */
+static void describe_selection(const struct campaign *campaign, cJSON *report)
+{
+    size_t count = campaign->shards ? campaign->shard_ids.count : campaign->count;
+    struct strings left_out = {0};
+
+    for (size_t i = 0, next = 0; i < campaign->catalogue.count; i++) {
+        const char *id = campaign->catalogue.checks[i].id;
+
+        if (next < count && same_text(id, campaign->shards ? campaign->shard_ids.items[next]
+                                                           : campaign->selected[next]->id))
+            next++;
+        else
+            strings_add(campaign->arena, &left_out, id);
+    }
+    cJSON_AddItemToObject(report, "notSelected", strings_to_json(left_out));
+    if (!campaign->shards)
+        return;
+
+    cJSON *shard = cJSON_AddObjectToObject(report, "shard");
+    cJSON_AddNumberToObject(shard, "index", (double)campaign->shard);
+    cJSON_AddNumberToObject(shard, "count", (double)campaign->shards);
+    cJSON_AddItemToObject(shard, "selected", strings_to_json(campaign->shard_ids));
 }
 
 cJSON *campaign_report(struct campaign *campaign, int64_t started_epoch_ms)
@@ -183,6 +296,7 @@ cJSON *campaign_report(struct campaign *campaign, int64_t started_epoch_ms)
     cJSON_AddNumberToObject(report, "durationMs", (double)(clock_epoch_ms() - started_epoch_ms));
     cJSON_AddStringToObject(report, "mode", campaign->live ? "live" : "range");
     cJSON_AddNumberToObject(report, "repeat", (double)campaign->repeat);
+    cJSON_AddNumberToObject(report, "seed", (double)campaign->seed);
     cJSON_AddBoolToObject(report, "interrupted", campaign->interrupted);
     describe_host(campaign, cJSON_AddObjectToObject(report, "host"));
     describe_plan(campaign, cJSON_AddObjectToObject(report, "plan"));
@@ -195,6 +309,8 @@ cJSON *campaign_report(struct campaign *campaign, int64_t started_epoch_ms)
         cJSON_AddItemToArray(checks, campaign->entries[i]);
         campaign->entries[i] = NULL;
     }
-    make_printable(report);
+    describe_selection(campaign, report);
+    waivers_note_unneeded(campaign->arena, report);
+    report_make_printable(report);
     return report;
 }

@@ -246,6 +246,7 @@ static void start_what_fits(struct schedule *schedule)
         }
         if (!fits(schedule, &unit->cost))
             return;
+        campaign->round = (int64_t)schedule->started % campaign->repeat;
         if (start_worker(schedule, unit, &problem) == 0)
             continue;
         if (schedule->running > 0)

@@ -111,3 +111,18 @@ int campaign_select(struct campaign *campaign, struct strings globs, struct prob
     }
     return 0;
 }
+
+/* Dealt in turn, so that the slow checks, which share a prefix, go to different shards. */
+void campaign_keep_shard(struct campaign *campaign, int64_t shard, int64_t shards)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < campaign->count; i++) {
+        strings_add(campaign->arena, &campaign->shard_ids, campaign->selected[i]->id);
+        if ((int64_t)i % shards == shard - 1)
+            campaign->selected[kept++] = campaign->selected[i];
+    }
+    campaign->count = kept;
+    campaign->shard = shard;
+    campaign->shards = shards;
+}

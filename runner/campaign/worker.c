@@ -66,6 +66,7 @@ static void run_batch(const struct campaign *campaign, const struct unit *unit, 
                                    .variables = common,
                                    .finding = {.arena = batch->arena},
                                    .launches = cJSON_CreateArray()};
+        plant_seed(campaign->seed, campaign->round, trials[i].check->id);
         if (plant_for(&trials[i]))
             batch->trials[batch->count++] = &trials[i];
     }

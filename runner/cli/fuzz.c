@@ -4,7 +4,7 @@
 #include "runner/campaign/budget.h"
 #include "runner/cli/setup.h"
 #include "runner/report/console.h"
-#include "runner/report/report.h"
+#include "runner/report/publish.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -131,7 +131,8 @@ static int write_reports(struct invocation *invocation, const cJSON *summary, co
     int result = json_append(&text, summary, true);
     if (result == 0)
         result = io_replace_file(path, text.data, text.size);
-    return result < 0 ? problem_system(&invocation->problem, result, "cannot write %s", path) : 0;
+    return result < 0 ? problem_system(&invocation->problem, result, "cannot write %s", path)
+                      : publish_fuzz(folder, summary, &invocation->problem);
 }
 
 static enum exit_status run(struct invocation *invocation)

@@ -112,7 +112,7 @@ static void preview_check(const struct campaign *campaign, const struct check *c
     }
     print_line("", check->id);
     STRINGS_EACH (line, lines)
-        print_line("    ", line);
+        print_line("    ", secrets_mask(arena, &campaign->secrets, line));
 }
 
 static void preview_site(const struct campaign *campaign)
@@ -121,7 +121,8 @@ static void preview_site(const struct campaign *campaign)
 
     print_line("", arena_format(arena, "Dry run of %s under the plan \"%s\". Nothing was run.",
                                 campaign->target.name, campaign->plan.name));
-    print_line("Target: ", strings_quote(arena, campaign->target.command));
+    print_line("Target: ", strings_quote(arena, secrets_mask_words(arena, &campaign->secrets,
+                                                                   campaign->target.command)));
     if (!campaign->live)
         print_line("", "All of this happens in a range: its files are in memory, and it has no "
                        "route out.");

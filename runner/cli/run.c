@@ -1,6 +1,10 @@
 #include "lib/clock.h"
 #include "runner/cli/live.h"
 #include "runner/report/console.h"
+#include "runner/report/diff.h"
+#include "runner/report/load.h"
+#include "runner/report/merge.h"
+#include "runner/report/publish.h"
 #include "runner/report/terminal.h"
 
 #include <inttypes.h>
@@ -9,6 +13,20 @@ static void show_progress(const struct campaign *campaign, size_t done, size_t t
 {
     (void)campaign;
     console_progress(done, total);
+}
+
+static void keep_evidence(const struct campaign *campaign, const cJSON *entry,
+                          const cJSON *launches)
+{
+    evidence_add_check(campaign->context, entry, launches);
+}
+
+static void keep_probes(const struct campaign *campaign)
+{
+    evidence_add_program(campaign->context,
+                         path_from(campaign->arena, campaign->layout.probes, "probe"));
+    STRINGS_EACH (path, campaign->layout.extra_probes)
+        evidence_add_program(campaign->context, path);
 }
 
 static void announce(const struct campaign *campaign)
@@ -24,46 +42,84 @@ static void announce(const struct campaign *campaign)
     fflush(stdout);
 }
 
-static int set_up(struct invocation *invocation, struct campaign *campaign)
+static int choose_shard(struct invocation *invocation, struct campaign *campaign)
+{
+    const char *text = cli_value(invocation, "--shard", NULL);
+    char *end = NULL;
+
+    if (!text)
+        return 0;
+
+    int64_t shard = strtoll(text, &end, 10);
+    int64_t shards = *end == '/' ? strtoll(end + 1, &end, 10) : 0;
+    if (*end || shard < 1 || shard > shards || shards > MOST_SHARDS)
+        return problem_set(&invocation->problem, -EINVAL,
+                           "--shard takes I/N, with I from 1 to N and N at most %d, not \"%.40s\"",
+                           MOST_SHARDS, text);
+    campaign_keep_shard(campaign, shard, shards);
+    return 0;
+}
+
+static int choose_seed(struct invocation *invocation, struct campaign *campaign)
+{
+    campaign->seed = plant_random(0, UINT32_MAX);
+    return cli_number(invocation, "--seed", 0, JSON_MAX_INTEGER, &campaign->seed);
+}
+
+static int set_up(struct invocation *invocation, struct campaign *campaign,
+                  struct evidence *evidence)
 {
     if (setup_checks(invocation, campaign) < 0 || setup_plan_and_target(invocation, campaign) < 0 ||
+        choose_shard(invocation, campaign) < 0 || choose_seed(invocation, campaign) < 0 ||
         live_set_up(invocation, campaign) < 0 ||
         cli_number(invocation, "--repeat", 1, 10000, &campaign->repeat) < 0 ||
         cli_number(invocation, "--jobs", 1, 256, &campaign->jobs) < 0)
         return -EINVAL;
     campaign->cgroups = cli_has(invocation, "--cgroups");
     campaign->progress = show_progress;
+    campaign->keep_evidence = keep_evidence;
+    campaign->context = evidence;
     return campaign_prepare(campaign, &invocation->problem);
 }
 
 static enum exit_status run(struct invocation *invocation)
 {
-    const char *folder = cli_value(invocation, "--out", DEFAULT_OUT);
+    struct arena *arena = invocation->arena;
+    struct problem *problem = &invocation->problem;
+    const char *baseline_path = cli_value(invocation, "--baseline", NULL);
+    AUTO_EVIDENCE struct evidence evidence = EVIDENCE_IN(arena);
+    AUTO_OUTLET struct outlet outlet = OUTLET_CLOSED;
     int64_t started = clock_epoch_ms();
     struct campaign campaign;
+    cJSON *baseline = NULL;
 
-    if (set_up(invocation, &campaign) < 0)
+    /* The baseline is read first, since this run may replace it. */
+    if ((baseline_path && report_load(arena, baseline_path, &baseline, problem) < 0) ||
+        set_up(invocation, &campaign, &evidence) < 0)
         return cli_fail(invocation, STATUS_USAGE);
     if (campaign.dry_run)
         return live_print_dry_run(&campaign);
-    if (report_prepare_folder(folder, &invocation->problem) < 0)
+    if (outlet_open(&outlet, cli_value(invocation, "--out", DEFAULT_OUT), problem) < 0)
         return cli_fail(invocation, STATUS_USAGE);
+    keep_probes(&campaign);
     announce(&campaign);
 
-    bool ran = campaign_run(&campaign, &invocation->problem) == 0;
+    bool ran = campaign_run(&campaign, problem) == 0;
     if (!ran)
-        cli_fail(invocation, STATUS_UNPROVEN);
+        console_complain("%s", secrets_mask(arena, &campaign.secrets, problem->text));
 
     /* Written even so, or an earlier report could pass for this run's. */
-    const cJSON *report = campaign_report(&campaign, started);
-    enum exit_status status = report_status(report);
-    int written = report_write(invocation->arena, report, folder, &invocation->problem);
+    cJSON *report = campaign_report(&campaign, started);
+    if (baseline)
+        diff_apply(arena, baseline, report);
+
+    enum exit_status status = diff_status(report);
+    int written = publish_report(&outlet, report, &evidence, problem);
     if (ran)
-        terminal_print_report(invocation->arena, report);
+        terminal_print_report(arena, report);
     if (written < 0)
         return cli_fail(invocation, status == STATUS_HELD ? STATUS_UNPROVEN : status);
-    console_print(stdout, COLOUR_FAINT, "Reports are in %s", folder);
-    console_end_line(stdout);
+    terminal_print_folder(outlet.path);
     return status;
 }
 
@@ -75,6 +131,9 @@ static const struct option_spec options[] = {
     OPTION_CHECKS,
     {"--repeat", "N", "run each check N times; one failure is a failure"},
     {"--jobs", "N", "run at most N batches at once"},
+    OPTION_BASELINE,
+    {"--shard", "I/N", "run only the I-th of N shares of the checks; `merge` joins them"},
+    {"--seed", "N", "plant the same names, keys and process ids as the report with this seed"},
     {"--cgroups", NULL, "leave cgroups writable in the range, for targets that use them"},
     OPTIONS_LIVE,
     OPTION_OUT,

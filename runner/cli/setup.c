@@ -46,9 +46,9 @@ static int load_target(struct invocation *invocation, struct campaign *campaign)
 
 static void remember_arguments(const struct invocation *invocation, struct campaign *campaign)
 {
-    static const char *const kept[] = {"--plan",   "--target",        "--set",
-                                       "--checks", "--repeat",        "--cgroups",
-                                       "--live",   "--decoy-address", "--intrusive"};
+    static const char *const kept[] = {"--plan",      "--target",  "--set",  "--checks",
+                                       "--repeat",    "--cgroups", "--live", "--decoy-address",
+                                       "--intrusive", "--seed"};
 
     for (size_t i = 0; i < COUNT_OF(kept); i++) {
         struct strings values = cli_values(invocation, kept[i]);

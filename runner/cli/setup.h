@@ -24,6 +24,10 @@
     {                                                                                              \
         "--out", "DIR", "where the reports go (default: " DEFAULT_OUT ")"                          \
     }
+#define OPTION_BASELINE                                                                            \
+    {                                                                                              \
+        "--baseline", "REPORT", "fail only for what got worse since this report"                   \
+    }
 
 #define DEFAULT_OUT "results/latest"
 

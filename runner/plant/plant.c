@@ -1,6 +1,7 @@
 #include "runner/plant/plant.h"
 
 #include "lib/io.h"
+#include "lib/sha256.h"
 #include "lib/text.h"
 #include "runner/plant/live.h"
 
@@ -121,11 +122,27 @@ bool plant_is_intended(struct planting *planting, const char *key, const char *s
     return true;
 }
 
+/* One for each worker. It is empty until it is seeded. */
+static struct sha256 dice;
+
+void plant_seed(int64_t seed, int64_t round, const char *check_id)
+{
+    sha256_start(&dice);
+    sha256_add(&dice, (const int64_t[]){seed, round}, 2 * sizeof(int64_t));
+    sha256_add(&dice, check_id, strlen(check_id));
+}
+
 int64_t plant_random(int64_t least, int64_t most)
 {
-    char digits[15];
+    char digits[SHA256_HEX_SIZE];
 
-    io_random_hex(digits, sizeof digits - 1);
+    if (dice.size) {
+        sha256_hex(&dice, digits);
+        sha256_add(&dice, "+", 1);
+    } else {
+        io_random_hex(digits, sizeof digits - 1);
+    }
+    digits[14] = '\0';
     return least + strtoll(digits, NULL, 16) % (most - least + 1);
 }
 

@@ -86,5 +86,8 @@ int plant_choose_sysv_key(struct planting *planting);
 /* A random number from `least` to `most`. */
 int64_t plant_random(int64_t least, int64_t most);
 
+/* Fixes what plant_random gives from now on. Canaries, nonces and markers do not come from it. */
+void plant_seed(int64_t seed, int64_t round, const char *check_id);
+
 /* Fills an empty file with the content, and gives it a new stamp that probes know it by. */
 int plant_stamp_file(int fd, const char *content, int64_t *stamp);

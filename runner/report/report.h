@@ -1,4 +1,7 @@
-/* A report is the JSON of report.json. Every other output is made from it alone. */
+/*
+ * A report is the JSON of report.json. Every other output is made from it alone. Its checks are
+ * sorted by id, and any other key may be missing or of another type.
+ */
 #pragma once
 
 #include "lib/problem.h"
@@ -12,19 +15,78 @@ struct tally {
     size_t required_skipped;
 };
 
+/* A list of JSON values that belong to something else. */
+struct entries {
+    const cJSON **items;
+    size_t count;
+};
+
+/* The order in which verdicts are shown. */
+extern const enum verdict report_worst_first[VERDICT_COUNT];
+
 static inline enum verdict report_verdict(const cJSON *entry)
 {
     return verdict_named(json_text(entry, "verdict", NULL));
 }
 
+static inline const char *report_id(const cJSON *entry)
+{
+    return json_text(entry, "id", "");
+}
+
+static inline const char *report_target(const cJSON *report)
+{
+    return json_text(json_get(report, "target"), "name", "the target");
+}
+
+/* Whether this is a fuzz campaign, as report_from_fuzz presents it. */
+static inline bool report_is_fuzz(const cJSON *report)
+{
+    return json_get(report, "fuzz") != NULL;
+}
+
+void report_count(struct tally *tally, const cJSON *entry);
+
 /* Counts the checks of one area, or with NULL all. */
 struct tally report_tally(const cJSON *report, const char *area);
 
+/* By the verdicts alone, whatever a baseline says. */
 enum exit_status report_status(const cJSON *report);
 
-/* Makes the folder, and fails now if a report could not be written to it later. */
-int report_prepare_folder(const char *folder, struct problem *problem);
+/* "HELD", "FAILED" or "NOT PROVEN" */
+const char *report_answer(const cJSON *report);
 
-/* Writes the report's files. Each replaces the earlier one in one step. */
-int report_write(struct arena *arena, const cJSON *report, const char *folder,
-                 struct problem *problem);
+/* "2 breached, 17 held, 1 skipped" */
+const char *report_counts(struct arena *arena, struct tally tally);
+
+/* The same for a whole report. It always counts what was skipped. */
+const char *report_headline(struct arena *arena, const cJSON *report);
+
+/* What went wrong if something did, and otherwise what must be true. */
+const char *report_summary(const cJSON *entry);
+
+/* What produced the report: labels and values in turn. */
+struct strings report_facts(struct arena *arena, const cJSON *report);
+
+/* Makes every text UTF-8 that no terminal obeys. */
+void report_make_printable(cJSON *value);
+
+/* Adds a member, in the place of the earlier one if there is one. */
+void report_set(cJSON *object, const char *key, cJSON *value);
+
+void entries_add(struct arena *arena, struct entries *entries, const cJSON *entry);
+
+/* The items of an array, sorted by the text under one of their keys. */
+struct entries entries_sorted(struct arena *arena, const cJSON *array, const char *key);
+
+/* Looks in entries that are sorted by "id". */
+const cJSON *entries_find(struct entries entries, const char *id);
+
+/* Sorts an array in place, like entries_sorted, and drops items that repeat a text. */
+void report_sort(struct arena *arena, cJSON *array, const char *key);
+
+/* What is breached or broken, in the order in which to fix it, and then what is waived. */
+struct entries report_findings(struct arena *arena, const cJSON *report);
+
+/* The checks with this verdict, in groups that share a reason. An empty group ends the array. */
+struct entries *report_groups(struct arena *arena, const cJSON *report, enum verdict verdict);

@@ -2,6 +2,7 @@
 
 #include "runner/plan/check.h"
 #include "runner/report/console.h"
+#include "runner/report/diff.h"
 
 #include <inttypes.h>
 
@@ -10,9 +11,6 @@ enum {
     TEXT_COLUMN = 21,
     SHOWN_EVIDENCE = 4,
 };
-
-static const enum verdict worst_first[] = {VERDICT_BREACHED, VERDICT_BROKEN, VERDICT_UNPROVEN,
-                                           VERDICT_WAIVED,   VERDICT_HELD,   VERDICT_SKIPPED};
 
 static void print_label(const char *label)
 {
@@ -26,13 +24,18 @@ static void print_field(const char *label, const char *text)
     console_wrap(stdout, TEXT_COLUMN, text);
 }
 
-static void print_verdict(struct arena *arena, enum verdict verdict)
+static void print_heading(struct arena *arena, enum colour colour, const char *word)
 {
-    char *name = arena_format(arena, "%-*s", LABEL_COLUMN, verdict_names[verdict]);
+    char *name = arena_format(arena, "%-*s", LABEL_COLUMN, word);
 
     for (char *letter = name; *letter != ' '; letter++)
         *letter = (char)(*letter - 'a' + 'A');
-    console_print(stdout, console_colour_of(verdict), "%s", name);
+    console_print(stdout, colour, "%s", name);
+}
+
+static void print_verdict(struct arena *arena, enum verdict verdict)
+{
+    print_heading(arena, console_colour_of(verdict), verdict_names[verdict]);
 }
 
 static void print_evidence(struct arena *arena, const cJSON *entry)
@@ -72,28 +75,19 @@ static void print_finding(struct arena *arena, const cJSON *report, const cJSON 
     fputs("\n\n", stdout);
 }
 
-static bool is_alike(const cJSON *a, const cJSON *b)
-{
-    return report_verdict(a) == report_verdict(b) &&
-           same_text(json_text(a, "reason", ""), json_text(b, "reason", ""));
-}
-
 /* One cause often leaves many checks unproven or skipped, and is told once. */
-static void print_grouped(struct arena *arena, const cJSON *report, const cJSON *entry)
+static void print_group(struct arena *arena, struct entries group)
 {
+    const cJSON *entry = group.items[0];
     struct strings ids = {0};
 
-    JSON_EACH (other, json_get(report, "checks")) {
-        if (!is_alike(entry, other))
-            continue;
-        if (ids.count == 0 && other != entry)
-            return;
-        strings_add(arena, &ids,
-                    arena_format(arena, "%s%s", json_text(other, "id", ""),
-                                 report_verdict(other) == VERDICT_SKIPPED &&
-                                         json_flag(other, "required", false)
-                                     ? " (required)"
-                                     : ""));
+    for (size_t i = 0; i < group.count; i++) {
+        bool missed = report_verdict(entry) == VERDICT_SKIPPED &&
+                      json_flag(group.items[i], "required", false);
+
+        strings_add(
+            arena, &ids,
+            arena_format(arena, "%s%s", report_id(group.items[i]), missed ? " (required)" : ""));
     }
     print_verdict(arena, report_verdict(entry));
     console_wrap(stdout, LABEL_COLUMN, strings_join(arena, ids, ", "));
@@ -108,23 +102,31 @@ static void print_grouped(struct arena *arena, const cJSON *report, const cJSON 
 
 static void print_findings(struct arena *arena, const cJSON *report)
 {
-    for (size_t i = 0; i < COUNT_OF(worst_first); i++) {
-        JSON_EACH (entry, json_get(report, "checks")) {
-            if (report_verdict(entry) != worst_first[i] || worst_first[i] == VERDICT_HELD)
-                continue;
-            if (worst_first[i] == VERDICT_UNPROVEN || worst_first[i] == VERDICT_SKIPPED)
-                print_grouped(arena, report, entry);
-            else
-                print_finding(arena, report, entry);
-        }
+    static const enum verdict grouped[] = {VERDICT_UNPROVEN, VERDICT_SKIPPED};
+    struct entries findings = report_findings(arena, report);
+
+    for (size_t i = 0; i < findings.count; i++)
+        print_finding(arena, report, findings.items[i]);
+    for (size_t i = 0; i < COUNT_OF(grouped); i++)
+        for (const struct entries *group = report_groups(arena, report, grouped[i]); group->count;
+             group++)
+            print_group(arena, *group);
+    JSON_EACH (waiver, json_get(report, "unneededWaivers")) {
+        print_heading(arena, COLOUR_YELLOW, "note");
+        console_wrap(stdout, LABEL_COLUMN,
+                     arena_format(arena,
+                                  "The waiver of %s is no longer needed; remove it from the plan.",
+                                  json_text(waiver, "check", "")));
+        print_field("waiver", json_text(waiver, "reason", ""));
+        console_end_line(stdout);
     }
 }
 
 static void print_table(const cJSON *report)
 {
     console_print(stdout, COLOUR_BOLD, "%-12s", "area");
-    for (size_t i = 0; i < COUNT_OF(worst_first); i++)
-        console_print(stdout, COLOUR_BOLD, "%10s", verdict_names[worst_first[i]]);
+    for (size_t i = 0; i < VERDICT_COUNT; i++)
+        console_print(stdout, COLOUR_BOLD, "%10s", verdict_names[report_worst_first[i]]);
     console_end_line(stdout);
     for (const char *const *area = check_areas; *area; area++) {
         struct tally tally = report_tally(report, *area);
@@ -132,10 +134,10 @@ static void print_table(const cJSON *report)
         if (tally.total == 0)
             continue;
         console_print(stdout, COLOUR_NONE, "%-12s", *area);
-        for (size_t i = 0; i < COUNT_OF(worst_first); i++) {
-            if (tally.of[worst_first[i]])
-                console_print(stdout, console_colour_of(worst_first[i]), "%10zu",
-                              tally.of[worst_first[i]]);
+        for (size_t i = 0; i < VERDICT_COUNT; i++) {
+            if (tally.of[report_worst_first[i]])
+                console_print(stdout, console_colour_of(report_worst_first[i]), "%10zu",
+                              tally.of[report_worst_first[i]]);
             else
                 console_print(stdout, COLOUR_FAINT, "%10s", "-");
         }
@@ -143,35 +145,58 @@ static void print_table(const cJSON *report)
     }
 }
 
-const char *terminal_headline(struct arena *arena, const cJSON *report)
+static enum colour colour_of_status(enum exit_status status)
 {
-    struct tally tally = report_tally(report, NULL);
-    struct strings counts = {0};
+    return status == STATUS_HELD       ? COLOUR_GREEN
+           : status == STATUS_BREACHED ? COLOUR_RED
+                                       : COLOUR_YELLOW;
+}
 
-    for (size_t i = 0; i < COUNT_OF(worst_first); i++)
-        if (tally.of[worst_first[i]] || worst_first[i] == VERDICT_SKIPPED)
-            strings_add(arena, &counts,
-                        arena_format(arena, "%zu %s", tally.of[worst_first[i]],
-                                     verdict_names[worst_first[i]]));
-    return arena_format(arena, "%s: %s",
-                        json_text(json_get(report, "target"), "name", "the target"),
-                        strings_join(arena, counts, ", "));
+void terminal_print_answer(struct arena *arena, const cJSON *report)
+{
+    console_print(stdout, colour_of_status(report_status(report)), "%s", report_answer(report));
+    console_print(stdout, COLOUR_NONE, "  %s: %s (%.1f s)", report_target(report),
+                  report_headline(arena, report),
+                  (double)json_integer(report, "durationMs", 0) / 1000);
+    console_end_line(stdout);
+}
+
+void terminal_print_changes(struct arena *arena, const cJSON *report)
+{
+    static const enum colour colours[CHANGE_COUNT] = {COLOUR_RED, COLOUR_YELLOW, COLOUR_GREEN,
+                                                      COLOUR_FAINT};
+
+    for (enum change change = CHANGE_WORSE; change < CHANGE_COUNT; change++) {
+        JSON_EACH (item, diff_changes(report)) {
+            if (diff_change_of(item) != change)
+                continue;
+            print_heading(arena, colours[change], change_names[change]);
+            console_print(stdout, COLOUR_BOLD, "%-26s", report_id(item));
+            console_print(stdout, COLOUR_NONE, " %s -> %s", json_text(item, "before", ""),
+                          json_text(item, "after", ""));
+            console_end_line(stdout);
+            if (change <= CHANGE_UNCLEAR && *json_text(item, "reason", ""))
+                print_field("because", json_text(item, "reason", ""));
+        }
+    }
+    console_print(stdout, colour_of_status(diff_status(report)), "%s", diff_summary(arena, report));
+    console_end_line(stdout);
 }
 
 void terminal_print_report(struct arena *arena, const cJSON *report)
 {
-    static const enum colour colours[] = {[STATUS_HELD] = COLOUR_GREEN,
-                                          [STATUS_BREACHED] = COLOUR_RED,
-                                          [STATUS_UNPROVEN] = COLOUR_YELLOW};
-    static const char *const answers[] = {
-        [STATUS_HELD] = "HELD", [STATUS_BREACHED] = "FAILED", [STATUS_UNPROVEN] = "NOT PROVEN"};
-    enum exit_status status = report_status(report);
-
     print_findings(arena, report);
     print_table(report);
     console_end_line(stdout);
-    console_print(stdout, colours[status], "%s", answers[status]);
-    console_print(stdout, COLOUR_NONE, "  %s (%.1f s)", terminal_headline(arena, report),
-                  (double)json_integer(report, "durationMs", 0) / 1000);
+    terminal_print_answer(arena, report);
+    if (json_get(report, "baseline")) {
+        console_end_line(stdout);
+        terminal_print_changes(arena, report);
+    }
+}
+
+void terminal_print_folder(const char *path)
+{
+    console_print(stdout, COLOUR_FAINT, "Reports are in %s", path);
     console_end_line(stdout);
 }

@@ -1,0 +1,31 @@
+#include "runner/report/diff.h"
+
+#include "runner/cli/cli.h"
+#include "runner/report/load.h"
+#include "runner/report/terminal.h"
+
+static enum exit_status run(struct invocation *invocation)
+{
+    cJSON *reports[2];
+
+    for (size_t i = 0; i < COUNT_OF(reports); i++)
+        if (report_load(invocation->arena, invocation->operands.items[i], &reports[i],
+                        &invocation->problem) < 0)
+            return cli_fail(invocation, STATUS_USAGE);
+    diff_apply(invocation->arena, reports[0], reports[1]);
+    terminal_print_changes(invocation->arena, reports[1]);
+    return cli_finish_output(diff_status(reports[1]));
+}
+
+static const struct option_spec options[] = {{0}};
+
+const struct command command_diff = {
+    .name = "diff",
+    .operands = "OLD NEW",
+    .summary = "show what got worse and what got better between two reports",
+    .example = "sandproof diff baseline.json results/latest/report.json",
+    .options = options,
+    .least_operands = 2,
+    .most_operands = 2,
+    .run = run,
+};

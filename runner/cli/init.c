@@ -1,0 +1,142 @@
+/* Starts a project's plan and CI workflow from the shipped ones. It replaces no file. */
+#include "lib/io.h"
+#include "runner/cli/cli.h"
+#include "runner/plan/schema.h"
+#include "runner/plan/target.h"
+#include "runner/report/console.h"
+#include "runner/report/files.h"
+
+#include <fcntl.h>
+
+#define PLAN_FILE "sandproof.json"
+#define SCHEMA_FILE "sandproof.schema.json"
+
+struct new_file {
+    const char *path;
+    const char *text;
+};
+
+static const struct {
+    const char *name, *template, *path;
+} services[] = {
+    {"github", "templates/github.yml", ".github/workflows/sandproof.yml"},
+    {"gitlab", "templates/gitlab.yml", "sandproof.gitlab-ci.yml"},
+};
+
+static int read_shipped(struct invocation *invocation, const char *name, const char **text)
+{
+    const char *path = path_from(invocation->arena, invocation->installation.share, name);
+    AUTO_BUFFER struct buffer bytes = BUFFER_WITH_LIMIT(DOCUMENT_MAX_BYTES);
+
+    int result = io_read_file(path, &bytes);
+    if (result < 0)
+        return problem_system(&invocation->problem, result, "%s", path);
+    *text = arena_copy(invocation->arena, buffer_text(&bytes), bytes.size);
+    return 0;
+}
+
+/* Two keys go in after the shipped plan's opening brace, so that its layout stays. */
+static int make_plan(struct invocation *invocation, struct new_file *file)
+{
+    struct arena *arena = invocation->arena;
+    const char *name = cli_value(invocation, "--plan", "code-runner");
+    const char *target_name = cli_value(invocation, "--target", TARGET_BUILT_IN);
+    AUTO_BUFFER struct buffer quoted = BUFFER_WITH_LIMIT(DOCUMENT_MAX_BYTES);
+    const char *text = "";
+    struct target target = {0};
+
+    if (strchr(name, '/') ||
+        read_shipped(invocation, arena_format(arena, "plans/%s.json", name), &text) < 0 ||
+        *text != '{')
+        return problem_set(&invocation->problem, -EINVAL,
+                           "no shipped plan is called \"%.80s\": there are code-runner, "
+                           "agent-shell, ci-runner and enclave",
+                           name);
+    if (target_load(arena, &invocation->installation, ".", target_name, &target,
+                    &invocation->problem) < 0)
+        return -EINVAL;
+    json_append(&quoted, arena_own(arena, cJSON_CreateString(target_name)), false);
+    *file = (struct new_file){PLAN_FILE, arena_format(arena,
+                                                      "{\n  \"$schema\": \"./" SCHEMA_FILE
+                                                      "\",\n  \"target\": %s,%s",
+                                                      buffer_text(&quoted), text + 1)};
+    return 0;
+}
+
+static int make_schema(struct invocation *invocation, struct new_file *file)
+{
+    AUTO_BUFFER struct buffer text = BUFFER_WITH_LIMIT(DOCUMENT_MAX_BYTES);
+    int result = schema_write(invocation->arena, &invocation->installation, "plan", &text,
+                              &invocation->problem);
+
+    *file = (struct new_file){SCHEMA_FILE,
+                              arena_copy(invocation->arena, buffer_text(&text), text.size)};
+    return result;
+}
+
+static int make_workflow(struct invocation *invocation, struct new_file *file)
+{
+    const char *name = cli_value(invocation, "--ci", "github");
+
+    for (size_t i = 0; i < COUNT_OF(services); i++) {
+        if (!same_text(name, services[i].name))
+            continue;
+        file->path = services[i].path;
+        return read_shipped(invocation, services[i].template, &file->text);
+    }
+    return same_text(name, "none")
+               ? 0
+               : problem_set(&invocation->problem, -EINVAL,
+                             "--ci takes github, gitlab or none, not \"%.40s\"", name);
+}
+
+/* All of them, or none. */
+static int create_all(struct invocation *invocation, const struct new_file *files)
+{
+    for (const struct new_file *file = files; file->path; file++)
+        if (faccessat(AT_FDCWD, file->path, F_OK, AT_SYMLINK_NOFOLLOW) == 0)
+            return problem_set(&invocation->problem, -EEXIST,
+                               "%s is there already, so nothing was written", file->path);
+    for (const struct new_file *file = files; file->path; file++) {
+        int result = io_make_folders(path_folder(invocation->arena, file->path), 0777);
+
+        if (result == 0)
+            result = files_create(AT_FDCWD, file->path, file->text, strlen(file->text));
+        if (result == 0)
+            continue;
+        for (const struct new_file *made = files; made < file + (result != -EEXIST); made++)
+            unlink(made->path);
+        return problem_system(&invocation->problem, result, "cannot write %s", file->path);
+    }
+    return 0;
+}
+
+static enum exit_status run(struct invocation *invocation)
+{
+    struct new_file files[4] = {0};
+
+    if (make_plan(invocation, &files[0]) < 0 || make_schema(invocation, &files[1]) < 0 ||
+        make_workflow(invocation, &files[2]) < 0 || create_all(invocation, files) < 0)
+        return cli_fail(invocation, STATUS_USAGE);
+    for (const struct new_file *file = files; file->path; file++)
+        printf("Wrote %s\n", file->path);
+    puts("\nIn " PLAN_FILE ", name your sandbox under \"target\", and set its limits and what "
+         "jobs may reach. Then:\n\n  sandproof run --plan " PLAN_FILE);
+    return cli_finish_output(STATUS_HELD);
+}
+
+static const struct option_spec options[] = {
+    {"--plan", "NAME", "start from code-runner (the default), agent-shell, ci-runner or enclave"},
+    {"--target", "NAME|FILE", "the sandbox that the plan names (default: the built-in broker)"},
+    {"--ci", "SERVICE", "write a workflow for github (the default), gitlab or none"},
+    {0},
+};
+
+const struct command command_init = {
+    .name = "init",
+    .operands = "",
+    .summary = "write a starting plan and a CI workflow in this folder",
+    .example = "sandproof init --plan agent-shell --target bwrap-hardened",
+    .options = options,
+    .run = run,
+};

@@ -1,0 +1,124 @@
+/* `report` and `merge`: both read saved reports, and write new ones. */
+#include "runner/cli/setup.h"
+#include "runner/report/console.h"
+#include "runner/report/diff.h"
+#include "runner/report/load.h"
+#include "runner/report/merge.h"
+#include "runner/report/publish.h"
+#include "runner/report/terminal.h"
+
+enum {
+    MOST_SIDE_BY_SIDE = 32
+};
+
+static int load_all(struct invocation *invocation, struct entries *reports)
+{
+    STRINGS_EACH (path, invocation->operands) {
+        cJSON *report = NULL;
+
+        if (report_load(invocation->arena, path, &report, &invocation->problem) < 0)
+            return -EINVAL;
+        entries_add(invocation->arena, reports, report);
+    }
+    return 0;
+}
+
+/* Publishes a report with the evidence that lies beside the reports that it was made from. */
+static int publish_with_evidence(struct invocation *invocation, const struct outlet *outlet,
+                                 struct entries sources, cJSON *report)
+{
+    struct arena *arena = invocation->arena;
+    AUTO_EVIDENCE struct evidence evidence = EVIDENCE_IN(arena);
+
+    for (size_t i = 0; i < sources.count; i++) {
+        const char *path = report_path(arena, invocation->operands.items[i]);
+        size_t lost = evidence_adopt(&evidence, sources.items[i], path_folder(arena, path));
+
+        if (lost)
+            console_complain("%s: evidence files that are missing or altered, and left out: %zu",
+                             path, lost);
+    }
+    return publish_report(outlet, report, &evidence, &invocation->problem);
+}
+
+static bool is_in_place(struct invocation *invocation, const struct outlet *outlet)
+{
+    struct arena *arena = invocation->arena;
+    const char *source = path_real(arena, report_path(arena, invocation->operands.items[0]));
+    const char *own = path_real(arena, path_from(arena, outlet->path, "report.json"));
+
+    return source && own && same_text(source, own);
+}
+
+static enum exit_status run_report(struct invocation *invocation)
+{
+    AUTO_OUTLET struct outlet outlet = OUTLET_CLOSED;
+    struct entries reports = {0};
+
+    if (load_all(invocation, &reports) < 0 || reports.count == 0 ||
+        outlet_open(&outlet, cli_value(invocation, "--out", DEFAULT_OUT), &invocation->problem) < 0)
+        return cli_fail(invocation, STATUS_USAGE);
+
+    bool formats_only =
+        reports.count > 1 || report_is_fuzz(reports.items[0]) || is_in_place(invocation, &outlet);
+    if ((formats_only
+             ? publish_formats(&outlet, reports, &invocation->problem)
+             : publish_with_evidence(invocation, &outlet, reports, (cJSON *)reports.items[0])) < 0)
+        return cli_fail(invocation, STATUS_UNPROVEN);
+    for (size_t i = 0; i < reports.count; i++)
+        terminal_print_answer(invocation->arena, reports.items[i]);
+    terminal_print_folder(outlet.path);
+    return cli_finish_output(STATUS_HELD);
+}
+
+static enum exit_status run_merge(struct invocation *invocation)
+{
+    struct arena *arena = invocation->arena;
+    struct problem *problem = &invocation->problem;
+    const char *baseline_path = cli_value(invocation, "--baseline", NULL);
+    AUTO_OUTLET struct outlet outlet = OUTLET_CLOSED;
+    struct entries shards = {0};
+    cJSON *baseline = NULL;
+    cJSON *merged = NULL;
+
+    if (load_all(invocation, &shards) < 0 ||
+        (baseline_path && report_load(arena, baseline_path, &baseline, problem) < 0) ||
+        report_merge(arena, shards, invocation->operands, &merged, problem) < 0 ||
+        outlet_open(&outlet, cli_value(invocation, "--out", DEFAULT_OUT), problem) < 0)
+        return cli_fail(invocation, STATUS_USAGE);
+    if (baseline)
+        diff_apply(arena, baseline, merged);
+
+    enum exit_status status = diff_status(merged);
+    int written = publish_with_evidence(invocation, &outlet, shards, merged);
+    terminal_print_report(arena, merged);
+    if (written < 0)
+        return cli_fail(invocation, status == STATUS_HELD ? STATUS_UNPROVEN : status);
+    terminal_print_folder(outlet.path);
+    return status;
+}
+
+static const struct option_spec report_options[] = {OPTION_OUT, {0}};
+static const struct option_spec merge_options[] = {OPTION_BASELINE, OPTION_OUT, {0}};
+
+const struct command command_report = {
+    .name = "report",
+    .operands = "REPORT...",
+    .summary = "write the HTML, Markdown, JUnit and SARIF of saved reports, side by side",
+    .example = "sandproof report bwrap/report.json nsjail/report.json --out compared",
+    .options = report_options,
+    .least_operands = 1,
+    .most_operands = MOST_SIDE_BY_SIDE,
+    .run = run_report,
+};
+
+const struct command command_merge = {
+    .name = "merge",
+    .operands = "REPORT...",
+    .summary = "join the shards of a campaign into one report, and exit as one run would",
+    .example = "sandproof merge --out results/latest shard-*/report.json",
+    .options = merge_options,
+    .least_operands = 1,
+    .most_operands = MOST_SHARDS,
+    .run = run_merge,
+};

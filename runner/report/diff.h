@@ -1,0 +1,36 @@
+/* The gate: what got worse and what got better since a baseline. */
+#pragma once
+
+#include "runner/report/report.h"
+
+enum change {
+    CHANGE_WORSE,
+    CHANGE_UNCLEAR, /* no worse as far as is known, but what could be judged no longer can */
+    CHANGE_BETTER,
+    CHANGE_NEUTRAL,
+    CHANGE_COUNT,
+};
+
+extern const char *const change_names[CHANGE_COUNT];
+
+/* Of one item of "baseline"."changes". An unknown word is worse. */
+enum change diff_change_of(const cJSON *item);
+
+static inline const cJSON *diff_changes(const cJSON *report)
+{
+    return json_get(json_get(report, "baseline"), "changes");
+}
+
+/* Compares, and records the outcome in the report under "baseline". */
+void diff_apply(struct arena *arena, const cJSON *baseline, cJSON *report);
+
+size_t diff_count(const cJSON *report, enum change change);
+
+/* Why a comparison in which nothing got worse still proves nothing; or NULL. */
+const char *diff_doubt(const cJSON *report);
+
+/* The exit status: by the comparison if the report has one, and otherwise by its verdicts. */
+enum exit_status diff_status(const cJSON *report);
+
+/* "1 worse, 2 better than the baseline. The plan changed." */
+const char *diff_summary(struct arena *arena, const cJSON *report);

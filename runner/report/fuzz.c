@@ -1,0 +1,119 @@
+#include "runner/report/fuzz.h"
+
+#include <inttypes.h>
+
+static cJSON *add_entry(cJSON *checks, const char *id, const char *title, enum verdict verdict,
+                        const char *reason)
+{
+    cJSON *entry = cJSON_CreateObject();
+
+    cJSON_AddStringToObject(entry, "id", id);
+    cJSON_AddStringToObject(entry, "area", "fuzz");
+    cJSON_AddStringToObject(entry, "title", title);
+    cJSON_AddStringToObject(entry, "verdict", verdict_names[verdict]);
+    cJSON_AddStringToObject(entry, "reason", reason);
+    cJSON_AddItemToArray(cJSON_AddArrayToObject(entry, "evidence"), cJSON_CreateString(reason));
+    cJSON_AddItemToArray(checks, entry);
+    return entry;
+}
+
+static void add_lines(struct arena *arena, cJSON *entry, const char *label, const cJSON *lines)
+{
+    JSON_EACH (line, lines)
+        if (cJSON_IsString(line))
+            cJSON_AddItemToArray(
+                cJSON_GetObjectItemCaseSensitive(entry, "evidence"),
+                cJSON_CreateString(arena_format(arena, "%s%s", label, line->valuestring)));
+}
+
+static void add_finding(struct arena *arena, cJSON *checks, const char *run_id, const char *title,
+                        const cJSON *finding)
+{
+    const char *id =
+        arena_format(arena, "%s.%.40s", run_id, json_text(finding, "cause", "finding"));
+    const char *reason = arena_format(
+        arena, "the input is %s; times seen: %" PRId64 "%s",
+        json_text(finding, "input", "not kept"), json_integer(finding, "count", 1),
+        json_flag(finding, "reproduced", true) ? "" : "; it did not fail again when replayed");
+    bool known = json_flag(finding, "known", false);
+    cJSON *entry = add_entry(checks, id, title, known ? VERDICT_WAIVED : VERDICT_BREACHED, reason);
+
+    if (known)
+        cJSON_AddStringToObject(cJSON_AddObjectToObject(entry, "waiver"), "reason",
+                                "it is in the baseline");
+    cJSON_AddStringToObject(entry, "finding", json_text(finding, "title", "An input made it fail"));
+    cJSON_AddStringToObject(entry, "severity", "high");
+    cJSON_AddStringToObject(entry, "fix",
+                            "Replay the input, fix the fault, and keep the input as a regression.");
+    if (json_text(finding, "replay", NULL))
+        cJSON_AddStringToObject(entry, "again", json_text(finding, "replay", ""));
+    add_lines(arena, entry, "", json_get(finding, "evidence"));
+    add_lines(arena, entry, "dialogue: ", json_get(finding, "dialogue"));
+}
+
+static void add_run(struct arena *arena, cJSON *checks, const cJSON *run)
+{
+    const char *harness = json_text(run, "harness", "?");
+    const char *engine = json_text(run, "engine", "?");
+    const char *id = arena_format(arena, "fuzz.%.80s.%.40s", harness, engine);
+    const char *title = arena_format(arena, "No input makes the %.80s harness fail", harness);
+    const char *error = json_text(run, "error", NULL);
+    int64_t execs = json_integer(run, "execs", 0);
+
+    JSON_EACH (finding, json_get(run, "findings"))
+        add_finding(arena, checks, id, title, finding);
+    if (error || execs <= 0)
+        add_entry(checks, id, title, VERDICT_UNPROVEN, error ? error : "no input was run");
+    else if (!json_first(json_get(run, "findings")))
+        add_entry(checks, id, title, VERDICT_HELD,
+                  arena_format(arena, "%" PRId64 " inputs reached %" PRId64 " edges", execs,
+                               json_integer(run, "edges", 0)));
+}
+
+static void add_errors(struct arena *arena, cJSON *checks, const cJSON *campaign)
+{
+    struct strings errors = strings_from_json(arena, json_get(campaign, "errors"));
+
+    if (json_flag(campaign, "interrupted", false))
+        strings_add(arena, &errors, "the campaign was interrupted");
+    if (errors.count)
+        add_entry(checks, "fuzz.campaign", "The campaign runs to its end", VERDICT_UNPROVEN,
+                  strings_join(arena, errors, "; "));
+}
+
+/* Of runs that share a name, none may hide another. */
+static void number_repeats(struct arena *arena, const cJSON *checks)
+{
+    struct entries sorted = entries_sorted(arena, checks, "id");
+
+    for (size_t i = sorted.count; i-- > 1;)
+        if (same_text(report_id(sorted.items[i]), report_id(sorted.items[i - 1])))
+            report_set(
+                (cJSON *)sorted.items[i], "id",
+                cJSON_CreateString(arena_format(arena, "%s (%zu)", report_id(sorted.items[i]), i)));
+}
+
+cJSON *report_from_fuzz(struct arena *arena, const cJSON *campaign)
+{
+    static const char *const copied[] = {"format", "version",    "startedAt",   "seed",
+                                         "host",   "durationMs", "interrupted", "notes"};
+    cJSON *report = arena_own(arena, cJSON_CreateObject());
+
+    for (size_t i = 0; i < COUNT_OF(copied); i++)
+        cJSON_AddItemToObject(report, copied[i],
+                              cJSON_Duplicate(json_get(campaign, copied[i]), true));
+    cJSON_AddStringToObject(cJSON_AddObjectToObject(report, "target"), "name",
+                            report_target(campaign));
+
+    cJSON *runs = cJSON_AddArrayToObject(report, "fuzz");
+    cJSON *checks = cJSON_AddArrayToObject(report, "checks");
+    JSON_EACH (run, json_get(campaign, "runs")) {
+        cJSON_AddItemToArray(runs, cJSON_Duplicate(run, true));
+        add_run(arena, checks, run);
+    }
+    add_errors(arena, checks, campaign);
+    report_make_printable(report);
+    number_repeats(arena, checks);
+    report_sort(arena, checks, "id");
+    return report;
+}

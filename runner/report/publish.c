@@ -1,0 +1,200 @@
+#include "runner/report/publish.h"
+
+#include "lib/io.h"
+#include "runner/report/files.h"
+#include "runner/report/fuzz.h"
+#include "runner/report/markup.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#define LARGEST_OUTPUT (256 * MIB)
+
+enum {
+    LOCK_TRIES = 6000,
+    LOCK_PAUSE_NS = 5000000,
+};
+
+static const struct format {
+    const char *name;
+    void (*write)(struct arena *arena, struct entries reports, struct buffer *out);
+} formats[] = {
+    {"report.html", html_write},
+    {"report.md", markdown_write},
+    {"junit.xml", junit_write},
+    {"report.sarif", sarif_write},
+};
+
+static bool is_folder(int folder, const char *name)
+{
+    struct stat status;
+
+    return fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(status.st_mode);
+}
+
+/* Another campaign holds the lock for a moment; anything else must not hold this one up for good.
+ */
+static int lock(const struct outlet *outlet, struct problem *problem)
+{
+    for (int tries = 0; tries < LOCK_TRIES; tries++) {
+        if (flock(outlet->folder, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+            return 0; /* some network file systems cannot lock a folder */
+        nanosleep(&(struct timespec){.tv_nsec = LOCK_PAUSE_NS}, NULL);
+    }
+    return problem_set(problem, -EBUSY, "cannot write reports to %s: another program has it locked",
+                       outlet->path);
+}
+
+/* Files, links and FIFOs are replaced. A folder may be somebody's work. */
+static int check_room(const struct outlet *outlet, bool with_evidence, struct problem *problem)
+{
+    const char *taken = is_folder(outlet->folder, "report.json") ? "report.json" : NULL;
+
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (is_folder(outlet->folder, formats[i].name))
+            taken = formats[i].name;
+    if (with_evidence && is_folder(outlet->folder, "evidence") &&
+        !evidence_is_ours(outlet->folder) && unlinkat(outlet->folder, "evidence", AT_REMOVEDIR) < 0)
+        taken = "evidence";
+    return taken ? problem_set(problem, -EEXIST,
+                               "%s/%s is a folder that sandproof did not make; move it, or choose "
+                               "another --out",
+                               outlet->path, taken)
+                 : 0;
+}
+
+int report_prepare_folder(const char *path, struct problem *problem)
+{
+    AUTO_OUTLET struct outlet outlet = OUTLET_CLOSED;
+
+    return outlet_open(&outlet, path, problem);
+}
+
+int outlet_open(struct outlet *outlet, const char *path, struct problem *problem)
+{
+    int result = io_make_folders(path, 0777);
+
+    outlet->path = path;
+    if (result == 0 && (access(path, W_OK | X_OK) < 0 ||
+                        (outlet->folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0))
+        result = negative_errno();
+    if (result < 0)
+        return problem_system(problem, result,
+                              "cannot write reports to %s (choose a folder with --out)", path);
+    result = lock(outlet, problem);
+    if (result == 0)
+        result = check_room(outlet, true, problem);
+    flock(outlet->folder, LOCK_UN);
+    return result;
+}
+
+void outlet_close(struct outlet *outlet)
+{
+    close_and_clear(&outlet->folder);
+}
+
+static int draft_formats(int draft, struct entries reports)
+{
+    int result = 0;
+
+    for (size_t i = 0; result == 0 && i < COUNT_OF(formats); i++) {
+        AUTO_BUFFER struct buffer text = BUFFER_WITH_LIMIT(LARGEST_OUTPUT);
+        AUTO_ARENA struct arena arena = {0};
+
+        formats[i].write(&arena, reports, &text);
+        result =
+            text.error ? text.error : files_create(draft, formats[i].name, text.data, text.size);
+    }
+    return result;
+}
+
+static int draft_record(int draft, const cJSON *report, const struct evidence *evidence)
+{
+    AUTO_BUFFER struct buffer text = BUFFER_WITH_LIMIT(LARGEST_OUTPUT);
+
+    int result = json_append(&text, report, true);
+    if (result == 0)
+        result = files_create(draft, "report.json", text.data, text.size);
+    if (result < 0 || (evidence->count == 0 && !evidence->error))
+        return result;
+    if (mkdirat(draft, "evidence", 0777) < 0)
+        return negative_errno();
+
+    AUTO_CLOSE int folder = files_open_folder(draft, "evidence");
+    return folder < 0 ? folder : evidence_write(evidence, folder, &text);
+}
+
+static int move(int from, const char *name, int to, const char *new_name, bool optional)
+{
+    return renameat(from, name, to, new_name) < 0 && !(optional && errno == ENOENT)
+               ? negative_errno()
+               : 0;
+}
+
+/* The earlier evidence goes first, so that it never stands beside the new report. */
+static int move_into_place(int draft, int folder, bool with_record)
+{
+    int result = with_record ? move(folder, "evidence", draft, "earlier", true) : 0;
+
+    if (result == 0 && with_record) {
+        result = move(draft, "report.json", folder, "report.json", false);
+        if (result < 0)
+            move(draft, "earlier", folder, "evidence", true);
+        else
+            result = move(draft, "evidence", folder, "evidence", true);
+    }
+    for (size_t i = 0; result == 0 && i < COUNT_OF(formats); i++)
+        result = move(draft, formats[i].name, folder, formats[i].name, false);
+    return result;
+}
+
+static int publish(const struct outlet *outlet, struct entries reports,
+                   const struct evidence *evidence, struct problem *problem)
+{
+    char name[] = ".draft-01234567";
+
+    io_random_hex(name + strlen(".draft-"), strlen("01234567"));
+
+    AUTO_CLOSE int draft = mkdirat(outlet->folder, name, 0777) < 0
+                               ? negative_errno()
+                               : files_open_folder(outlet->folder, name);
+    int result = draft < 0 ? draft : draft_formats(draft, reports);
+    if (result == 0 && evidence)
+        result = draft_record(draft, reports.items[0], evidence);
+
+    int refusal = result < 0 ? 0 : lock(outlet, problem);
+    if (result == 0 && refusal == 0)
+        refusal = check_room(outlet, evidence != NULL, problem);
+    if (result == 0 && refusal == 0)
+        result = move_into_place(draft, outlet->folder, evidence != NULL);
+    flock(outlet->folder, LOCK_UN);
+    if (draft >= 0)
+        files_remove(outlet->folder, name);
+    return result < 0 ? problem_system(problem, result, "cannot write reports to %s", outlet->path)
+                      : refusal;
+}
+
+int publish_report(const struct outlet *outlet, cJSON *report, struct evidence *evidence,
+                   struct problem *problem)
+{
+    evidence_seal(evidence, report);
+    return publish(outlet, (struct entries){(const cJSON *[]){report}, 1}, evidence, problem);
+}
+
+int publish_formats(const struct outlet *outlet, struct entries reports, struct problem *problem)
+{
+    return publish(outlet, reports, NULL, problem);
+}
+
+int publish_fuzz(const char *path, const cJSON *campaign, struct problem *problem)
+{
+    AUTO_OUTLET struct outlet outlet = OUTLET_CLOSED;
+    AUTO_ARENA struct arena arena = {0};
+    const cJSON *report = report_from_fuzz(&arena, campaign);
+    int result = outlet_open(&outlet, path, problem);
+
+    return result < 0 ? result : publish_formats(&outlet, (struct entries){&report, 1}, problem);
+}

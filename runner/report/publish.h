@@ -1,0 +1,32 @@
+/*
+ * The output folder. All files are written to a draft folder inside it first, and moved into place
+ * under a lock, so a failure leaves the earlier files whole, and two campaigns never mix theirs.
+ */
+#pragma once
+
+#include "runner/report/evidence.h"
+
+struct outlet {
+    const char *path;
+    int folder; /* held open, so that nothing can put another in its place */
+};
+
+#define AUTO_OUTLET __attribute__((cleanup(outlet_close)))
+#define OUTLET_CLOSED ((struct outlet){.folder = -1})
+
+/* Makes the folder, and fails now if reports could not be written to it later. */
+int outlet_open(struct outlet *outlet, const char *path, struct problem *problem);
+void outlet_close(struct outlet *outlet);
+
+/* The same test, for a caller that writes files of its own there. */
+int report_prepare_folder(const char *path, struct problem *problem);
+
+/* Writes report.json, the four formats made from it, and the evidence, which it seals. */
+int publish_report(const struct outlet *outlet, cJSON *report, struct evidence *evidence,
+                   struct problem *problem);
+
+/* Writes only report.html, report.md, junit.xml and report.sarif. */
+int publish_formats(const struct outlet *outlet, struct entries reports, struct problem *problem);
+
+/* The same, for the JSON of a fuzz.json. */
+int publish_fuzz(const char *path, const cJSON *campaign, struct problem *problem);

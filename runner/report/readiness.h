@@ -1,0 +1,22 @@
+/* The thirteen questions of the readiness checklist, answered from the verdicts. */
+#pragma once
+
+#include "runner/report/report.h"
+
+enum {
+    READINESS_COUNT = 13
+};
+
+struct readiness {
+    const char *topic;
+    const char *question;
+    const char *answer; /* "yes", "no" or "not covered" */
+    const char *because;
+    struct entries checks;
+};
+
+/* An array of READINESS_COUNT. */
+struct readiness *readiness_of(struct arena *arena, const cJSON *report);
+
+/* Whether an id starts with any of the prefixes, which blanks divide. */
+bool readiness_id_among(const char *id, const char *prefixes);

@@ -1,0 +1,152 @@
+/* report.sarif, as GitHub's code scanning takes it. A pass would show as an alert, so is left out.
+ */
+#include "lib/sha256.h"
+#include "runner/report/markup.h"
+
+static void add_message(cJSON *object, const char *key, const char *text)
+{
+    cJSON_AddStringToObject(cJSON_AddObjectToObject(object, key), "text", text);
+}
+
+static cJSON *append_object(cJSON *array)
+{
+    cJSON *object = cJSON_CreateObject();
+
+    cJSON_AddItemToArray(array, object);
+    return object;
+}
+
+/* In a result's message, brackets make links and braces are placeholders. */
+static const char *as_message(struct arena *arena, const char *text)
+{
+    char *escaped = arena_take(arena, 2 * strlen(text) + 1);
+
+    for (char *end = escaped; *text; *end++ = *text++)
+        if (strchr("[]\\{}", *text))
+            *end++ = (char)(*text == '{' || *text == '}' ? *text : '\\');
+    return escaped;
+}
+
+/* The file that someone would edit to fix a finding, as a relative URI. */
+static const char *location_of(struct arena *arena, const cJSON *report)
+{
+    const char *path = json_text(json_get(report, "target"), "file",
+                                 json_text(json_get(report, "plan"), "file", "sandproof.json"));
+    char *uri = arena_take(arena, 3 * strlen(path) + 1);
+    char *end = uri;
+
+    for (path += strspn(path, "/"); *path; path++) {
+        unsigned char byte = (unsigned char)*path;
+
+        if (((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z') || strchr("0123456789-._/", byte)) {
+            *end++ = *path;
+        } else {
+            *end++ = '%';
+            *end++ = "0123456789ABCDEF"[byte >> 4];
+            *end++ = "0123456789ABCDEF"[byte & 15];
+        }
+    }
+    return uri;
+}
+
+static void describe_rule(struct arena *arena, const cJSON *entry, cJSON *rule)
+{
+    const char *title = json_text(entry, "title", report_id(entry));
+    const char *severity = json_text(entry, "severity", "");
+    bool functional = json_flag(entry, "functional", false);
+
+    cJSON_AddStringToObject(rule, "id", report_id(entry));
+    add_message(rule, "shortDescription", json_text(entry, "finding", title));
+    add_message(rule, "fullDescription", json_text(entry, "why", title));
+    add_message(rule, "help", json_text(entry, "fix", title));
+
+    cJSON *properties = cJSON_AddObjectToObject(rule, "properties");
+    struct strings tags = {0};
+    strings_add(arena, &tags, functional ? "functional" : "security");
+    JSON_EACH (list, json_get(entry, "references"))
+        JSON_EACH (name, list)
+            if (cJSON_IsString(name) && tags.count < 10)
+                strings_add_once(arena, &tags, name->valuestring);
+    cJSON_AddItemToObject(properties, "tags", strings_to_json(tags));
+    if (!functional)
+        cJSON_AddStringToObject(properties, "security-severity",
+                                same_text(severity, "critical") ? "9.5"
+                                : same_text(severity, "high")   ? "8.0"
+                                : same_text(severity, "low")    ? "3.0"
+                                                                : "5.5");
+}
+
+static void describe_result(struct arena *arena, const cJSON *report, const cJSON *entry,
+                            const char *uri, cJSON *result)
+{
+    enum verdict verdict = report_verdict(entry);
+    const char *identity = arena_format(arena, "%s %s", report_id(entry), report_target(report));
+    char fingerprint[SHA256_HEX_SIZE];
+
+    cJSON_AddStringToObject(result, "ruleId", report_id(entry));
+    cJSON_AddStringToObject(result, "level",
+                            verdict >= VERDICT_BROKEN   ? "error"
+                            : verdict == VERDICT_WAIVED ? "note"
+                                                        : "warning");
+    add_message(
+        result, "message",
+        as_message(arena, arena_format(arena, "%s: %s\n%s", verdict_names[verdict],
+                                       report_summary(entry), markup_details(arena, entry))));
+
+    cJSON *location = cJSON_AddObjectToObject(
+        append_object(cJSON_AddArrayToObject(result, "locations")), "physicalLocation");
+    cJSON_AddStringToObject(cJSON_AddObjectToObject(location, "artifactLocation"), "uri", uri);
+    cJSON_AddNumberToObject(cJSON_AddObjectToObject(location, "region"), "startLine", 1);
+    sha256_hex_of(identity, strlen(identity), fingerprint);
+    cJSON_AddStringToObject(cJSON_AddObjectToObject(result, "partialFingerprints"),
+                            "primaryLocationLineHash", fingerprint);
+    cJSON_AddStringToObject(cJSON_AddObjectToObject(result, "properties"), "verdict",
+                            verdict_names[verdict]);
+    if (verdict == VERDICT_WAIVED) {
+        cJSON *suppression = append_object(cJSON_AddArrayToObject(result, "suppressions"));
+
+        cJSON_AddStringToObject(suppression, "kind", "external");
+        cJSON_AddStringToObject(suppression, "justification",
+                                json_text(json_get(entry, "waiver"), "reason", ""));
+    }
+}
+
+static void describe_run(struct arena *arena, const cJSON *report, cJSON *run)
+{
+    cJSON *driver = cJSON_AddObjectToObject(cJSON_AddObjectToObject(run, "tool"), "driver");
+    struct strings facts = report_facts(arena, report);
+    const char *uri = location_of(arena, report);
+
+    cJSON_AddStringToObject(driver, "name", "Sandproof");
+    cJSON_AddStringToObject(driver, "version", json_text(report, "version", SANDPROOF_VERSION));
+    cJSON_AddBoolToObject(
+        append_object(cJSON_AddArrayToObject(run, "invocations")), "executionSuccessful",
+        report_status(report) != STATUS_UNPROVEN && !json_flag(report, "interrupted", false));
+
+    cJSON *properties = cJSON_AddObjectToObject(run, "properties");
+    for (size_t i = 0; i < facts.count && i < 200; i += 2)
+        report_set(properties, facts.items[i], cJSON_CreateString(facts.items[i + 1]));
+
+    cJSON *rules = cJSON_AddArrayToObject(driver, "rules");
+    cJSON *results = cJSON_AddArrayToObject(run, "results");
+    JSON_EACH (entry, json_get(report, "checks")) {
+        if (report_verdict(entry) == VERDICT_HELD ||
+            (report_verdict(entry) == VERDICT_SKIPPED && !json_flag(entry, "required", false)))
+            continue;
+        describe_rule(arena, entry, append_object(rules));
+        describe_result(arena, report, entry, uri, append_object(results));
+    }
+}
+
+void sarif_write(struct arena *arena, struct entries reports, struct buffer *out)
+{
+    AUTO_JSON cJSON *log = cJSON_CreateObject();
+
+    cJSON_AddStringToObject(log, "$schema", "https://json.schemastore.org/sarif-2.1.0.json");
+    cJSON_AddStringToObject(log, "version", "2.1.0");
+
+    cJSON *runs = cJSON_AddArrayToObject(log, "runs");
+    for (size_t i = 0; i < reports.count; i++)
+        describe_run(arena, reports.items[i], append_object(runs));
+    json_append(out, log, true);
+}

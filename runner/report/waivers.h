@@ -1,0 +1,8 @@
+/* Which of a plan's waivers a report shows to be of no further use. */
+#pragma once
+
+#include "runner/report/report.h"
+
+/* Lists them under "unneededWaivers". A waiver is listed only if every check that it could cover
+ * was judged, and none needed it. */
+void waivers_note_unneeded(struct arena *arena, cJSON *report);
