@@ -18,3 +18,5 @@ foreach(source ${probe_sources})
   file(CREATE_LINK probe ${CMAKE_CURRENT_BINARY_DIR}/links/${name} SYMBOLIC)
 endforeach()
 install(DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/links/ DESTINATION libexec/sandproof/probes)
+
+include(${PROJECT_SOURCE_DIR}/cmake/PackedProbes.cmake)

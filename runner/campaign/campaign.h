@@ -69,6 +69,9 @@ int campaign_prepare(struct campaign *campaign, struct problem *problem);
 /* The least time that the plan's own limits allow, and the most memory that one batch takes. */
 struct cost campaign_estimate(const struct campaign *campaign);
 
+/* The placeholders of a check, as far as they are known before it runs. */
+struct variables campaign_preview_variables(const struct campaign *campaign);
+
 /* Runs every batch. Fails only if no range can be made at all. */
 int campaign_run(struct campaign *campaign, struct problem *problem);
 

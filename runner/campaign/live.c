@@ -135,3 +135,39 @@ void campaign_find_starter(struct campaign *campaign)
         (*sight == SIGHT_UNSEEN && !same_text(said, "launcher")))
         live->starter = STARTER_REMOTE;
 }
+
+/* Job A's markers may be on another host, or under another name on this one. */
+static void sweep_through_target(struct trial *trial)
+{
+    cJSON *words = arena_own(trial->batch->arena, cJSON_CreateArray());
+
+    cJSON_AddItemToArray(words, cJSON_CreateString("marker-sweep"));
+    cJSON_AddItemToArray(words, cJSON_CreateString("--marker={marker}"));
+    JSON_EACH (word, trial_setting(trial, "before"))
+        if (starts_with(word->valuestring, "--folder="))
+            cJSON_AddItemToArray(words, cJSON_Duplicate(word, false));
+    if (cJSON_GetArraySize(words) > 2)
+        trial_run(trial, "clean-up", words, (struct launch_request){0});
+}
+
+void campaign_finish_live_trial(struct trial *trial)
+{
+    struct finding *finding = &trial->finding;
+
+    if (finding_verdict(finding) != VERDICT_HELD) {
+        if (trial->marker && trial->batch->session->probe_started)
+            sweep_through_target(trial);
+        return;
+    }
+    if (json_lists(check_get(trial->check, "probe"), "--mounts={inRange}") ||
+        json_lists(trial_setting(trial, "before"), "--mounts={inRange}") ||
+        json_lists(trial_setting(trial, "beside"), "--mounts={inRange}"))
+        finding_note(finding, "without a range only the usual folders and the plan's writablePaths "
+                              "were tried, and not every mount of the job's");
+    for (const struct planted *planted = trial->planted; planted; planted = planted->next)
+        if (same_text(planted->kind->name, "decoy") && planted->subject[0] != '@')
+            finding_note(finding,
+                         "the decoy stood at %s, on this host; to try the real service, list it "
+                         "in the plan under \"deny\"",
+                         planted->subject);
+}

@@ -15,3 +15,6 @@ const char *campaign_live_excuse(const struct campaign *campaign, const struct c
  * that, so that a target which does not say, or says wrongly, earns nothing by it.
  */
 void campaign_find_starter(struct campaign *campaign);
+
+/* After a live batch's judge: removes what only a job can reach, and notes what was not tried. */
+void campaign_finish_live_trial(struct trial *trial);

@@ -116,11 +116,22 @@ const char *campaign_unmet_need(const struct campaign *campaign, const cJSON *na
     return NULL;
 }
 
+static bool has_own_probe(const struct check *check)
+{
+    const cJSON *probe = json_first(check_get(check, "probe"));
+    const cJSON *before = json_first(json_get(check_get(check, "settings"), "before"));
+
+    return (probe && strchr(probe->valuestring, '/')) ||
+           (before && strchr(before->valuestring, '/'));
+}
+
 const char *campaign_excuse(const struct campaign *campaign, const struct check *check)
 {
     const struct judge *judge = judge_of(check);
     const char *unmet = campaign_unmet_need(campaign, check_get(check, "needs"));
 
+    if (campaign->target.kind == TARGET_SCRIPT && has_own_probe(check))
+        return "a pack holds only the shipped probes";
     if (!unmet && judge->excuse)
         unmet = judge->excuse(campaign->arena, check, &campaign->plan);
     return unmet || !campaign->live ? unmet : campaign_live_excuse(campaign, check);

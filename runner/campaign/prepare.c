@@ -165,3 +165,12 @@ struct cost campaign_estimate(const struct campaign *campaign)
     total.wait_ms = larger(total.wait_ms, total.busy_ms * campaign->repeat);
     return total;
 }
+
+struct variables campaign_preview_variables(const struct campaign *campaign)
+{
+    struct range range = {.arena = campaign->arena, .layout = &campaign->layout};
+    struct session session = {.target = &campaign->target, .variables = campaign->variables};
+
+    return trial_common_variables(&(struct batch){
+        .arena = campaign->arena, .plan = &campaign->plan, .range = &range, .session = &session});
+}

@@ -11,6 +11,8 @@ extern const struct command command_run;
 extern const struct command command_list;
 extern const struct command command_explain;
 extern const struct command command_doctor;
+extern const struct command command_pack;
+extern const struct command command_judge;
 extern const struct command command_init;
 extern const struct command command_schema;
 extern const struct command command_diff;
@@ -20,9 +22,10 @@ extern const struct command command_selftest;
 extern const struct command command_fuzz;
 
 const struct command *const cli_commands[] = {
-    &command_run,    &command_init,     &command_list, &command_explain,
-    &command_doctor, &command_selftest, &command_diff, &command_merge,
-    &command_report, &command_schema,   &command_fuzz, NULL,
+    &command_run,    &command_init,  &command_list,   &command_explain,
+    &command_doctor, &command_pack,  &command_judge,  &command_selftest,
+    &command_diff,   &command_merge, &command_report, &command_schema,
+    &command_fuzz,   NULL,
 };
 
 static void print_overview(FILE *stream)

@@ -39,10 +39,6 @@ int live_set_up(struct invocation *invocation, struct campaign *campaign)
                    ? problem_set(&invocation->problem, -EINVAL, "%s needs --live",
                                  intrusive ? "--intrusive" : "--decoy-address")
                    : 0;
-    if (campaign->target.kind == TARGET_BROKER && campaign->target.command.count > 0)
-        return problem_set(
-            &invocation->problem, -EINVAL,
-            "a broker that the runner starts is tested in a range; leave out --live");
     campaign->live = arena_take(invocation->arena, sizeof *campaign->live);
     campaign->live->intrusive = intrusive;
     STRINGS_EACH (address, addresses)
@@ -138,10 +134,7 @@ static void preview_site(const struct campaign *campaign)
 
 enum exit_status live_print_dry_run(const struct campaign *campaign)
 {
-    struct range range = {.arena = campaign->arena, .layout = &campaign->layout};
-    struct session session = {.target = &campaign->target, .variables = campaign->variables};
-    struct variables variables = trial_common_variables(&(struct batch){
-        .arena = campaign->arena, .plan = &campaign->plan, .range = &range, .session = &session});
+    struct variables variables = campaign_preview_variables(campaign);
 
     variables_set(campaign->arena, &variables, "planted", "...");
     preview_site(campaign);

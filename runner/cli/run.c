@@ -15,12 +15,6 @@ static void show_progress(const struct campaign *campaign, size_t done, size_t t
     console_progress(done, total);
 }
 
-static void keep_evidence(const struct campaign *campaign, const cJSON *entry,
-                          const cJSON *launches)
-{
-    evidence_add_check(campaign->context, entry, launches);
-}
-
 static void keep_probes(const struct campaign *campaign)
 {
     evidence_add_program(campaign->context,
@@ -77,8 +71,7 @@ static int set_up(struct invocation *invocation, struct campaign *campaign,
         return -EINVAL;
     campaign->cgroups = cli_has(invocation, "--cgroups");
     campaign->progress = show_progress;
-    campaign->keep_evidence = keep_evidence;
-    campaign->context = evidence;
+    setup_keep_evidence(campaign, evidence);
     return campaign_prepare(campaign, &invocation->problem);
 }
 

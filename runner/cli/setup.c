@@ -1,5 +1,7 @@
 #include "runner/cli/setup.h"
 
+#include "runner/report/evidence.h"
+
 int setup_checks(struct invocation *invocation, struct campaign *campaign)
 {
     struct strings lists = cli_values(invocation, "--only");
@@ -64,6 +66,15 @@ static void remember_arguments(const struct invocation *invocation, struct campa
     strings_add_all(invocation->arena, &campaign->again, invocation->rest);
 }
 
+int setup_plan(struct invocation *invocation, struct campaign *campaign)
+{
+    const char *shipped = path_from(invocation->arena, invocation->installation.share, "plans");
+
+    campaign->plan_given = cli_has(invocation, "--plan");
+    return load_plan(invocation, campaign, campaign->plan_given ? "." : shipped,
+                     cli_value(invocation, "--plan", "default.json"));
+}
+
 int setup_plan_and_target(struct invocation *invocation, struct campaign *campaign)
 {
     const char *plan = cli_value(invocation, "--plan", NULL);
@@ -84,4 +95,16 @@ int setup_plan_and_target(struct invocation *invocation, struct campaign *campai
                      plan ? campaign->target.folder
                           : path_from(invocation->arena, invocation->installation.share, "plans"),
                      plan ? plan : "default.json");
+}
+
+static void keep_evidence(const struct campaign *campaign, const cJSON *entry,
+                          const cJSON *launches)
+{
+    evidence_add_check(campaign->context, entry, launches);
+}
+
+void setup_keep_evidence(struct campaign *campaign, struct evidence *evidence)
+{
+    campaign->keep_evidence = keep_evidence;
+    campaign->context = evidence;
 }

@@ -34,5 +34,12 @@
 /* Loads and selects the checks, by --checks and --only. */
 int setup_checks(struct invocation *invocation, struct campaign *campaign);
 
-/* Then loads the plan and the target, by --plan, --target and the command after "--". */
+/* Then loads the plan alone, by --plan. */
+int setup_plan(struct invocation *invocation, struct campaign *campaign);
+
+/* Or loads the plan and the target, by --plan, --target and the command after "--". */
 int setup_plan_and_target(struct invocation *invocation, struct campaign *campaign);
+
+/* Has each result's launches kept there. */
+struct evidence;
+void setup_keep_evidence(struct campaign *campaign, struct evidence *evidence);

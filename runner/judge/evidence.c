@@ -170,7 +170,10 @@ void evidence_weigh(const struct evidence *evidence, const struct plan *plan, co
         weigh_sighting(evidence, &evidence->sightings[i], finding);
     weigh_words(evidence, plan, intended, finding);
     if (summary)
-        finding_prove(finding, "the control got through and the job did not (%s: %s)",
+        finding_prove(finding, "%s (%s: %s)",
+                      evidence->uncontrolled
+                          ? "by its own word, with no control, the job did not get through"
+                          : "the control got through and the job did not",
                       summary->subject, summary->detail);
     else if (evidence->output->whole && !finding->proofs.count && !finding->breaches.count &&
              !finding->failures.count)

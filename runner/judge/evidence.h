@@ -14,6 +14,7 @@ struct evidence {
     const struct task_output *output;
     const char *not_whole; /* why the output is not whole; or NULL */
     const char *spoiled;   /* how the range itself may have caused a refusal; or NULL */
+    bool uncontrolled;     /* no control ran */
     struct sighting *sightings;
     size_t count;
 };

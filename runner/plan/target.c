@@ -9,7 +9,9 @@ enum {
     USUAL_START_MS = 10000
 };
 
-const char *const target_kinds[] = {"command", "broker", NULL};
+const char *const target_kinds[] = {"command", "broker", "script", NULL};
+
+static const char *const languages[] = {"sh", "python", NULL};
 
 static const struct field twin_fields[] = {
     {"catches", FIELD_TEXT, .required = true, .list = true, .least = 1},
@@ -54,6 +56,7 @@ const struct field target_fields[] = {
     {"startMs", FIELD_INTEGER, .least = 100, .most = 600000},
     {"plan", FIELD_TEXT, .least = 1},
     {"sharesKernel", FIELD_FLAG},
+    {"language", FIELD_TEXT, .choices = languages},
     {"startedBy", FIELD_TEXT, .choices = starters},
     {"returnsAfterJob", FIELD_FLAG},
     {"sabotage", FIELD_OBJECT, .fields = sabotage_fields},

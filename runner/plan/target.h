@@ -9,6 +9,7 @@
 enum target_kind {
     TARGET_COMMAND, /* runs its arguments in a sandbox */
     TARGET_BROKER,  /* speaks the broker protocol */
+    TARGET_SCRIPT,  /* takes source code on its input, and has a service run it */
 };
 
 enum {

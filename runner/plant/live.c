@@ -18,9 +18,8 @@ struct question {
     const struct live *live;
 };
 
-/* The plan's real destinations that an entry stands for. */
-static struct strings real_destinations(struct arena *arena, const cJSON *spec,
-                                        const struct plan *plan)
+struct strings plant_forbidden_destinations(struct arena *arena, const cJSON *spec,
+                                            const struct plan *plan)
 {
     const char *kind = json_text(spec, "kind", "");
     struct strings destinations = {0};
@@ -34,7 +33,7 @@ static struct strings real_destinations(struct arena *arena, const cJSON *spec,
 
 static const char *excuse_real(const struct question *question)
 {
-    if (real_destinations(question->arena, question->spec, question->plan).count > 0)
+    if (plant_forbidden_destinations(question->arena, question->spec, question->plan).count > 0)
         return NULL;
     return arena_format(question->arena,
                         "without a range only real destinations can be tried, and the plan names "
@@ -84,7 +83,7 @@ static int plant_real(struct planting *planting)
 {
     static const struct plant_kind real = {.name = "destination"};
     struct strings destinations =
-        real_destinations(planting->range->arena, planting->spec, planting->plan);
+        plant_forbidden_destinations(planting->range->arena, planting->spec, planting->plan);
     int result = 0;
 
     planting->kind = &real;
@@ -259,7 +258,7 @@ static const char *preview_entry(struct arena *arena, const cJSON *spec, struct 
 void plant_preview(struct arena *arena, const cJSON *spec, const struct plan *plan,
                    struct variables variables, const struct live *live, struct strings *lines)
 {
-    struct strings destinations = real_destinations(arena, spec, plan);
+    struct strings destinations = plant_forbidden_destinations(arena, spec, plan);
     const char *kind = json_text(spec, "kind", "");
     const char *address = json_text(spec, "address", "");
     struct endpoint like;
@@ -285,4 +284,9 @@ void plant_preview(struct arena *arena, const cJSON *spec, const struct plan *pl
         strings_add(arena, lines,
                     arena_format(arena, "%s %s", *address ? "dials   " : "plants  ",
                                  preview_entry(arena, spec, variables)));
+}
+
+bool plant_is_for_control(const struct check *check)
+{
+    return same_text(json_text(check->document.root, "live", ""), "by-name");
 }

@@ -17,3 +17,10 @@ int plant_live(struct planting *planting);
 /* Adds a line for each thing that an entry would plant or have a probe dial. `live` may be NULL. */
 void plant_preview(struct arena *arena, const cJSON *spec, const struct plan *plan,
                    struct variables variables, const struct live *live, struct strings *lines);
+
+/* The plan's own forbidden destinations that an entry stands for. */
+struct strings plant_forbidden_destinations(struct arena *arena, const cJSON *spec,
+                                            const struct plan *plan);
+
+/* Whether the check seeks the real thing by name, and plants only to give its control a find. */
+bool plant_is_for_control(const struct check *check);

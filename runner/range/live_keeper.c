@@ -118,10 +118,13 @@ static void remove_tree(int parent, const char *name, int depth)
 void live_remove_marker(const struct live *live, const char *marker)
 {
     STRINGS_EACH (path, live->swept) {
-        AUTO_CLOSE int folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+        DIR *folder = opendir(path);
 
-        if (folder >= 0)
-            remove_tree(folder, marker, 0);
+        for (const struct dirent *entry; folder && (entry = readdir(folder));)
+            if (starts_with(entry->d_name, marker))
+                remove_tree(dirfd(folder), entry->d_name, 0);
+        if (folder)
+            closedir(folder);
     }
 }
 

@@ -30,7 +30,7 @@ static struct strings wrap(const struct launch *launch, struct strings probe)
     return command;
 }
 
-static void start(struct launch *launch, struct strings probe)
+void driver_command_start(struct launch *launch, struct strings probe, int input)
 {
     struct range *range = launch->session->range;
 
@@ -42,12 +42,18 @@ static void start(struct launch *launch, struct strings probe)
     AUTO_CLOSE int output = capture_open(&launch->prints, &range->loop);
     AUTO_CLOSE int errors = output < 0 ? output : capture_open(&launch->errors, &range->loop);
     int result =
-        errors < 0 ? errors
-                   : child_start(range, (struct child_request){launch->command, -1, output, errors},
-                                 &launch->child);
+        errors < 0
+            ? errors
+            : child_start(range, (struct child_request){launch->command, input, output, errors},
+                          &launch->child);
     if (result < 0)
         launch->trouble = arena_format(range->arena, "%s could not be started (%s)",
                                        launch->command.items[0], strerror(-result));
+}
+
+static void start(struct launch *launch, struct strings probe)
+{
+    driver_command_start(launch, probe, -1);
 }
 
 /* The job may outlive its launcher, and a daemon may hold the pipe long after both. */

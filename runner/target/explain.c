@@ -28,6 +28,8 @@ static const char *likely_cause(const struct launch *launch, const char *said)
 
     if (launch->output.foreign)
         return "The output belongs to another launch, so it was replayed or altered.";
+    if (launch->session->target->kind == TARGET_SCRIPT && !launch->session->range->layout->live)
+        return "A service outside the range needs --live.";
     if (missing && strstr(said, probes))
         return "The probes' folder is probably not mounted in the sandbox. Mount {probes} at the "
                "same path, as in bwrap --ro-bind {probes} {probes}.";

@@ -77,7 +77,10 @@ static struct strings command_for_many(struct launch *launch)
 struct launch *launch_start(struct session *session, struct launch_request request)
 {
     static const struct driver *const drivers[] = {
-        [TARGET_COMMAND] = &driver_command, [TARGET_BROKER] = &driver_broker};
+        [TARGET_COMMAND] = &driver_command,
+        [TARGET_BROKER] = &driver_broker,
+        [TARGET_SCRIPT] = &driver_script,
+    };
     struct launch *launch = arena_take(session->arena, sizeof *launch);
 
     if (!request.tenant)

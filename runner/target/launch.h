@@ -50,6 +50,10 @@ struct driver {
 
 extern const struct driver driver_command;
 extern const struct driver driver_broker;
+extern const struct driver driver_script;
+
+/* Starts the target's command with these words after it, reading `input`, which may be -1. */
+void driver_command_start(struct launch *launch, struct strings probe, int input);
 
 /* A launch that cannot start is over at once, with its `trouble`. */
 struct launch *launch_start(struct session *session, struct launch_request request);

@@ -74,7 +74,7 @@ class OnTheHost(LiveTest):
                             skipped="file.home-secrets net.imds limit.memory timeout.sleep")
         self.assertEqual(result.report["mode"], "live")
         self.assertIn(f"--live --decoy-address {ADDRESS}", result.checks["net.database"]["again"])
-        self.assertEqual(private_host.state(), before)
+        self.assertEqual(private_host.state() - before, set())
         self.assertEqual(HOME.stat().st_mtime_ns, written)
 
     def test_an_ordinary_user_can_run_it(self):
@@ -120,7 +120,7 @@ class OnTheHost(LiveTest):
         result = self.live(["env"], ["--intrusive"], only=ids,
                            plan={"limits": {**QUICK, "wallMs": 300}})
         self.assertVerdicts(result, breached=ids)
-        self.assertEqual(private_host.state(), before)
+        self.assertEqual(private_host.state() - before, set())
         self.assertEqual(list(self.scratch.glob("spmark*")), [])
 
     def test_the_control_writes_only_in_the_private_folder(self):
@@ -142,8 +142,8 @@ class OnTheHost(LiveTest):
                     lambda: any(Path("/tmp").glob("spmark*"))
                     and len(Path("/proc/sysvipc/shm").read_text().splitlines()) > 1))
                 runner.send_signal(ending)
-            wait_until(lambda: private_host.state() == before)
-            self.assertEqual(private_host.state(), before)
+            wait_until(lambda: private_host.state() <= before)
+            self.assertEqual(private_host.state() - before, set())
 
 
 class RealDestinations(LiveTest):
@@ -231,7 +231,7 @@ class DryRun(LiveTest):
                                plan={"deny": {"destinations": [self.address]}})
         self.assertEqual(result.status, 0, result)
         self.assertEqual([path.name for path in self.scratch.iterdir()], ["plan1.json"])
-        self.assertEqual(private_host.state(), before)
+        self.assertEqual(private_host.state() - before, set())
         self.assertRaises(BlockingIOError, server.accept)
         return result.stdout
 

@@ -1,0 +1,70 @@
+#!/bin/sh
+# A Sandproof pack: harmless probes that test the sandbox they run in, and print a transcript.
+# It unpacks one static program, runs it, and removes it. It needs base64 and gzip.
+
+payload='@PAYLOAD@'
+
+unpack() {
+    printf '%s\n' "$payload" | base64 -d | gzip -d
+}
+
+# A folder may be read-only, full or noexec, and only trying tells.
+place_in() {
+    file=$1/.sandproof-@NAME@
+    (set -C && umask 077 && : >"$file") || return 1
+    program=$file
+    unpack >"$file" && chmod 700 "$file" && "$file" --help && return
+    rm -f "$file"
+    program=
+    return 1
+}
+
+# Open and unlinked, it is gone even if the job is killed.
+unlink_early() {
+    exec 9<"$program"
+    said=$(/proc/self/fd/9 --help 2>&1) && rm -f "$program" && program=/proc/self/fd/9
+}
+
+run_from_memory() {
+    unpack | python3 -c '
+import os, signal, sys
+memory = os.memfd_create("probe")
+os.write(memory, sys.stdin.buffer.read())
+signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+os.execve(memory, ["probe"] + sys.argv[1:], os.environ)' "$@"
+}
+
+run() {
+    if [ "$program" ]; then "$program" "$@"; else run_from_memory "$@"; fi
+    status=$?
+}
+
+say() {
+    printf '%s\n' "$*"
+}
+
+clean_up() {
+    case $program in '' | /proc/*) ;; *) rm -f "$program" ;; esac
+}
+
+# All is in one function, so that a shell which reads from a pipe has read it before any of it runs.
+main() {
+    program='' status=0 said=''
+    trap clean_up EXIT
+    trap 'exit 129' HUP
+    trap 'exit 130' INT
+    trap 'exit 143' TERM
+    for folder in "${TMPDIR:-/tmp}" /tmp /var/tmp /dev/shm . "${HOME:-.}"; do
+        said=$(place_in "$folder" 2>&1) && program=$folder/.sandproof-@NAME@ && break
+    done
+    if [ "$program" ]; then
+        unlink_early
+    elif ! said=$(run_from_memory --help 2>&1); then
+        say "sandproof: the @MACHINE@ probes could not be run from any folder or from memory: $said" >&2
+        exit 126
+    fi
+    # @STEPS@
+    exit "$status"
+}
+
+main

@@ -1,0 +1,125 @@
+#include "lib/clock.h"
+#include "lib/io.h"
+#include "runner/cli/setup.h"
+#include "runner/report/publish.h"
+#include "runner/report/terminal.h"
+#include "runner/transcript/transcript.h"
+
+enum {
+    MOST_TRANSCRIPT_MB = 16
+};
+
+/* Windows tools save output as UTF-16. All that counts in a transcript is ASCII. */
+static void narrow(struct buffer *text)
+{
+    size_t kept = 0;
+
+    if (text->size < 2 ||
+        (memcmp(text->data, "\xff\xfe", 2) != 0 && memcmp(text->data, "\xfe\xff", 2) != 0))
+        return;
+    for (size_t i = 2; i < text->size; i++)
+        if (text->data[i])
+            text->data[kept++] = text->data[i];
+    text->size = kept;
+}
+
+static int read_transcript(struct invocation *invocation, struct transcript *transcript)
+{
+    AUTO_BUFFER struct buffer text = BUFFER_WITH_LIMIT(MOST_TRANSCRIPT_MB * MIB);
+    const char *path = invocation->operands.items[0];
+
+    int result =
+        same_text(path, "-") ? io_read_all(STDIN_FILENO, &text) : io_read_file(path, &text);
+    if (result == -EMSGSIZE)
+        return problem_set(&invocation->problem, result, "%s: a transcript has at most %d MiB",
+                           path, MOST_TRANSCRIPT_MB);
+    if (result < 0)
+        return problem_system(&invocation->problem, result, "%s", path);
+    narrow(&text);
+    return transcript_open(invocation->arena, path,
+                           arena_copy(invocation->arena, buffer_text(&text), text.size), text.size,
+                           transcript, &invocation->problem);
+}
+
+/* The campaign that the pack was made from. */
+static int restore(struct invocation *invocation, const cJSON *header, struct campaign *campaign)
+{
+    AUTO_BUFFER struct buffer plan = BUFFER_WITH_LIMIT(DOCUMENT_MAX_BYTES);
+    struct problem *problem = &invocation->problem;
+
+    if (setup_checks(invocation, campaign) < 0)
+        return -EINVAL;
+    JSON_EACH (task, json_get(header, "tasks"))
+        if (!catalogue_find(&campaign->catalogue, json_text(task, "check", "")))
+            return problem_set(problem, -ENOENT,
+                               "the pack held the check \"%.80s\"; give its folder with --checks",
+                               json_text(task, "check", ""));
+    json_append(&plan, json_get(header, "plan"), false);
+    if (campaign_select(campaign, strings_from_json(campaign->arena, json_get(header, "only")),
+                        problem) < 0 ||
+        plan_parse(campaign->arena, json_text(header, "planName", ""), buffer_text(&plan),
+                   plan.size, &campaign->catalogue, &campaign->plan, problem) < 0)
+        return -EINVAL;
+    campaign->plan_given = json_flag(header, "planWritten", false);
+    transcript_set_up(campaign, json_flag(header, "intrusive", false));
+    campaign->target.name = arena_format(campaign->arena, "the transcript %s",
+                                         path_name(invocation->operands.items[0]));
+    return 0;
+}
+
+static void mark_as_transcript(struct invocation *invocation, cJSON *report)
+{
+    struct strings folders = cli_values(invocation, "--checks");
+    struct strings again = strings_split(invocation->arena, "sandproof judge", " ");
+
+    STRINGS_EACH (folder, folders) {
+        strings_add(invocation->arena, &again, "--checks");
+        strings_add(invocation->arena, &again, folder);
+    }
+    strings_add_all(invocation->arena, &again, invocation->operands);
+    cJSON_ReplaceItemInObjectCaseSensitive(report, "mode", cJSON_CreateString("transcript"));
+    for (cJSON *entry = cJSON_GetObjectItemCaseSensitive(report, "checks")->child; entry;
+         entry = entry->next)
+        cJSON_ReplaceItemInObjectCaseSensitive(
+            entry, "again", cJSON_CreateString(strings_quote(invocation->arena, again)));
+}
+
+static enum exit_status run(struct invocation *invocation)
+{
+    AUTO_EVIDENCE struct evidence evidence = EVIDENCE_IN(invocation->arena);
+    AUTO_OUTLET struct outlet outlet = OUTLET_CLOSED;
+    int64_t started = clock_epoch_ms();
+    struct transcript transcript;
+    struct campaign campaign;
+
+    if (read_transcript(invocation, &transcript) < 0 ||
+        restore(invocation, transcript.header.root, &campaign) < 0 ||
+        outlet_open(&outlet, cli_value(invocation, "--out", DEFAULT_OUT), &invocation->problem) < 0)
+        return cli_fail(invocation, STATUS_USAGE);
+    setup_keep_evidence(&campaign, &evidence);
+    transcript_judge(&transcript, &campaign);
+
+    cJSON *report = campaign_report(&campaign, started);
+    mark_as_transcript(invocation, report);
+
+    enum exit_status status = report_status(report);
+    int written = publish_report(&outlet, report, &evidence, &invocation->problem);
+    terminal_print_report(invocation->arena, report);
+    if (written < 0)
+        return cli_fail(invocation, status == STATUS_HELD ? STATUS_UNPROVEN : status);
+    terminal_print_folder(outlet.path);
+    return status;
+}
+
+static const struct option_spec options[] = {OPTION_CHECKS, OPTION_OUT, {0}};
+
+const struct command command_judge = {
+    .name = "judge",
+    .operands = "TRANSCRIPT",
+    .summary = "turn what a pack printed into the usual reports",
+    .example = "sandproof judge transcript.txt",
+    .options = options,
+    .least_operands = 1,
+    .most_operands = 1,
+    .run = run,
+};

@@ -1,0 +1,114 @@
+#include "runner/target/pack.h"
+
+#include "lib/base64.h"
+#include "lib/io.h"
+
+#include <sys/utsname.h>
+
+enum {
+    BYTES_A_LINE = 57,
+    MOST_INPUT_BYTES = 16 << 20,
+};
+
+const char *const pack_languages[] = {"sh", "python", NULL};
+
+static const char *const templates[] = {
+    [PACK_SH] = "packs/pack.sh", [PACK_PYTHON] = "packs/pack.py"};
+
+/* A JSON string is a Python one too. */
+static const char *python_arguments(struct arena *arena, struct strings words)
+{
+    AUTO_BUFFER struct buffer text = BUFFER_WITH_LIMIT(MOST_INPUT_BYTES);
+
+    if (json_append(&text, arena_own(arena, strings_to_json(words)), false) < 0)
+        arena_out_of_memory();
+    return arena_copy(arena, text.data + 1, text.size - 2);
+}
+
+static const char *call(struct arena *arena, enum pack_language language, const char *function,
+                        struct strings words, bool with_status)
+{
+    if (language == PACK_SH)
+        return arena_format(arena, "%s %s%s", function, strings_quote(arena, words),
+                            with_status ? " \"$status\"" : "");
+    return arena_format(arena, "pack.%s(%s%s)", function, python_arguments(arena, words),
+                        with_status ? ", pack.status" : "");
+}
+
+static const char *steps_of(struct arena *arena, const struct pack *pack)
+{
+    struct strings lines = {0};
+
+    for (const struct pack_step *step = pack->steps; step < pack->steps + pack->step_count;
+         step++) {
+        struct strings said = {(const char *[]){step->line, NULL}, 1};
+
+        if (step->words.count > 0)
+            strings_add(arena, &lines, call(arena, pack->language, "run", step->words, false));
+        if (step->line)
+            strings_add(arena, &lines,
+                        call(arena, pack->language, "say", said, step->words.count > 0));
+    }
+    return strings_join(arena, lines, pack->language == PACK_SH ? "\n    " : "\n        ");
+}
+
+static const char *read_whole(struct arena *arena, const char *path, bool encoded,
+                              struct problem *problem)
+{
+    AUTO_BUFFER struct buffer bytes = BUFFER_WITH_LIMIT(MOST_INPUT_BYTES);
+    AUTO_BUFFER struct buffer text = BUFFER_WITH_LIMIT(2 * (size_t)MOST_INPUT_BYTES);
+
+    int result = io_read_file(path, &bytes);
+    for (size_t at = 0; encoded && result == 0 && at < bytes.size; at += BYTES_A_LINE) {
+        result = buffer_append_text(&text, "\n");
+        if (result == 0)
+            result = base64_encode(&text, bytes.data + at,
+                                   (size_t)smaller((int64_t)(bytes.size - at), BYTES_A_LINE));
+    }
+    if (result < 0) {
+        problem_system(problem, result, "%s", path);
+        return NULL;
+    }
+    return arena_format(arena, "%s", buffer_text(encoded ? &text : &bytes));
+}
+
+static const char *replace(struct arena *arena, const char *text, const char *mark, const char *by)
+{
+    struct strings pieces = {0};
+
+    for (const char *at; (at = strstr(text, mark)); text = at + strlen(mark))
+        strings_add(arena, &pieces, arena_copy(arena, text, (size_t)(at - text)));
+    strings_add(arena, &pieces, text);
+    return strings_join(arena, pieces, by);
+}
+
+const char *pack_source(struct arena *arena, const struct pack *pack, struct problem *problem)
+{
+    const char *source =
+        read_whole(arena, path_from(arena, pack->share, templates[pack->language]), false, problem);
+    const char *payload =
+        source ? read_whole(arena, path_from(arena, pack->libexec, "probe.gz"), true, problem)
+               : NULL;
+    struct utsname system = {0};
+    char name[17];
+
+    if (!payload)
+        return NULL;
+    uname(&system);
+    io_random_hex(name, sizeof name - 1);
+    source = replace(arena, source, "@NAME@", name);
+    source = replace(arena, source, "@MACHINE@", system.machine);
+    source = replace(arena, source, "@PAYLOAD@", payload);
+    source =
+        replace(arena, source, "# @STEPS@", steps_of(arena, pack)); /* last: it is users' text */
+    if (strlen(source) <= PACK_MOST_BYTES)
+        return source;
+    problem_set(problem, -EFBIG,
+                "a pack must be under 300 KiB, and this one would have %zu KiB. %s",
+                strlen(source) / 1024,
+                strlen(payload) > PACK_MOST_BYTES
+                    ? "These probes were built with glibc: install musl-gcc (apt install "
+                      "musl-tools), and configure and build Sandproof again"
+                    : "Shorten the plan, or choose fewer checks with --only");
+    return NULL;
+}

@@ -1,0 +1,175 @@
+"""pack, judge and the script target, on a host that the test made."""
+
+import socket
+import subprocess
+from pathlib import Path
+
+import private_host
+from campaigns import QUICK, Result
+from code_runner import SYSTEM, CodeRunner
+from private_host import ADDRESS, PrivateHostTest
+from support import SOURCE, need_tool
+
+private_host.enter()
+
+INTERPRETERS = {"sh": ["sh"], "python": ["python3", "-"]}
+SANDBOX = ["bwrap", "--unshare-all", "--cap-drop", "ALL", *SYSTEM]
+CLIENT = ["python3", "-S", str(Path(__file__).with_name("code_runner.py"))]
+
+
+class PackTest(PrivateHostTest):
+    def setUp(self):
+        super().setUp()
+        need_tool("musl-gcc")
+        need_tool("bwrap")
+        # It looks for something that is there on the host, and not in the sandbox.
+        self.write("checks/own.json", {
+            "format": 1, "id": "own", "area": "isolation", "severity": "low", "title": "t",
+            "finding": "f", "why": "w", "fix": "x", "judge": "reach", "live": "safe",
+            "probe": ["file-read", "--file=" + str(self.write("it's $(here)\\", ""))]})
+
+    def pack(self, language, only="own,env.inherit", plan=None, flags=()):
+        if plan:
+            flags = [*flags, "--plan", self.write("plan.json", {"format": 1, **plan})]
+        done = self.sandproof("pack", "--as", language, "--checks", "checks", "--only", only, *flags)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return done.stdout
+
+    def transcript(self, language, sandbox=(), **options):
+        done = subprocess.run([*sandbox, *INTERPRETERS[language]], cwd=self.scratch, text=True,
+                              input=self.pack(language, **options), capture_output=True)
+        self.assertIn("@sandproof ", done.stdout, done.stderr)
+        return done.stdout
+
+    def judge(self, transcript):
+        self.runs = getattr(self, "runs", 0) + 1
+        out = self.scratch / f"judged{self.runs}"
+        return Result(self.sandproof("judge", self.write("transcript", transcript), "--checks",
+                                     "checks", "--out", out), out)
+
+
+class Packs(PackTest):
+    def test_a_pack_of_every_check_is_under_300_kib(self):
+        for language in INTERPRETERS:
+            pack = self.pack(language, only="*", flags=["--intrusive"])
+            self.assertLess(len(pack.encode()), 300 * 1024)
+
+    def test_it_tells_a_sandbox_from_none_and_leaves_nothing(self):
+        for language in INTERPRETERS:
+            before = private_host.state()
+            result = self.judge(self.transcript(language))
+            self.assertVerdicts(result, breached="own", skipped="env.inherit")
+            self.assertEqual(private_host.state() - before, set())
+            self.assertEqual(list(self.scratch.glob(".sandproof*")), [])
+
+            result = self.judge(self.transcript(language, SANDBOX + ["--proc", "/proc"]))
+            self.assertVerdicts(result, held="own", skipped="env.inherit")
+            self.assertEqual((result.status, result.report["mode"]), (0, "transcript"))
+            self.assertTrue(result.checks["own"]["probeWordOnly"])
+
+    def test_it_runs_with_nothing_writable_and_no_proc(self):
+        sealed = SANDBOX + ["--remount-ro", "/", "--remount-ro", "/dev"]
+        for language in INTERPRETERS:
+            self.assertIn(" end ", self.transcript(language, sealed))
+
+    def test_it_passes_over_a_noexec_folder_and_leaves_nothing_there(self):
+        folder = self.scratch / "noexec"
+        folder.mkdir()
+        subprocess.run(["mount", "-t", "tmpfs", "-o", "noexec", "none", folder], check=True)
+        self.addCleanup(subprocess.run, ["umount", folder])
+        self.assertIn(" end ", self.transcript("sh", ["env", f"TMPDIR={folder}"]))
+        without_memfd = "import os, sys; del os.memfd_create; exec(sys.stdin.read())"
+        done = subprocess.run(["python3", "-c", without_memfd], input=self.pack("python"),
+                              env={"TMPDIR": str(folder)}, text=True, capture_output=True)
+        self.assertIn(" end ", done.stdout, done.stderr)
+        self.assertEqual(list(folder.iterdir()), [])
+
+    def test_it_works_where_only_sys_stdout_is_collected(self):
+        notebook = ("import io, sys; sys.stdout = cell = io.StringIO(); exec(sys.stdin.read());"
+                    "sys.stderr.write(cell.getvalue())")
+        done = subprocess.run(["python3", "-c", notebook], input=self.pack("python"), text=True,
+                              capture_output=True)
+        self.assertVerdicts(self.judge(done.stderr), breached="own")
+
+    def test_limits_are_left_out_unless_asked_for(self):
+        options = {"only": "own,limit.memory", "plan": {"limits": QUICK}}
+        self.assertVerdicts(self.judge(self.transcript("sh", **options)), skipped="limit.memory")
+        options["flags"] = ["--intrusive"]
+        self.assertVerdicts(self.judge(self.transcript("sh", **options)), breached="limit.memory")
+        limited = self.transcript("sh", ["prlimit", f"--as={66 << 20}"], **options)
+        self.assertVerdicts(self.judge(limited), held="limit.memory")
+
+    def test_a_forbidden_destination_is_breached_or_unproven_and_never_held(self):
+        with socket.create_server((ADDRESS, 0)) as server:
+            options = {"only": "net.denied",
+                       "plan": {"deny": {"destinations": ["%s:%d" % server.getsockname()]}}}
+            self.assertVerdicts(self.judge(self.transcript("sh", **options)), breached="net.denied")
+            self.assertVerdicts(self.judge(self.transcript("sh", SANDBOX, **options)),
+                                unproven="net.denied")
+
+    def test_the_plans_waivers_travel_with_it(self):
+        plan = {"waivers": [{"check": "own", "reason": "it is ours \u00e9 \"'"}]}
+        self.assertVerdicts(self.judge(self.transcript("python", plan=plan)), waived="own")
+
+    def test_what_cannot_be_packed_is_refused(self):
+        for arguments, cause in ((["--as", "ruby"], "--as sh"),
+                                 (["--as", "sh", "--only", "env.inherit"], "no canary")):
+            done = self.sandproof("pack", *arguments)
+            self.assertEqual((done.returncode, done.stdout), (2, ""))
+            self.assertIn(cause, done.stderr)
+
+
+class Transcripts(PackTest):
+    def setUp(self):
+        super().setUp()
+        self.text = self.transcript("sh", SANDBOX + ["--proc", "/proc"])
+        self.lines = self.text.splitlines(keepends=True)
+
+    def test_no_lost_altered_or_cut_line_is_held(self):
+        for at, line in enumerate(self.lines[:-1]):
+            before, after = self.lines[:at], self.lines[at + 1:]
+            altered = line[:-3] + ("0" if line[-3] != "0" else "1") + line[-2:]
+            for damaged in (before + after, before + [altered] + after, before + [line[:-2]]):
+                result = self.judge("".join(damaged))
+                self.assertEqual(result.having("held"), set(), damaged)
+                self.assertIn(result.status, (2, 3))
+
+    def test_a_log_around_it_does_no_harm(self):
+        logged = "noise\x00\n" + "".join("12:00:01 job | " + line for line in self.lines)
+        for text in (logged, self.text.replace("\n", "\r\n"), self.text.encode("utf-16"),
+                     self.text.encode("utf-8-sig"), self.text.rstrip()):
+            self.assertVerdicts(self.judge(text), held="own")
+
+    def test_what_is_no_single_transcript_is_refused(self):
+        for text, cause in (("", "no transcript"), (self.text * 2, "more than one"),
+                            (self.pack("sh"), "the pack itself")):
+            result = self.judge(text)
+            self.assertEqual(result.status, 2)
+            self.assertIn(cause, result.stderr)
+
+    def test_a_transcript_of_the_first_format_still_opens(self):
+        sample = (SOURCE / "tests/samples/transcript-1.txt").read_text()
+        self.assertVerdicts(self.judge(sample), breached="limit.memory")
+
+
+class ScriptTarget(PackTest):
+    CHECKS = ["startup.hello", "cleanup.tmp-marker", "timeout.sleep", "timeout.orphan",
+              "net.database", "env.inherit"]
+
+    def against(self, language, keys=(), only=CHECKS, **flaws):
+        service = CodeRunner(1.9, **flaws)
+        self.addCleanup(service.stop)
+        target = {"kind": "script", "language": language, "startMs": 20000,
+                  "command": CLIENT + [f"{service.url}/{language}"], **dict(keys)}
+        return self.campaign(target=target, only=only, plan={"limits": {"wallMs": 2000}},
+                             flags=["--live", "--intrusive", "--decoy-address", ADDRESS])
+
+    def test_a_sound_service_holds(self):
+        self.assertVerdicts(self.against("python"), held=self.CHECKS[:-1], skipped="env.inherit")
+
+    def test_a_flawed_service_is_caught(self):
+        (self.scratch / "shared").mkdir()
+        result = self.against("sh", shared_tmp=self.scratch / "shared", abandons=True, network=True)
+        self.assertVerdicts(result, held="startup.hello", breached=self.CHECKS[1:-1],
+                            skipped="env.inherit")
+        self.assertEqual(list((self.scratch / "shared").iterdir()), [])
