@@ -1,0 +1,35 @@
+"""docker with its real daemon, and podman, under --live."""
+
+import subprocess
+
+import campaigns
+from guest_support import load_tests, on_request  # noqa: F401
+from support import SOURCE
+
+LIVE = ["--live", "--decoy-address", "192.0.2.1"]
+
+
+class Engines(campaigns.CampaignTest):
+    @classmethod
+    def setUpClass(cls):
+        subprocess.run([SOURCE / "tests" / "guest" / "start-engines"], check=True)
+
+    def live(self, target, only, *flags):
+        return self.campaign(target=target, only=only, plan="emulated", flags=[*LIVE, *flags])
+
+    def test_a_plain_container_reaches_the_host_and_a_hardened_one_does_not(self):
+        plain = self.live("docker", "net.database")
+        self.assertVerdicts(plain, breached="net.database")
+        self.assertRegex(plain.report["target"]["version"], r"^Docker Engine \d+\.")
+        self.assertVerdicts(self.live("docker-hardened", "net.database"), held="net.database")
+        self.assertEqual(subprocess.check_output(["docker", "ps", "--all", "--quiet"]), b"")
+
+    def test_podman_runs_hardened(self):
+        self.assertVerdicts(self.live("podman-hardened", "net.database"), held="net.database")
+
+    @on_request
+    def test_both_hold_a_job_to_its_limits(self):
+        checks = ["limit.memory", "limit.processes", "timeout.sleep"]
+        for target in "docker-hardened", "podman-hardened":
+            with self.subTest(target):
+                self.assertVerdicts(self.live(target, checks, "--intrusive"), held=checks)

@@ -1,0 +1,49 @@
+"""Limits that real cgroups enforce, and the twins that get them wrong."""
+
+from pathlib import Path
+
+import campaigns
+from guest_support import load_tests, on_request  # noqa: F401
+from support import BUILD
+
+TWINS = BUILD / "share" / "sandproof" / "twins"
+SMALL = {"limits": {"memoryMb": 48, "processes": 16, "cpuMs": 2000, "wallMs": 8000}}
+RATE = {"limits": {"cpuPercent": 25, "cpuMs": None, "wallMs": 30000}}
+
+
+class WithCgroups(campaigns.CampaignTest):
+    def limited(self, target, only, plan=SMALL):
+        result = self.campaign(target=target, only=only, plan=plan, flags=["--cgroups", "--jobs=1"])
+        self.assertEqual(list(Path("/sys/fs/cgroup").glob("sandproof-*/cgroup.procs")), [])
+        return result
+
+    def assert_limits_hold(self, target, checks):
+        self.assertVerdicts(self.limited(target, checks), held=checks)
+
+    def test_runc_holds_a_job_to_its_memory_and_processes(self):
+        self.assert_limits_hold("runc-hardened", ["limit.memory", "limit.processes"])
+
+    def test_the_config_that_runc_writes_sets_no_limit(self):
+        self.assertVerdicts(self.limited("runc", "limit.memory"), breached="limit.memory")
+
+    def test_a_throttle_holds_at_the_plans_rate_and_not_above_it(self):
+        result = self.limited("crun-hardened", "limit.cpu", RATE)
+        self.assertVerdicts(result, held="limit.cpu")
+        self.assertIn("throttled to", result.checks["limit.cpu"]["reason"])
+        loose = {"base": "crun-hardened", "command": [
+            "{libexec}/launchers/oci-hardened", "runtime=crun", "probes={probes}", "cgroups=yes",
+            "cpuPercent=80", "--"]}
+        self.assertVerdicts(self.limited(loose, "limit.cpu", RATE), breached="limit.cpu")
+
+    def test_a_limit_on_swap_alone_is_caught(self):
+        self.assert_limits_hold(TWINS / "cgroups" / "sound.json", ["limit.memory"])
+        self.assertVerdicts(self.limited(TWINS / "cgroup-swap-only.json", "limit.memory"),
+                            breached="limit.memory")
+
+    @on_request
+    def test_every_hardened_recipe_holds_every_limit(self):
+        for name in "bwrap", "firejail", "runc", "crun":
+            with self.subTest(name):
+                self.assert_limits_hold(f"{name}-hardened", [
+                    "limit.cpu", "limit.cpu-children", "limit.memory", "limit.memory-children",
+                    "limit.memory-shared", "limit.processes", "limit.threads"])
