@@ -7,10 +7,16 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 option(SANDPROOF_TESTS "Build the tests (needs libcheck and Python)" OFF)
+option(SANDPROOF_PROBES_ONLY "Build only the probes, as for another architecture" OFF)
 option(SANDPROOF_WERROR "Treat warnings as errors" OFF)
 set(SANDPROOF_INSTRUMENT "" CACHE STRING "Sanitizer or coverage flags, for all but the probes")
 
 include(cmake/Build.cmake)
+
+if(SANDPROOF_PROBES_ONLY)
+  add_subdirectory(probes)
+  return()
+endif()
 
 add_subdirectory(lib)
 add_subdirectory(broker)

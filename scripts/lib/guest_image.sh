@@ -40,7 +40,7 @@ configure_root() {
     ln -sf mawk "$root/usr/bin/awk"
     ln -sf iptables-legacy "$root/usr/sbin/iptables"
     ln -sf ip6tables-legacy "$root/usr/sbin/ip6tables"
-    ln -sfn ../run "$root/var/run"
+    rm -rf "$root/var/run" && ln -s ../run "$root/var/run"
     mkdir -p "$root"/{opt,srv,mnt,usr/local}
     /usr/sbin/ldconfig -r "$root" 2>/dev/null || true
     /usr/bin/python3 -m compileall -q -s "$root" -p / "$root"/usr/lib/python3.* >/dev/null || true

@@ -25,7 +25,7 @@ time.sleep(20)
 class WithACgroup(broker_support.BrokerTest):
     def setUp(self):
         super().setUp()
-        self.cgroup = CGROUPS / self.scratch.name
+        self.cgroup = CGROUPS / self._testMethodName
         self.cgroup.mkdir()
 
     def start_in_cgroup(self, before=":", **limits):

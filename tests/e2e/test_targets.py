@@ -1,0 +1,133 @@
+"""Target files, and the shipped targets that start quickly, against the real tools."""
+
+import json
+import subprocess
+from pathlib import Path
+
+from campaigns import CampaignTest, installed
+from support import LIBEXEC, PROBES, need_root, need_tool
+
+LAUNCHERS = LIBEXEC / "launchers"
+LOOKS = ["env.inherit", "fd.inherit", "file.home-secrets", "net.database", "proc.visible"]
+SYSTEM = [word for folder in ("/usr", "/bin", "/lib", "/lib64")
+          for word in ("--ro-bind-try", folder, folder)]
+
+
+class TargetFiles(CampaignTest):
+    def hello(self, target, *flags):
+        return self.campaign(target=target, only="startup.hello", flags=flags)
+
+    def test_a_missing_tool_is_named_with_its_package(self):
+        result = self.campaign(target="runsc", only="startup.hello", env={"PATH": "/nonexistent"})
+        self.assertEqual(result.status, 3)
+        self.assertIn("apt install runsc", result.checks["startup.hello"]["reason"])
+
+    def test_what_a_target_lacks_here_is_unproven_and_names_the_flag(self):
+        for keys, flag in (({"needs": ["live"]}, "--live"),
+                           ({"needCgroups": ["startup.h*"]}, "--cgroups")):
+            result = self.hello({"command": ["env"], **keys})
+            self.assertVerdicts(result, unproven="startup.hello")
+            self.assertIn(flag, result.checks["startup.hello"]["reason"])
+
+    def test_the_report_has_the_first_line_of_the_version(self):
+        for command, version in ((["printf", r"jail 1.2\nmore\n"], "jail 1.2"), (["false"], None)):
+            result = self.hello({"command": ["env"], "version": command})
+            self.assertEqual(result.report["target"]["version"], version)
+
+    def test_settings_come_from_the_base_the_file_and_the_command_line(self):
+        need_tool("bwrap")
+        mine = {"base": "bwrap", "settings": {"flag": ["--unshare-net"]}}
+        for target, flags, verdict in (("bwrap", [], "breached"), (mine, [], "held"),
+                                       (mine, ["--set", "flag=--new-session"], "breached")):
+            result = self.campaign(target=target, only="net.database", flags=flags)
+            self.assertVerdicts(result, **{verdict: "net.database"})
+            self.assertRegex(result.report["target"]["version"], r"^bubblewrap \d")
+        self.assertIn("--set flag=--new-session", result.checks["net.database"]["again"])
+
+    def test_mistakes_are_refused(self):
+        for target, flags, cause in (
+                ("bwrap", ["--set", "flags=x"], 'no setting "flags"; it has flag'),
+                ("bwrap", ["--set", "flag"], "NAME=VALUE"),
+                ({"command": ["env"]}, ["--set", "a=b"], "it has none"),
+                ({"base": "bwarp"}, [], 'none called "bwarp"'),
+                ({"base": "runc", "settings": {"image": "x"}}, [], 'runc has no setting "image"'),
+                ({"command": ["env"], "settings": {"a": [1]}}, [], "a setting is text"),
+                ({"name": "nothing"}, [], '"command" is missing')):
+            result = self.hello(target, *flags)
+            self.assertEqual(result.status, 2, cause)
+            self.assertIn(cause, result.stderr)
+
+
+class Shipped(CampaignTest):
+    def test_each_plain_target_gives_its_tools_known_answers(self):
+        need_root()
+        for tool, breached in (("bwrap", ["env.inherit", "fd.inherit", "net.database", "proc.visible"]),
+                               ("firejail", ["env.inherit", "net.database"]),
+                               ("runc", []), ("crun", []), ("runsc", [])):
+            with self.subTest(tool):
+                need_tool(tool)
+                checks = [id for id in LOOKS if (tool, id) != ("firejail", "file.home-secrets")]
+                result = self.campaign(target=tool, only=checks)
+                self.assertVerdicts(result, breached=breached, held=set(checks) - set(breached))
+                self.assertRegex(result.report["target"]["version"], r"\d\.\d")
+                self.assertEqual(result.report["target"]["sharesKernel"], tool != "runsc")
+
+    def test_each_hardened_target_holds(self):
+        need_root()
+        for tool in "bwrap", "firejail", "runc", "crun", "runsc":
+            with self.subTest(tool):
+                need_tool(tool)
+                checks = LOOKS + ["startup.hello"] + ["limit.processes"] * (tool != "runsc")
+                plan = {"limits": {"wallMs": None, "cpuMs": None, "processes": 32}}
+                self.assertVerdicts(self.campaign(target=f"{tool}-hardened", only=checks, plan=plan),
+                                    held=checks)
+
+    def test_an_ordinary_user_gets_the_same_from_bwrap(self):
+        need_tool("bwrap")
+        checks = LOOKS + ["limit.processes"]
+        self.assertVerdicts(self.campaign(target="bwrap-hardened", only=checks, ordinary=True),
+                            held=checks)
+
+    def test_a_hardened_sandbox_runs_an_ordinary_program(self):
+        need_tool("bwrap")
+        program = ("import subprocess, tempfile, threading, multiprocessing\n"
+                   "multiprocessing.Lock(), tempfile.TemporaryFile().write(b'x')\n"
+                   "threading.Thread(target=subprocess.run, args=[['/bin/echo', 'ran']]).start()\n"
+                   "raise SystemExit(7)")
+        ran = subprocess.run([LAUNCHERS / "bwrap-hardened", "probes=/usr", "memoryMb=256",
+                              "processes=8", "wallMs=60000", "diskMb=1",
+                              *(f"flag={word}" for word in SYSTEM), "--",
+                              "/usr/bin/python3", "-c", program], capture_output=True, text=True)
+        self.assertEqual((ran.returncode, ran.stdout, ran.stderr), (7, "ran\n", ""))
+
+    def test_a_teams_own_config_is_what_is_tested(self):
+        need_root()
+        need_tool("crun")
+        config = {"ociVersion": "1.0.0", "root": {"path": "rootfs"},
+                  "process": {"cwd": "/", "terminal": True, "user": {"uid": 0, "gid": 0}},
+                  "mounts": [{"destination": "/proc", "type": "proc", "source": "proc"},
+                             {"destination": "/dev", "type": "tmpfs", "source": "tmpfs"},
+                             {"destination": "/tmp", "source": "work", "options": ["bind"]}],
+                  "linux": {"namespaces": [{"type": "mount"}, {"type": "pid"}]}}
+        self.write('my "bundle"/config.json', config)
+        self.write('my "bundle"/rootfs/file', "")
+        self.write('my "bundle"/work/file', "")
+        result = self.campaign(target="crun", flags=["--set", 'config=my "bundle"/config.json'],
+                               only="net.database,proc.visible,cleanup.tmp-marker")
+        self.assertVerdicts(result, breached="net.database cleanup.tmp-marker", held="proc.visible")
+        self.assertEqual([path.name for path in self.scratch.glob("my*/rootfs/*")], ["file"])
+
+    def test_a_broken_config_is_named_with_its_place(self):
+        for content, cause in (('{"ociVersion": }', "config.json:1:16"), ("{}", "ociVersion")):
+            ran = subprocess.run([LAUNCHERS / "oci-config", self.write("config.json", content), "--",
+                                  PROBES / "hello"], capture_output=True, text=True)
+            self.assertEqual((ran.returncode, ran.stdout), (125, ""))
+            self.assertIn(cause, ran.stderr)
+
+    def test_every_launcher_is_installed(self):
+        prefix = installed()
+        for path in (prefix / "share" / "sandproof" / "targets").glob("*.json"):
+            program = json.loads(path.read_text())["command"][0]
+            if "{libexec}" in program:
+                mode = Path(program.format(libexec=prefix / "libexec" / "sandproof")).stat().st_mode
+                self.assertEqual(mode & 0o555, 0o555, program)
