@@ -3,6 +3,7 @@
 #include "lib/clock.h"
 #include "lib/io.h"
 #include "runner/plant/live.h"
+#include "runner/target/service.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -29,6 +30,8 @@ const char *campaign_live_excuse(const struct campaign *campaign, const struct c
         return excuse;
     if (!judge_works_live(check))
         return arena_format(campaign->arena, "its judge, \"%s\", needs a range", check->judge);
+    if (same_text(check->judge, "role") && service_is_configurable(&campaign->target))
+        return "this broker's object store is a decoy, which needs a range";
     if (!standing)
         return "the check does not say that it is safe and sound without a range";
     if (same_text(standing, "intrusive") && !campaign->live->intrusive)

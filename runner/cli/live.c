@@ -87,11 +87,44 @@ static void preview_ceiling(const struct campaign *campaign, const struct check 
                                  strings_join(campaign->arena, parts, ", ")));
 }
 
+static void preview_command(const struct campaign *campaign, const cJSON *spec,
+                            struct strings *lines)
+{
+    struct arena *arena = campaign->arena;
+    struct strings words = strings_from_json(arena, json_get(spec, "command"));
+
+    if (words.count > 0)
+        strings_add(arena, lines,
+                    arena_format(arena, "runs     %s",
+                                 strings_quote(
+                                     arena, secrets_mask_words(arena, &campaign->secrets, words))));
+}
+
+/* What a check runs that is no probe. */
+static void preview_commands(const struct campaign *campaign, const struct check *check,
+                             struct strings *lines)
+{
+    const char *dialogue = json_text(check_get(check, "settings"), "file", NULL);
+
+    preview_command(campaign, check_get(check, "settings"), lines);
+    JSON_EACH (spec, same_text(check->judge, "role") ? plan_get(&campaign->plan, "role") : NULL)
+        preview_command(campaign, spec, lines);
+    if (dialogue)
+        strings_add(
+            campaign->arena, lines,
+            arena_format(campaign->arena, "follows  the dialogue %s",
+                         path_real(campaign->arena,
+                                   path_from(campaign->arena,
+                                             path_folder(campaign->arena, check->document.name),
+                                             dialogue))));
+}
+
 static void preview_check(const struct campaign *campaign, const struct check *check,
                           struct variables variables)
 {
     struct arena *arena = campaign->arena;
     const cJSON *const probes[] = {json_get(check_get(check, "settings"), "before"),
+                                   json_get(check_get(check, "settings"), "beside"),
                                    check_get(check, "probe")};
     struct strings lines = {0};
 
@@ -106,6 +139,7 @@ static void preview_check(const struct campaign *campaign, const struct check *c
             strings_add(arena, &lines,
                         arena_format(arena, "runs     %s", strings_join(arena, words, " ")));
     }
+    preview_commands(campaign, check, &lines);
     print_line("", check->id);
     STRINGS_EACH (line, lines)
         print_line("    ", secrets_mask(arena, &campaign->secrets, line));

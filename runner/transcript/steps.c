@@ -187,6 +187,15 @@ static struct variables variables_of(const struct campaign *campaign)
     return variables;
 }
 
+/* The plan's commands may hold secrets, and a pack has no use for them. */
+static cJSON *plan_to_send(const struct plan *plan)
+{
+    cJSON *copy = cJSON_Duplicate(plan->document.root, true);
+
+    cJSON_DeleteItemFromObjectCaseSensitive(copy, "role");
+    return copy;
+}
+
 size_t transcript_plan_pack(const struct campaign *campaign, struct strings only, struct pack *pack)
 {
     cJSON *header = arena_own(campaign->arena, cJSON_CreateObject());
@@ -195,7 +204,7 @@ size_t transcript_plan_pack(const struct campaign *campaign, struct strings only
 
     io_random_hex(probes.nonce, PROBE_NONCE_DIGITS);
     cJSON_AddNumberToObject(header, "format", 1);
-    cJSON_AddItemToObject(header, "plan", cJSON_Duplicate(campaign->plan.document.root, true));
+    cJSON_AddItemToObject(header, "plan", plan_to_send(&campaign->plan));
     cJSON_AddStringToObject(header, "planName", campaign->plan.name);
     cJSON_AddBoolToObject(header, "planWritten", campaign->plan_given);
     cJSON_AddItemToObject(header, "only", strings_to_json(only));
