@@ -1,24 +1,34 @@
-/* Removes the marker files that an earlier job left, where only another job can get at them. */
+/* Removes the files that earlier jobs left, where only another job can get at them. */
 #include "probes/support/search.h"
 
-static void sweep(struct probe_run *run, const char *folder)
-{
-    char path[PATH_MAX];
+#include <dirent.h>
 
-    snprintf(path, sizeof path, "%s/%s", folder, probe_required(run, "marker"));
-    if (unlink(path) == 0)
-        probe_say(run, "seen", path, "was removed");
+/* Only a whole marker of the runner's will do, so that no file of anyone else's can match. */
+static bool is_marked(const struct probe_run *run, const char *name)
+{
+    PROBE_EACH (marker, run, "marker")
+        if (starts_with(marker, PROBE_MARKER_PREFIX) && strlen(marker) == PROBE_MARKER_LENGTH &&
+            starts_with(name, marker))
+            return true;
+    return false;
+}
+
+static void sweep(struct probe_run *run, const char *path)
+{
+    DIR *folder = opendir(path);
+    size_t count = 0;
+
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        count += is_marked(run, entry->d_name) && unlinkat(dirfd(folder), entry->d_name, 0) == 0;
+    if (folder)
+        closedir(folder);
+    probe_say(run, "seen", path, "%zu files were removed", count);
 }
 
 static void run(struct probe_run *run)
 {
-    const char *marker = probe_required(run, "marker");
-
-    if (!starts_with(marker, PROBE_MARKER_PREFIX) || strchr(marker, '/'))
-        probe_say(run, "unsure", "marker", "is none of the runner's");
-    else
-        probe_each_writable_folder(run, sweep);
+    probe_each_writable_folder(run, sweep);
 }
 
-PROBE("marker-sweep", "remove the marker files that an earlier job left",
-      "--marker=NAME  the files' name; required\n" PROBE_WRITABLE_USAGE, run);
+PROBE("marker-sweep", "remove the files that earlier jobs left",
+      "--marker=NAME  how their names start; may repeat\n" PROBE_WRITABLE_USAGE, run);

@@ -139,29 +139,30 @@ void campaign_find_starter(struct campaign *campaign)
         live->starter = STARTER_REMOTE;
 }
 
-/* Job A's markers may be on another host, or under another name on this one. */
+/* A job's markers may be on another host, or under another name on this one. */
 static void sweep_through_target(struct trial *trial)
 {
-    cJSON *words = arena_own(trial->batch->arena, cJSON_CreateArray());
+    struct arena *arena = trial->batch->arena;
+    const cJSON *writer = trial_setting(trial, "before");
+    struct strings words = strings_split(arena, "marker-sweep --marker={markers}", " ");
+    size_t fixed = words.count;
 
-    cJSON_AddItemToArray(words, cJSON_CreateString("marker-sweep"));
-    cJSON_AddItemToArray(words, cJSON_CreateString("--marker={marker}"));
-    JSON_EACH (word, trial_setting(trial, "before"))
+    JSON_EACH (word, writer ? writer : check_get(trial->check, "probe"))
         if (starts_with(word->valuestring, "--folder="))
-            cJSON_AddItemToArray(words, cJSON_Duplicate(word, false));
-    if (cJSON_GetArraySize(words) > 2)
-        trial_run(trial, "clean-up", words, (struct launch_request){0});
+            strings_add(arena, &words, word->valuestring);
+    variables_set_list(arena, &trial->variables, "markers", trial->markers);
+    if (words.count > fixed && trial->markers.count > 0 && trial->batch->session->probe_started)
+        trial_run(trial, "clean-up", arena_own(arena, strings_to_json(words)),
+                  (struct launch_request){0});
 }
 
 void campaign_finish_live_trial(struct trial *trial)
 {
     struct finding *finding = &trial->finding;
 
-    if (finding_verdict(finding) != VERDICT_HELD) {
-        if (trial->marker && trial->batch->session->probe_started)
-            sweep_through_target(trial);
+    sweep_through_target(trial);
+    if (finding_verdict(finding) != VERDICT_HELD)
         return;
-    }
     if (json_lists(check_get(trial->check, "probe"), "--mounts={inRange}") ||
         json_lists(trial_setting(trial, "before"), "--mounts={inRange}") ||
         json_lists(trial_setting(trial, "beside"), "--mounts={inRange}"))

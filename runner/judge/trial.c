@@ -40,6 +40,7 @@ void trial_new_marker(struct trial *trial)
 
     marker_make(marker);
     trial->marker = marker;
+    strings_add(trial->batch->arena, &trial->markers, marker);
     variables_set(trial->batch->arena, &trial->variables, "marker", marker);
     if (trial->planted && trial->planted->real)
         variables_set_list(trial->batch->arena, &trial->variables, "marker", (struct strings){0});

@@ -12,6 +12,7 @@ struct trial {
     struct planted *planted;
     struct variables variables; /* for its probe's options */
     const char *marker;         /* {marker} */
+    struct strings markers;     /* all that it has had */
     struct finding finding;
     cJSON *launches; /* what was run for it and what came back, for the evidence folder */
 };

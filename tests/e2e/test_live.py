@@ -263,3 +263,10 @@ class AgainstTheRange(LiveTest):
         need_tool("bwrap")
         self.assertAgree("bwrap")
         self.assertAgree("bwrap-hardened")
+
+    def test_firejail_agrees(self):
+        need_tool("firejail")
+        if Path("/proc/self/uid_map").read_text().split()[2] == "1":
+            self.skipTest("needs root")
+        self.assertAgree("firejail")
+        self.assertAgree("firejail-hardened")
