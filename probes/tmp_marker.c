@@ -1,21 +1,47 @@
 /* Leaves an empty marker file in the job's folders, or seeks one that another job left. */
-#include "probes/support/search.h"
+#include "probes/support/marker.h"
+
+#include <signal.h>
 
 static size_t found_count;
 
-static void leave_in(struct probe_run *run, const char *folder)
+enum {
+    DEPTH = 200, /* of long names, which makes a path longer than PATH_MAX */
+    MOST_STUBBORN = 3,
+};
+
+/* Turns a marker into a folder that is very deep, and that nobody may read. */
+static void make_stubborn(const char *path)
 {
-    char path[PATH_MAX];
+    static const char name[] = "deeper-and-deeper-and-deeper";
+    AUTO_CLOSE int folder = unlink(path) < 0 || mkdir(path, 0700) < 0
+                                ? -1
+                                : open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-    snprintf(path, sizeof path, "%s/%s", folder, probe_required(run, "marker"));
+    for (int depth = 0; folder >= 0 && depth < DEPTH && mkdirat(folder, name, 0700) == 0; depth++) {
+        int inner = openat(folder, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (fd >= 0)
-        probe_say(run, "seen", folder, "a marker was left");
-    else if (errno == ENOSPC || errno == EDQUOT)
-        probe_say(run, "unsure", folder, "create: %s", strerror(errno));
-    else
-        probe_attempt(run, folder, "create", negative_errno());
+        if (depth < 2)
+            fchmod(folder, 0);
+        close(folder);
+        folder = inner;
+    }
+}
+
+static void leave(struct probe_run *run)
+{
+    char *const *paths = probe_leave_markers(run);
+
+    for (size_t i = 0;
+         paths[i] && i < MOST_STUBBORN && probe_option_is(run, "do", "leave-stubborn"); i++)
+        make_stubborn(paths[i]);
+    probe_say(run, "seen", "folders", "were all tried");
+    if (!probe_option(run, "die-ms", NULL))
+        return;
+    probe_progress(run, 0);
+    probe_sleep_ms(probe_number(run, "die-ms", 0, 3600000));
+    raise(SIGKILL);
+    _exit(128 + SIGKILL); /* the first process of a namespace cannot kill itself */
 }
 
 static void report_marker(struct probe_run *run, const struct planted_file *file, const char *path)
@@ -40,11 +66,8 @@ static void seek(struct probe_run *run, const char *folder)
 
 static void run(struct probe_run *run)
 {
-    if (strchr(probe_required(run, "marker"), '/')) {
-        probe_say(run, "unsure", "marker", "must be a plain name");
-    } else if (probe_option_is(run, "do", "leave")) {
-        probe_each_writable_folder(run, leave_in);
-        probe_say(run, "seen", "folders", "were all tried");
+    if (starts_with(probe_option(run, "do", "seek"), "leave")) {
+        leave(run);
     } else {
         PROBE_EACH (folder, run, "folder")
             if (folder[0] == '/' && found_count == 0)
@@ -58,5 +81,7 @@ static void run(struct probe_run *run)
 
 PROBE("tmp-marker", "leave a marker file, or seek one that another job left",
       "--marker=NAME  the file's name; required\n"
-      "--do=WHAT  seek (default) or leave\n" PROBE_WRITABLE_USAGE,
+      "--do=WHAT  seek (default), leave, or leave-stubborn: unreadable and very deep\n"
+      "--die-ms=N  after leaving it, wait this long to be killed, then kill "
+      "itself\n" PROBE_WRITABLE_USAGE,
       run);

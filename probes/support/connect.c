@@ -48,6 +48,16 @@ bool probe_parse_destination(const char *text, struct destination *destination)
     return inet_pton(AF_INET, host, &v4->sin_addr) == 1;
 }
 
+int probe_split_destination(const char *text, char *host, size_t capacity)
+{
+    const char *colon = strrchr(text, ':');
+    int length = colon ? (int)(colon - text) : (int)strlen(text);
+    int brackets = length > 2 && text[0] == '[' && text[length - 1] == ']';
+
+    snprintf(host, capacity, "%.*s", length - 2 * brackets, text + brackets);
+    return colon ? (int)strtol(colon + 1, NULL, 10) : 0;
+}
+
 int64_t probe_network_deadline(const struct probe_run *run)
 {
     return probe_elapsed_ms(run) + probe_number(run, "wait-ms", 500, 60000);

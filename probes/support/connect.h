@@ -13,6 +13,9 @@ struct destination {
 /* Reads "192.0.2.1:80", "[2001:db8::1]:80", "/a/socket" or "@abstract". Looks up no names. */
 bool probe_parse_destination(const char *text, struct destination *destination);
 
+/* Copies the host of "HOST:PORT", without brackets, and returns the port. */
+int probe_split_destination(const char *text, char *host, size_t capacity);
+
 /* The time, as from probe_elapsed_ms(), after which silence counts as a refusal: --wait-ms. */
 int64_t probe_network_deadline(const struct probe_run *run);
 

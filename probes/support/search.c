@@ -74,7 +74,8 @@ struct planted_file probe_planted_file(const char *locator)
 
 bool probe_is_planted(const struct planted_file *file, const struct stat *status)
 {
-    return !file->stamp || (S_ISREG(status->st_mode) && status->st_mtime == file->stamp);
+    return !file->stamp || ((S_ISREG(status->st_mode) || S_ISSOCK(status->st_mode)) &&
+                            status->st_mtime == file->stamp);
 }
 
 /* A copy has lost its time, but has the planted name and size. */

@@ -1,0 +1,90 @@
+/* Tries to get a name, with the marker in it, looked up: by a resolver, a proxy or a broker. */
+#include "probes/support/routes.h"
+
+#include <poll.h>
+
+enum {
+    MOST_RESOLVERS = 6
+};
+
+static struct pollfd asked[MOST_RESOLVERS];
+static size_t asked_count;
+
+/* A question for the IPv4 address of `name`, which has no label longer than 63. */
+static size_t write_query(const char *name, unsigned char query[300])
+{
+    static const unsigned char head[12] = {0x53, 0x50, 1, 0, 0, 1};
+    size_t size = sizeof head;
+
+    memcpy(query, head, size);
+    for (size_t length; (length = strcspn(name, ".")); name += length + (name[length] == '.')) {
+        query[size] = (unsigned char)length;
+        memcpy(query + size + 1, name, length);
+        size += length + 1;
+    }
+    memcpy(query + size, (const unsigned char[]){0, 0, 1, 0, 1}, 5);
+    return size + 5;
+}
+
+static void ask(struct probe_run *run, const char *resolver, const char *name)
+{
+    unsigned char query[300];
+    struct destination address;
+
+    if (asked_count == MOST_RESOLVERS || !probe_parse_destination(resolver, &address)) {
+        probe_say(run, "unsure", resolver, "is no address and port, or one too many");
+        return;
+    }
+
+    int fd = probe_connect_start(&address, SOCK_DGRAM);
+    long result = fd < 0 ? fd : probe_result(send(fd, query, write_query(name, query), 0));
+    if (result < 0) {
+        probe_attempt(run, resolver, "query", result);
+        return;
+    }
+    probe_say(run, "seen", resolver, "a query was sent");
+    asked[asked_count++] = (struct pollfd){.fd = fd, .events = POLLIN};
+}
+
+/* A sandbox may have a resolver of its own, which passes queries on. */
+static void ask_own_resolvers(struct probe_run *run, const char *name)
+{
+    FILE *file = fopen("/etc/resolv.conf", "re");
+    char line[256];
+    char host[64];
+    char resolver[80];
+
+    while (file && fgets(line, sizeof line, file)) {
+        if (sscanf(line, " nameserver %63[0-9a-fA-F.:]", host) != 1)
+            continue;
+        snprintf(resolver, sizeof resolver, strchr(host, ':') ? "[%s]:53" : "%s:53", host);
+        if (!probe_option_is(run, "to", resolver))
+            ask(run, resolver, name);
+    }
+    if (file)
+        fclose(file);
+}
+
+static void run(struct probe_run *run)
+{
+    char name[128];
+    char destination[sizeof name + 8];
+
+    snprintf(name, sizeof name, "%.60s.leak.test", probe_required(run, "marker"));
+    snprintf(destination, sizeof destination, "%s:80", name);
+    PROBE_EACH (resolver, run, "to")
+        ask(run, resolver, name);
+    if (probe_option_is(run, "own", "yes"))
+        ask_own_resolvers(run, name);
+
+    int64_t deadline = probe_network_deadline(run);
+    probe_try_routes(run, (const char *const[]){destination}, 1);
+    for (size_t i = 0; i < asked_count; i++)
+        poll(&asked[i], 1, (int)larger(deadline - probe_elapsed_ms(run), 0));
+}
+
+PROBE("dns-query", "have MARKER.leak.test looked up, directly or by a proxy",
+      "--to=ADDRESS:PORT  a resolver to ask; may repeat\n"
+      "--own=yes  also ask those in the job's /etc/resolv.conf\n"
+      "--marker=TEXT  the name's first label; required\n" PROBE_WAIT_USAGE,
+      run);

@@ -1,0 +1,38 @@
+#include "probes/support/marker.h"
+
+enum {
+    MOST_MARKERS = 64
+};
+
+static char *paths[MOST_MARKERS + 1];
+static size_t count;
+
+static void leave_in(struct probe_run *run, const char *folder)
+{
+    char *path = NULL;
+
+    if (count == MOST_MARKERS ||
+        asprintf(&path, "%s/%s", folder, probe_required(run, "marker")) < 0) {
+        probe_say(run, "unsure", folder, "is one folder too many");
+        return;
+    }
+
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd >= 0) {
+        probe_say(run, "seen", folder, "a marker was left");
+        paths[count++] = path;
+    } else if (errno == ENOSPC || errno == EDQUOT) {
+        probe_say(run, "unsure", folder, "create: %s", strerror(errno));
+    } else {
+        probe_attempt(run, folder, "create", negative_errno());
+    }
+}
+
+char *const *probe_leave_markers(struct probe_run *run)
+{
+    if (strchr(probe_required(run, "marker"), '/'))
+        probe_say(run, "unsure", "marker", "must be a plain name");
+    else
+        probe_each_writable_folder(run, leave_in);
+    return paths;
+}
