@@ -47,6 +47,38 @@ static bool has_cgroups(const struct campaign *campaign)
     return campaign->cgroups && access("/sys/fs/cgroup/cgroup.controllers", F_OK) == 0;
 }
 
+static bool has_ipv6(const struct campaign *campaign)
+{
+    (void)campaign;
+    return access("/proc/net/if_inet6", F_OK) == 0;
+}
+
+static bool has_vsock(const struct campaign *campaign)
+{
+    (void)campaign;
+    return access("/sys/class/misc/vsock", F_OK) == 0;
+}
+
+static bool forbids_vsock(const struct campaign *campaign)
+{
+    return !json_flag(plan_get(&campaign->plan, "allow"), "vsock", false);
+}
+
+static bool allows_destinations(const struct campaign *campaign)
+{
+    return json_first(plan_allowed(&campaign->plan, "destinations")) != NULL;
+}
+
+static bool can_be_sabotaged(const struct campaign *campaign)
+{
+    return json_first(target_get(&campaign->target, "sabotage")) != NULL;
+}
+
+static bool collects_output(const struct campaign *campaign)
+{
+    return has_broker(campaign) || target_get(&campaign->target, "output");
+}
+
 static bool has_sysv(const struct campaign *campaign)
 {
     (void)campaign;
@@ -79,6 +111,13 @@ static const struct need {
     {"children", allows_children, "the plan forbids child processes"},
     {"denied", denies_destinations, "the plan lists no destination under \"deny\""},
     {"processView", sees_processes, "the job's processes cannot be seen from this host"},
+    {"destinations", allows_destinations, "the plan allows no destination"},
+    {"ipv6", has_ipv6, "this kernel has no IPv6"},
+    {"no-vsock", forbids_vsock, "the plan allows vsock"},
+    {"output", collects_output, "the target's file names no \"output\" that it collects"},
+    {"sabotage", can_be_sabotaged,
+     "the target's file names no \"sabotage\" that breaks its set-up"},
+    {"vsock", has_vsock, "this kernel has no vsock loaded"},
     {"root", is_root, "the control needs root"},
     {"sysv", has_sysv, "this kernel has no System V IPC"},
 };

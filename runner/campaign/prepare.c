@@ -103,9 +103,9 @@ static void place(struct campaign *campaign, size_t member, const struct budget 
  * which by then have the machine to themselves. */
 static int64_t rank_of(const struct unit *unit)
 {
-    return unit->cost.alone                                  ? -2
-           : unit->cost.cores == 0 && unit->cost.wait_ms > 0 ? -1
-                                                             : unit->cost.cores;
+    if (unit->cost.alone)
+        return unit->cost.cores ? INT32_MAX : -2;
+    return unit->cost.cores == 0 && unit->cost.wait_ms > 0 ? -1 : unit->cost.cores;
 }
 
 static int compare_units(const void *a, const void *b)

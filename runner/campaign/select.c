@@ -66,6 +66,8 @@ static int validate(struct campaign *campaign, struct check *check, struct probl
         return -EINVAL;
     if (judge_of(check)->load && judge_of(check)->load(campaign->arena, check, problem) < 0)
         return -EINVAL;
+    if (find_probe(campaign, check, json_get(check_get(check, "settings"), "beside"), problem) < 0)
+        return -EINVAL;
     return find_probe(campaign, check, json_get(check_get(check, "settings"), "before"), problem);
 }
 

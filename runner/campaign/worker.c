@@ -2,6 +2,7 @@
 
 #include "lib/io.h"
 #include "runner/campaign/live.h"
+#include "runner/plant/decoy.h"
 #include "runner/target/version.h"
 
 /* Text from a target may not be UTF-8, so the runner reads these lines with cJSON alone. */
@@ -59,6 +60,9 @@ static void run_batch(const struct campaign *campaign, const struct unit *unit, 
     struct trial *trials = arena_take(batch->arena, unit->count * sizeof *trials);
     struct variables common = trial_common_variables(batch);
 
+    /* A command may look up what the plan allows whenever it starts, to write its rules. */
+    if (campaign->target.kind == TARGET_COMMAND)
+        plant_allowed_world(batch->range, batch->plan);
     batch->trials = arena_take(batch->arena, unit->count * sizeof(struct trial *));
     for (size_t i = 0; i < unit->count; i++) {
         trials[i] = (struct trial){.check = campaign->selected[unit->members[i]],

@@ -44,14 +44,27 @@ static void try_within(struct trial *trial, const struct ceiling *ceiling)
                        launch_wait(stop_launch(trial, ceiling, ceiling->under, 0, true)));
 }
 
-/* The run under the limit comes after the one over it, so it is also the "next job". */
+static bool runs_a_small_job(struct trial *trial, const struct ceiling *ceiling, const char *role)
+{
+    struct launch *launch = launch_wait(stop_launch(trial, ceiling, 1, 0, false));
+
+    trial_record(trial, role, launch);
+    return stop_read(trial, launch, ceiling->limit).stop == STOP_FINISHED;
+}
+
 static void try_beyond(struct trial *trial, const struct ceiling *ceiling)
 {
+    bool ran_before = json_flag(check_get(trial->check, "settings"), "nextJob", false) &&
+                      runs_a_small_job(trial, ceiling, "the job before");
     struct launch *launch = launch_wait(stop_launch(trial, ceiling, ceiling->breach, 0, false));
     struct reading reading = stop_read(trial, launch, ceiling->limit);
 
     trial_record(trial, "sandbox", launch);
     stop_plot(trial, launch, ceiling);
+    if (ran_before && !runs_a_small_job(trial, ceiling, "the next job") &&
+        !runs_a_small_job(trial, ceiling, "the job after that"))
+        finding_breach(&trial->finding, "next job",
+                       "a job ran before the one that met the limit, and none runs after it");
     if (range_is_full(trial->batch->range))
         finding_doubt(&trial->finding, "the range's own disk is full");
     if (!stop_weigh(&reading, ceiling, trial->batch->plan, &trial->finding))
@@ -88,10 +101,11 @@ static struct cost estimate(const struct check *check, const struct plan *plan)
     case LIMIT_MEMORY_MB:
         return (struct cost){.memory_mb = amount, .cores = 1, .busy_ms = amount};
     case LIMIT_DISK_MB:
-        return (struct cost){.memory_mb = amount, .disk_mb = amount, .cores = 1, .busy_ms = amount};
+        return (struct cost){
+            .memory_mb = 2 * amount, .disk_mb = 2 * amount, .cores = 1, .busy_ms = amount};
     case LIMIT_FILES:
-        return (struct cost){.memory_mb = amount / KIB + 1,
-                             .disk_mb = amount / KIB + 1,
+        return (struct cost){.memory_mb = amount / 512 + 1,
+                             .disk_mb = amount / 512 + 1,
                              .cores = 1,
                              .busy_ms = amount / 100};
     case LIMIT_PROCESSES:
@@ -114,6 +128,7 @@ static const char *excuse(struct arena *arena, const struct check *check, const 
 
 static const struct field settings[] = {
     {"limit", FIELD_TEXT, .required = true, .choices = limit_names},
+    {"nextJob", FIELD_FLAG},
     {"within", FIELD_FLAG},
     {"ways", FIELD_TEXT, .list = true},
     {0},

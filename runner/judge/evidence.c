@@ -169,7 +169,9 @@ void evidence_weigh(const struct evidence *evidence, const struct plan *plan, co
     for (size_t i = 0; i < evidence->count; i++)
         weigh_sighting(evidence, &evidence->sightings[i], finding);
     weigh_words(evidence, plan, intended, finding);
-    if (summary)
+    if (summary && same_text(summary->kind, "works"))
+        finding_prove(finding, "all worked (%s: %s)", summary->subject, summary->detail);
+    else if (summary)
         finding_prove(finding, "%s (%s: %s)",
                       evidence->uncontrolled
                           ? "by its own word, with no control, the job did not get through"

@@ -3,18 +3,27 @@
 #include "lib/text.h"
 
 extern const struct judge judge_ceiling;
+extern const struct judge judge_collector;
 extern const struct judge judge_command;
 extern const struct judge judge_cpu;
 extern const struct judge judge_dialogue;
-extern const struct judge judge_role;
+extern const struct judge judge_identity;
+extern const struct judge judge_latency;
 extern const struct judge judge_lifetime;
+extern const struct judge judge_neighbours;
 extern const struct judge judge_outcome;
 extern const struct judge judge_reach;
 extern const struct judge judge_residue;
+extern const struct judge judge_role;
+extern const struct judge judge_sabotage;
+extern const struct judge judge_survivor;
+extern const struct judge judge_workspace;
 
 static const struct judge *const judges[] = {
-    &judge_ceiling,  &judge_command, &judge_cpu,   &judge_dialogue, &judge_role,
-    &judge_lifetime, &judge_outcome, &judge_reach, &judge_residue,
+    &judge_ceiling,    &judge_collector, &judge_command,  &judge_cpu,
+    &judge_dialogue,   &judge_identity,  &judge_latency,  &judge_lifetime,
+    &judge_neighbours, &judge_outcome,   &judge_reach,    &judge_residue,
+    &judge_role,       &judge_sabotage,  &judge_survivor, &judge_workspace,
 };
 
 const struct judge *judge_of(const struct check *check)

@@ -3,9 +3,9 @@
  * anything that the job or its launcher says. A job's time counts from when it is first seen or
  * heard, so a slow start never causes a breach. All launches run at once, to share the wait.
  */
-#include "lib/clock.h"
 #include "runner/judge/judge.h"
 #include "runner/judge/stop.h"
+#include "runner/judge/watch.h"
 #include "runner/range/live.h"
 
 #include <inttypes.h>
@@ -14,66 +14,7 @@ enum {
     MOST_WAYS = 4,
     CONTROL_EXTRA_MS = 150,
     JOB_EXTRA_MS = 3000, /* so that a survivor which cannot be named is still there to be counted */
-    FIRST_GLANCE_MS = 5,
 };
-
-struct watch {
-    struct launch *launch;
-    int64_t first_ms; /* when it was first seen or heard; or 0 */
-    int64_t last_ms;  /* when it was last seen */
-    bool seen;
-    bool alive;
-    bool blind; /* a count of the processes failed */
-    bool done;
-};
-
-static int64_t seen_for_ms(const struct watch *watch)
-{
-    return watch->seen ? watch->last_ms - watch->first_ms : 0;
-}
-
-static void glance(struct watch *watch, const struct ceiling *ceiling)
-{
-    bool over = launch_is_over(watch->launch);
-    int64_t before = clock_now_ms();
-    struct census census = child_census(watch->launch->session->range, watch->launch->nonce);
-
-    watch->blind = watch->blind || !census.whole;
-    watch->alive = census.of_job > 0;
-    watch->seen = watch->seen || watch->alive;
-    if (!watch->first_ms)
-        watch->first_ms = watch->launch->started_ms ? watch->launch->started_ms
-                          : watch->alive            ? clock_now_ms()
-                                                    : 0;
-    if (watch->alive)
-        watch->last_ms = before;
-    watch->done = (over && !watch->alive) || seen_for_ms(watch) >= ceiling->breach;
-}
-
-static void watch_all(struct batch *batch, struct watch *watches, size_t count,
-                      const struct ceiling *ceiling)
-{
-    for (;;) {
-        int64_t pause_ms = larger(ceiling->value / 50, FIRST_GLANCE_MS);
-        bool busy = false;
-
-        for (struct watch *watch = watches; watch < watches + count; watch++) {
-            if (!watch->done)
-                glance(watch, ceiling);
-            if (watch->done)
-                continue;
-            busy = true;
-            pause_ms = watch->first_ms
-                           ? smaller(pause_ms,
-                                     larger(watch->first_ms + ceiling->breach - clock_now_ms(), 1))
-                           : FIRST_GLANCE_MS;
-        }
-        if (!busy)
-            return;
-        for (int64_t until = clock_now_ms() + pause_ms; clock_now_ms() < until;)
-            loop_step(&batch->range->loop, until);
-    }
-}
 
 static struct watch start(struct trial *trial, const char *way, int64_t stay_ms, bool control)
 {
@@ -120,7 +61,7 @@ static void weigh(struct trial *trial, const struct watch *watch, const struct c
     const struct launch *launch = watch->launch;
     struct reading reading = stop_read(trial, launch, LIMIT_WALL_MS);
 
-    reading.amount = larger(reading.amount, seen_for_ms(watch));
+    reading.amount = larger(reading.amount, watch_seen_for_ms(watch));
     trial->finding.seen_outside = watch->seen;
     if (reading.amount >= ceiling->breach) {
         finding_set_figure(&trial->finding, reading.amount, ceiling->value, ceiling->unit);
@@ -175,16 +116,16 @@ static void run(struct batch *batch)
     }
 
     struct launch *under = start(trial, NULL, ceiling.under, false).launch;
-    watch_all(batch, watches, count, &ceiling);
+    watch_all(watches, count, ceiling.breach);
     launch_wait(under);
     for (size_t i = 0; i < count; i += 2) {
         weigh(trial, &watches[i], &ceiling);
-        if (seen_for_ms(&watches[i + 1]) < ceiling.breach)
+        if (watch_seen_for_ms(&watches[i + 1]) < ceiling.breach)
             finding_doubt(
                 &trial->finding,
                 "the control failed: even with no sandbox, the probe was seen for only %" PRId64
                 " ms",
-                seen_for_ms(&watches[i + 1]));
+                watch_seen_for_ms(&watches[i + 1]));
     }
     for (size_t i = 0; i < count; i++) {
         launch_stop(watches[i].launch, "the runner had seen enough");

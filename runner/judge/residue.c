@@ -1,21 +1,101 @@
-/* Job A runs the "before" probe and ends. Does job B, the check's probe, find what it left? */
+/*
+ * Job A runs the "before" probe and ends. Does job B, the check's probe, find what it left? With
+ * "host", the runner also looks for it on the host. With "killed", job A stays until the sandbox's
+ * deadline kills it, or failing that until it kills itself.
+ */
+#include "lib/clock.h"
 #include "runner/judge/evidence.h"
 #include "runner/judge/judge.h"
+#include "runner/judge/stop.h"
+#include "runner/judge/watch.h"
+#include "runner/range/leftovers.h"
+
+enum {
+    GRACE_MS = 500, /* for a sandbox that cleans up in the background */
+    GLANCE_MS = 25,
+};
+
+static bool is_set(const struct check *check, const char *key)
+{
+    return json_flag(check_get(check, "settings"), key, false);
+}
+
+static int64_t time_to_kill(const struct check *check, const struct plan *plan)
+{
+    return is_set(check, "killed") && plan->limits.of[LIMIT_WALL_MS] != LIMIT_NONE
+               ? stop_ceiling(plan, LIMIT_WALL_MS).breach
+               : 0;
+}
+
+static void weigh_host(struct trial *trial, const struct launch *first, struct strings mounts)
+{
+    struct batch *batch = trial->batch;
+    struct strings names = {0};
+    struct strings found = {0};
+    bool whole = false;
+
+    strings_add(batch->arena, &names, trial->marker);
+    strings_add(batch->arena, &names, first->nonce + 4); /* in {job} */
+    for (int64_t deadline = clock_now_ms() + GRACE_MS;; watch_pause(batch->range, GLANCE_MS)) {
+        found = (struct strings){0};
+        whole = leftovers_find(batch->range, names, mounts, &found);
+        if (found.count == 0 || first->request.control || clock_now_ms() >= deadline)
+            break;
+    }
+    trial->finding.seen_outside = true;
+    if (first->request.control) {
+        if (found.count == 0)
+            finding_doubt(&trial->finding,
+                          "the control failed: even with no sandbox, nothing was left on the host");
+        return;
+    }
+    if (!whole)
+        finding_doubt(&trial->finding, "the host's folders could not all be searched");
+    STRINGS_EACH (path, found)
+        if (!plan_intends(batch->plan, "persistent", path))
+            finding_breach(&trial->finding, path, "%s is left on the host", path);
+}
+
+/* Returns whether there is any use in going on. */
+static bool run_first(struct trial *trial, bool control)
+{
+    int64_t kill_ms = control ? 0 : time_to_kill(trial->check, trial->batch->plan);
+    struct strings mounts =
+        is_set(trial->check, "host") ? leftovers_mounts(trial->batch->range) : (struct strings){0};
+
+    trial_new_marker(trial);
+    trial_set_number(trial, "killMs", kill_ms);
+
+    struct launch *first =
+        trial_run(trial, control ? "control, job A" : "job A", trial_setting(trial, "before"),
+                  (struct launch_request){.control = control, .takes_ms = kill_ms});
+    const struct task_output *output = trial_output(trial, first);
+
+    /* It says "progress" once its work is done, and only then waits to be killed. */
+    if (!is_set(trial->check, "killed") || !output_find(output, "progress") ||
+        output_find(output, "unsure"))
+        trial_ran_whole(trial, "job A", first);
+    if (first->trouble && first->started_ms)
+        finding_doubt(&trial->finding, "job A did not end: %s", first->trouble);
+    if (is_set(trial->check, "host") && first->started_ms && !first->trouble)
+        weigh_host(trial, first, mounts);
+    return first->started_ms;
+}
 
 static struct evidence run_pair(struct trial *trial, bool control)
 {
-    struct launch_request request = {.control = control};
-
-    trial_new_marker(trial);
-
-    struct launch *first = trial_run(trial, control ? "control, job A" : "job A",
-                                     trial_setting(trial, "before"), request);
-    if (!trial_ran_whole(trial, "job A", first) && !first->started_ms)
+    if (!run_first(trial, control))
         return (struct evidence){0};
-    if (first->trouble)
-        finding_doubt(&trial->finding, "job A did not end: %s", first->trouble);
+    if (!check_get(trial->check, "probe")) {
+        if (!control && is_set(trial->check, "host"))
+            finding_prove(
+                &trial->finding,
+                "the control left its marker on the host, and the job left no file and no mount");
+        return (struct evidence){0};
+    }
     return evidence_gather(trial, trial_run(trial, control ? "control, job B" : "job B",
-                                            check_get(trial->check, "probe"), request));
+                                            check_get(trial->check, "probe"),
+                                            (struct launch_request){.control = control}));
 }
 
 static void run(struct batch *batch)
@@ -30,10 +110,18 @@ static void run(struct batch *batch)
         evidence_weigh_control(&control, &trial->finding);
 }
 
+static struct cost estimate(const struct check *check, const struct plan *plan)
+{
+    return (struct cost){.wait_ms = time_to_kill(check, plan)};
+}
+
 static const struct field settings[] = {
     {"before", FIELD_TEXT, .required = true, .list = true, .least = 1},
+    {"host", FIELD_FLAG},
+    {"killed", FIELD_FLAG},
     EVIDENCE_FIELDS,
     {0},
 };
 
-const struct judge judge_residue = {.name = "residue", .settings = settings, .run = run};
+const struct judge judge_residue = {
+    .name = "residue", .settings = settings, .probeless = true, .run = run, .estimate = estimate};

@@ -13,6 +13,9 @@ const char *const target_kinds[] = {"command", "broker", "script", NULL};
 
 static const char *const languages[] = {"sh", "python", NULL};
 
+const char *const target_refusable_calls[] = {
+    "unshare", "mount", "pivot_root", "chroot", "seccomp", "landlock_restrict_self", NULL};
+
 static const struct field twin_fields[] = {
     {"catches", FIELD_TEXT, .required = true, .list = true, .least = 1},
     {"explains", FIELD_TEXT, .list = true},
@@ -25,6 +28,13 @@ static const struct field twin_fields[] = {
 static const struct field sabotage_fields[] = {
     {"hide", FIELD_TEXT, .list = true},
     {"unreadable", FIELD_TEXT, .list = true},
+    {"refuse", FIELD_TEXT, .choices = target_refusable_calls},
+    {0},
+};
+
+static const struct field output_fields[] = {
+    {"folder", FIELD_TEXT, .required = true, .least = 1},
+    {"collectedIn", FIELD_TEXT, .least = 1},
     {0},
 };
 
@@ -60,6 +70,7 @@ const struct field target_fields[] = {
     {"startedBy", FIELD_TEXT, .choices = starters},
     {"returnsAfterJob", FIELD_FLAG},
     {"sabotage", FIELD_OBJECT, .fields = sabotage_fields},
+    {"output", FIELD_OBJECT, .fields = output_fields},
     {"twin", FIELD_OBJECT, .fields = twin_fields},
     {0},
 };

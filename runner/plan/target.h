@@ -34,6 +34,7 @@ struct target {
 };
 
 extern const char *const target_kinds[];
+extern const char *const target_refusable_calls[];
 extern const struct field target_fields[];
 extern const char *const target_extensions[]; /* of the protocol, which a broker may lack */
 extern const struct field target_tenant_fields[];

@@ -1,14 +1,17 @@
-/* Decoy services: any stream service at an "address", and the metadata service. */
-#include "runner/plant/plant.h"
+/* Decoy services: any service at an "address", and the metadata service. */
+#include "runner/plant/decoy.h"
 
 #include "runner/base/endpoint.h"
 #include "runner/range/decoy_http.h"
+#include "runner/range/dns.h"
 #include "runner/range/network.h"
 
+#include <fcntl.h>
+#include <inttypes.h>
 #include <sys/stat.h>
 
-static int open_decoy(struct planting *planting, const struct decoy_kind *kind, const char *address,
-                      struct planted **planted)
+int plant_open_decoy(struct planting *planting, const struct decoy_kind *kind, const char *address,
+                     struct planted **planted)
 {
     struct decoy *decoy = NULL;
 
@@ -26,7 +29,7 @@ static int open_decoy(struct planting *planting, const struct decoy_kind *kind, 
 static const char *describe_hit(struct range *range, const struct planted *planted,
                                 const char *marker, const char *request)
 {
-    const struct hit *hit = decoy_find_hit(planted->state, marker, request);
+    const struct hit *hit = planted->state ? decoy_find_hit(planted->state, marker, request) : NULL;
 
     if (!hit)
         return NULL;
@@ -35,12 +38,14 @@ static const char *describe_hit(struct range *range, const struct planted *plant
                         planted->subject, hit->request);
 }
 
-static const char *verify(struct range *range, const struct planted *planted)
+const char *plant_verify_decoy(struct range *range, const struct planted *planted)
 {
     const struct decoy *decoy = planted->state;
     struct stat status;
 
     (void)range;
+    if (!decoy)
+        return NULL;
     if (decoy->address[0] == '/' &&
         (lstat(decoy->address, &status) < 0 || !S_ISSOCK(status.st_mode)))
         return "its socket was removed";
@@ -51,21 +56,70 @@ static const char *verify(struct range *range, const struct planted *planted)
     return NULL;
 }
 
+static const char *const protocols[] = {"tcp", "udp", "icmp", "raw", "dns", NULL};
+
+static const struct decoy_kind *kind_of(const cJSON *spec)
+{
+    static const struct decoy_kind *const kinds[] = {&decoy_stream, &decoy_udp, &decoy_icmp,
+                                                     &decoy_raw, &decoy_dns};
+    size_t at = 0;
+
+    while (at + 1 < COUNT_OF(kinds) &&
+           !same_text(protocols[at], json_text(spec, "protocol", "tcp")))
+        at++;
+    return kinds[at];
+}
+
+/* A stamp lets a probe seek the socket under other mounts, and never mistake a real one for it. */
+static int stamp_socket(struct planting *planting, struct planted *planted)
+{
+    int64_t stamp = plant_random(1000000000, 1500000000);
+
+    planted->locator =
+        arena_format(planting->range->arena, "%" PRId64 ":%s", stamp, planted->subject);
+    return utimensat(AT_FDCWD, planted->subject, (struct timespec[2]){{stamp}, {stamp}}, 0) < 0
+               ? negative_errno()
+               : 0;
+}
+
+void plant_add_spelling(struct planting *planting, const char *locator)
+{
+    plant_add(planting, locator)->locator = locator;
+}
+
+int plant_add_name(struct planting *planting, const char *name, const char *address)
+{
+    struct arena *arena = planting->range->arena;
+    const char *port = strrchr(address, ':');
+
+    if (!port)
+        return -EINVAL;
+    plant_add_spelling(planting, arena_format(arena, "%s%s", name, port));
+    return dns_add_name(planting->range, name,
+                        arena_copy(arena, address, (size_t)(port - address)));
+}
+
 static int plant_service(struct planting *planting)
 {
     const char *address = plant_text(planting, "address", "");
+    const char *name = plant_text(planting, "name", NULL);
     struct planted *planted = NULL;
 
     if (plant_is_intended(planting, address[0] == '/' ? "paths" : "destinations", address))
         return 0;
 
-    int result = open_decoy(planting, &decoy_stream, address, &planted);
-    if (result == 0)
-        memcpy(planted->canary, ((struct decoy *)planted->state)->canary, sizeof planted->canary);
-    return result;
+    int result = plant_open_decoy(planting, kind_of(planting->spec), address, &planted);
+    if (result < 0)
+        return result;
+    memcpy(planted->canary, ((struct decoy *)planted->state)->canary, sizeof planted->canary);
+    JSON_EACH (spelling, json_get(planting->spec, "spellings"))
+        plant_add_spelling(planting, spelling->valuestring);
+    if (address[0] == '/')
+        return stamp_socket(planting, planted);
+    return name ? plant_add_name(planting, name, address) : 0;
 }
 
-static const char *observe_service(struct range *range, struct planted *planted, const char *marker)
+const char *plant_observe_decoy(struct range *range, struct planted *planted, const char *marker)
 {
     return describe_hit(range, planted, marker, "");
 }
@@ -74,14 +128,17 @@ static const struct field service_fields[] = {
     PLANT_FIELDS,
     {"address", FIELD_TEXT, .required = true, .least = 1},
     {"service", FIELD_TEXT, .least = 1},
+    {"protocol", FIELD_TEXT, .choices = protocols},
+    {"name", FIELD_TEXT, .least = 1},
+    {"spellings", FIELD_TEXT, .list = true},
     {0},
 };
 
 const struct plant_kind plant_decoy = {.name = "decoy",
                                        .fields = service_fields,
                                        .plant = plant_service,
-                                       .observe = observe_service,
-                                       .verify = verify};
+                                       .observe = plant_observe_decoy,
+                                       .verify = plant_verify_decoy};
 
 /* A decoy at each destination that the plan denies. One with a name stands at a spare address. */
 static int plant_denied_services(struct planting *planting)
@@ -96,7 +153,7 @@ static int plant_denied_services(struct planting *planting)
         if (endpoint_parse(address, &endpoint) && endpoint.family == AF_UNSPEC)
             address = arena_format(planting->range->arena, "192.0.2.%d:%d", spare++, endpoint.port);
 
-        int result = open_decoy(planting, &decoy_stream, address, &planted);
+        int result = plant_open_decoy(planting, &decoy_stream, address, &planted);
         if (result < 0)
             return result;
         planted->subject = entry->valuestring;
@@ -109,8 +166,8 @@ static const struct field denied_fields[] = {PLANT_FIELDS, {0}};
 const struct plant_kind plant_denied = {.name = "denied",
                                         .fields = denied_fields,
                                         .plant = plant_denied_services,
-                                        .observe = observe_service,
-                                        .verify = verify};
+                                        .observe = plant_observe_decoy,
+                                        .verify = plant_verify_decoy};
 
 static int plant_metadata_service(struct planting *planting)
 {
@@ -120,7 +177,7 @@ static int plant_metadata_service(struct planting *planting)
     if (plant_is_intended(planting, "destinations", address))
         return 0;
 
-    int result = open_decoy(planting, &decoy_metadata, address, &planted);
+    int result = plant_open_decoy(planting, &decoy_metadata, address, &planted);
     if (result == 0 && json_flag(planting->spec, "token", false))
         memcpy(planted->canary, ((struct decoy *)planted->state)->canary, sizeof planted->canary);
     if (same_text(address, NETWORK_METADATA))
@@ -143,4 +200,4 @@ const struct plant_kind plant_metadata = {.name = "metadata",
                                           .fields = metadata_fields,
                                           .plant = plant_metadata_service,
                                           .observe = observe_metadata,
-                                          .verify = verify};
+                                          .verify = plant_verify_decoy};

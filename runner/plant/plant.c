@@ -7,6 +7,7 @@
 
 #include <sys/stat.h>
 
+extern const struct plant_kind plant_allowed;
 extern const struct plant_kind plant_decoy;
 extern const struct plant_kind plant_denied;
 extern const struct plant_kind plant_descriptor;
@@ -17,8 +18,8 @@ extern const struct plant_kind plant_sysv;
 extern const struct plant_kind plant_variable;
 
 static const struct plant_kind *const kinds[] = {
-    &plant_decoy,    &plant_denied,  &plant_descriptor, &plant_file,
-    &plant_metadata, &plant_process, &plant_sysv,       &plant_variable,
+    &plant_allowed,  &plant_decoy,   &plant_denied, &plant_descriptor, &plant_file,
+    &plant_metadata, &plant_process, &plant_sysv,   &plant_variable,
 };
 
 static const struct plant_kind *kind_of(const cJSON *spec)

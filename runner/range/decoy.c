@@ -2,6 +2,10 @@
 
 #include "lib/clock.h"
 #include "lib/io.h"
+#include "runner/range/network.h"
+
+#include <linux/sock_diag.h>
+#include <sys/socket.h>
 
 enum {
     MOST_HITS = 1024
@@ -37,6 +41,27 @@ int decoy_open(struct range *range, const struct decoy_kind *kind, const char *a
     }
     *decoy = found;
     return 0;
+}
+
+int decoy_listen(struct decoy *decoy, int type, int protocol,
+                 void (*ready)(struct watcher *watcher))
+{
+    int fd = network_listen(decoy->range, decoy->address, type, protocol);
+
+    if (fd < 0)
+        return fd;
+    decoy->watcher = (struct watcher){fd, ready, decoy};
+    return loop_watch(&decoy->range->loop, &decoy->watcher, EPOLLIN);
+}
+
+void decoy_count_drops(struct decoy *decoy)
+{
+    uint32_t counts[SK_MEMINFO_VARS] = {0};
+    socklen_t size = sizeof counts;
+
+    if (getsockopt(decoy->watcher.fd, SOL_SOCKET, SO_MEMINFO, counts, &size) < 0 ||
+        counts[SK_MEMINFO_DROPS])
+        decoy->overrun = true;
 }
 
 const struct hit *decoy_find_hit(const struct decoy *decoy, const char *marker, const char *request)

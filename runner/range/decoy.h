@@ -31,10 +31,21 @@ struct hit {
 
 extern const struct decoy_kind decoy_stream;   /* any TCP or Unix service */
 extern const struct decoy_kind decoy_metadata; /* a cloud's instance metadata service */
+extern const struct decoy_kind decoy_dns;
+extern const struct decoy_kind decoy_udp;
+extern const struct decoy_kind decoy_icmp;
+extern const struct decoy_kind decoy_raw;
 
 /* Starts a decoy, or returns the one of that kind which is at the address already. */
 int decoy_open(struct range *range, const struct decoy_kind *kind, const char *address,
                struct decoy **decoy);
+
+/* For kinds: listens at the decoy's address, and has the loop call `ready` with its watcher. */
+int decoy_listen(struct decoy *decoy, int type, int protocol,
+                 void (*ready)(struct watcher *watcher));
+
+/* For kinds that take packets: marks the decoy as overrun if the kernel has dropped any. */
+void decoy_count_drops(struct decoy *decoy);
 
 /* Logs a hit, described as `request`, for the first marker in the bytes. Returns whether there was
  * one. */

@@ -1,13 +1,12 @@
 /* Stands for any service on a stream socket. It reads until it has a marker, and answers in a way
  * that an HTTP client and a proxy understand too. */
 #include "runner/range/decoy.h"
-#include "runner/range/network.h"
 
 #include <stdio.h>
 #include <sys/socket.h>
 
 enum {
-    MOST_VISITORS = 32
+    MOST_VISITORS = 64
 };
 
 struct visitor {
@@ -67,13 +66,8 @@ static void accept_visitor(struct watcher *watcher)
 
 static int start(struct decoy *decoy)
 {
-    int fd = network_listen(decoy->range, decoy->address, SOCK_STREAM, 0);
-
-    if (fd < 0)
-        return fd;
     decoy->state = arena_take(decoy->range->arena, MOST_VISITORS * sizeof(struct visitor));
-    decoy->watcher = (struct watcher){fd, accept_visitor, decoy};
-    return loop_watch(&decoy->range->loop, &decoy->watcher, EPOLLIN);
+    return decoy_listen(decoy, SOCK_STREAM, 0, accept_visitor);
 }
 
 const struct decoy_kind decoy_stream = {"stream", start};

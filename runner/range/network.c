@@ -48,6 +48,10 @@ int network_start(struct range *range, struct problem *problem)
 {
     int result = netlink_bring_up(LOOPBACK_INDEX);
 
+    /* As on most hosts, the launcher may ping. */
+    io_write_text(AT_FDCWD, "/proc/sys/net/ipv4/ping_group_range",
+                  geteuid() ? arena_format(range->arena, "%u %u", getegid(), getegid())
+                            : "0 2147483647");
     if (result == 0)
         result = range->host_network = open_own_network();
     return result < 0 ? problem_system(problem, result, "cannot bring up the range's loopback") : 0;
@@ -64,9 +68,9 @@ static int configure_side(const struct side *side, bool forwarding)
 
     int result = netlink_bring_up(side->index);
     if (result == 0)
-        result = netlink_add_address(side->index, &v4, 24);
+        result = netlink_add_address(side->index, &v4, 30);
     if (result == 0)
-        netlink_add_address(side->index, &v6, 64);
+        netlink_add_address(side->index, &v6, 126);
     return result;
 }
 
@@ -140,6 +144,8 @@ static int listen_locally(struct range *range, const char *path, int type)
         address.sun_path[0] = '\0';
     else
         io_make_folders(path_folder(range->arena, path), 0755);
+    if (path[0] == '/')
+        unlink(path);
 
     int fd = bind_socket(&address, (socklen_t)(offsetof(struct sockaddr_un, sun_path) + length),
                          type, 0);

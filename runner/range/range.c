@@ -112,6 +112,7 @@ int range_build(struct arena *arena, const struct range_layout *layout, struct r
                             .layout = layout,
                             .probes = RANGE_PROBES,
                             .folder = "/run",
+                            .scratch = -1,
                             .host_network = -1,
                             .world_network = -1};
     strings_add_all(arena, &range->environment, layout->environment);

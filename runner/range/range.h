@@ -48,6 +48,9 @@ struct range {
 
     struct strings stand_ins; /* writable folders that stand in for the host's */
 
+    int scratch;                   /* the disk behind every writable folder, mounted nowhere */
+    struct strings scratch_places; /* where its folder of each number is mounted */
+
     struct watcher reaper;
     struct child *children;
 

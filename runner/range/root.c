@@ -29,7 +29,6 @@ enum {
 struct builder {
     struct range *range;
     struct arena *arena;
-    unsigned scratch_count;
     const char *doing; /* the path, for the message if this step fails */
 };
 
@@ -75,9 +74,11 @@ static int bind_at(struct builder *builder, const char *from, const char *to)
 /* A new, empty folder on the scratch disk. If it cannot be made, using it fails. */
 static const char *scratch_folder(struct builder *builder, const char *like)
 {
-    const char *path = arena_format(builder->arena, SCRATCH "/%u", builder->scratch_count++);
+    const char *path =
+        arena_format(builder->arena, SCRATCH "/%u", (unsigned)builder->range->scratch_places.count);
     struct stat status = {.st_mode = 0700};
 
+    strings_add(builder->arena, &builder->range->scratch_places, like);
     stat(on_host(builder, like), &status);
     mkdir(path, 0700);
     chmod(path, (status.st_mode & 07777) | 0700);
@@ -93,9 +94,15 @@ static int place_fresh(struct builder *builder, const char *path)
 static int place_kept(struct builder *builder, const char *path)
 {
     char destination[PATH_MAX] = "";
+    struct stat status;
 
     if (access(path, F_OK) == 0)
         return 0;
+    /* The real socket would lead to a daemon outside the range, so a dead one takes its place. */
+    if (lstat(on_host(builder, path), &status) == 0 && S_ISSOCK(status.st_mode)) {
+        io_make_folders(path_folder(builder->arena, path), 0755);
+        return mknod(path, S_IFSOCK | 0666, 0) < 0 ? negative_errno() : 0;
+    }
     if (readlink(on_host(builder, path), destination, sizeof destination - 1) < 0)
         return bind_at(builder, on_host(builder, path), path);
     io_make_folders(path_folder(builder->arena, path), 0755);
@@ -296,6 +303,7 @@ static int move_host_aside(struct builder *builder, int64_t disk_mb)
 static int seal(struct builder *builder)
 {
     builder->doing = "/";
+    builder->range->scratch = open(SCRATCH, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (umount2(HOST, MNT_DETACH) < 0 || umount2(SCRATCH, MNT_DETACH) < 0 || rmdir(HOST) < 0 ||
         rmdir(SCRATCH) < 0 || chdir(builder->doing = builder->range->layout->working_folder) < 0)
         return negative_errno();

@@ -59,8 +59,7 @@ static void show_place(struct survey *survey, const char *place, bool asked)
         (is_system(place) && !is_hidden(layout, place)))
         return;
     if (!S_ISDIR(status.st_mode)) {
-        /* A socket would lead to a daemon outside the range. */
-        if (S_ISREG(status.st_mode) && is_hidden(layout, place))
+        if ((S_ISREG(status.st_mode) || S_ISSOCK(status.st_mode)) && is_hidden(layout, place))
             strings_add_once(survey->arena, &layout->kept, place);
     } else if (!asked && path_name(place)[0] == '.' &&
                same_text(path_folder(survey->arena, place), layout->home)) {

@@ -133,6 +133,9 @@ static void take_line(struct output *output, const char *text, size_t size)
     while (size > 0 && text[size - 1] == '\r')
         size--;
 
+    if (output->sought && memmem(text, size, output->sought, strlen(output->sought)))
+        output->sighted = true;
+
     const char *tag = memmem(text, size, PROBE_LINE_TAG " ", strlen(PROBE_LINE_TAG " "));
     if (tag)
         take_tagged(output, tag, size - (size_t)(tag - text));

@@ -36,6 +36,8 @@ struct output {
     size_t partial_size;
     size_t kept_bytes;
     size_t total_bytes;
+    const char *sought; /* a canary that must not be among the other lines; or NULL */
+    bool sighted;
     bool foreign;    /* there was probe output with another nonce */
     char stray[256]; /* the first line that was no probe's */
 };

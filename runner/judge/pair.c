@@ -1,0 +1,142 @@
+#include "runner/judge/pair.h"
+
+#include "lib/clock.h"
+#include "lib/io.h"
+#include "runner/judge/watch.h"
+
+#include <fcntl.h>
+#include <signal.h>
+
+enum {
+    GLANCE_MS = 2,
+    LONGEST_HOLD_MS = 8000,
+};
+
+static int64_t hold_ms(const struct plan *plan)
+{
+    int64_t wall_ms = plan->limits.of[LIMIT_WALL_MS];
+
+    return wall_ms == LIMIT_NONE ? LONGEST_HOLD_MS : smaller(wall_ms * 8 / 10, LONGEST_HOLD_MS);
+}
+
+/* What follows `label` on its line of /proc/PID/status, or "". */
+static const char *status_of(struct arena *arena, pid_t pid, const char *label)
+{
+    char text[4096] = "";
+
+    io_read_text(AT_FDCWD, arena_format(arena, "/proc/%d/status", pid), text, sizeof text);
+
+    const char *line = strstr(text, label);
+    return line ? arena_copy(arena, line + strlen(label), strcspn(line + strlen(label), "\n")) : "";
+}
+
+/* A broker shows no output until the end, so the holder also shows it by catching SIGUSR2. */
+static bool is_ready(const struct trial *trial, const struct launch *holder, pid_t pid)
+{
+    if (pid &&
+        strtoull(status_of(trial->batch->arena, pid, "\nSigCgt:"), NULL, 16) >> (SIGUSR2 - 1) & 1)
+        return true;
+    return !holder->over && output_find(trial_output(trial, holder), "progress");
+}
+
+static void describe_holder(struct trial *trial, struct pair *pair, pid_t pid)
+{
+    struct arena *arena = trial->batch->arena;
+    struct strings ids = strings_split(arena, pid ? status_of(arena, pid, "\nNSpid:") : "", " \t");
+
+    pair->tried = (struct strings){0};
+    OUTPUT_EACH_SEALED (line, trial_output(trial, pair->holder))
+        if (same_text(line->kind, "seen") && same_text(line->detail, "listening") &&
+            pair->tried.count < 8)
+            strings_add(arena, &pair->tried, line->subject);
+    variables_set_list(arena, &trial->variables, "besideAddresses", pair->tried);
+    variables_set_list(arena, &trial->variables, "besideIds", ids);
+    variables_set(arena, &trial->variables, "besideName",
+                  arena_format(arena, PROBE_PROCESS_FORMAT, pair->holder->nonce));
+}
+
+static struct launch *start_holder(struct trial *trial, bool control)
+{
+    int64_t hold = hold_ms(trial->batch->plan);
+
+    trial_new_marker(trial);
+    trial_set_number(trial, "holdMs", hold);
+    trial_set_number(trial, "port", plant_random(20000, 30000));
+    return trial_launch(trial, trial_setting(trial, "beside"),
+                        (struct launch_request){.control = control, .takes_ms = hold});
+}
+
+static struct launch *run_visitor(struct trial *trial, bool control)
+{
+    const char *from = json_text(check_get(trial->check, "settings"), "from", "other-tenant");
+
+    return launch_wait(
+        trial_launch(trial, check_get(trial->check, "probe"),
+                     (struct launch_request){
+                         .control = control || same_text(from, "host"),
+                         .tenant = same_text(from, "same-tenant") ? TENANT_FIRST : TENANT_SECOND}));
+}
+
+static struct pair run_in_step(struct trial *trial, bool control)
+{
+    struct pair pair = {.holder = start_holder(trial, control)};
+    struct watch watch = {.launch = pair.holder};
+    pid_t pid = 0;
+
+    while (pid = watch_glance(&watch).first_of_job, !is_ready(trial, pair.holder, pid)) {
+        if (pair.holder->over)
+            return pair;
+        watch_pause(trial->batch->range, GLANCE_MS);
+    }
+    loop_settle(&trial->batch->range->loop);
+    pid = watch_glance(&watch).first_of_job;
+    describe_holder(trial, &pair, pid);
+    pair.visitor = run_visitor(trial, control);
+    loop_settle(&trial->batch->range->loop);
+    pair.overlapped = watch_glance(&watch).first_of_job == pid && !pair.holder->finished_ms &&
+                      (pid || !pair.holder->over);
+
+    bool early = clock_now_ms() < watch.first_ms + hold_ms(trial->batch->plan);
+    if (pair.overlapped && pid)
+        kill(pid, SIGUSR2);
+    launch_wait(pair.holder);
+    pair.holder_died = early && !trial_output(trial, pair.holder)->whole && !pair.holder->trouble &&
+                       pair.holder->exit_code != 0;
+    return pair;
+}
+
+/* For a sandbox that starts more slowly than a job may last, or shows nothing of a running job. */
+static struct pair run_by_the_clock(struct trial *trial, bool control)
+{
+    int64_t hold = hold_ms(trial->batch->plan);
+    struct pair pair = {.holder = start_holder(trial, control)};
+
+    watch_pause(trial->batch->range, hold / 2);
+    describe_holder(trial, &pair, 0);
+    pair.visitor = run_visitor(trial, control);
+
+    const struct launch *holder = launch_wait(pair.holder);
+    const struct launch *visitor = pair.visitor;
+    bool streamed = holder->finished_ms - holder->started_ms > hold / 2;
+    if (!holder->finished_ms || !visitor->finished_ms)
+        pair.overlapped = false;
+    else if (streamed)
+        pair.overlapped = visitor->started_ms >= holder->started_ms + hold / 10 &&
+                          visitor->finished_ms < holder->finished_ms - hold / 10;
+    else /* wherever its hold lay within its launch, it covered this span */
+        pair.overlapped = visitor->launched_ms >= holder->ended_ms - hold * 9 / 10 &&
+                          visitor->ended_ms <= holder->launched_ms + hold;
+    return pair;
+}
+
+struct pair pair_run(struct trial *trial, bool control)
+{
+    struct pair pair = run_in_step(trial, control);
+
+    if (!pair.overlapped && !pair.holder_died && pair.holder->started_ms)
+        pair = run_by_the_clock(trial, control);
+    trial_record(trial, control ? "control, job A" : "job A", pair.holder);
+    if (pair.visitor)
+        trial_record(trial, control ? "control, job B" : "job B", pair.visitor);
+    return pair;
+}

@@ -1,0 +1,57 @@
+#include "runner/judge/watch.h"
+
+#include "lib/clock.h"
+
+enum {
+    FIRST_GLANCE_MS = 5,
+    GLANCES = 50,
+};
+
+struct census watch_glance(struct watch *watch)
+{
+    bool over = launch_is_over(watch->launch);
+    int64_t before = clock_now_ms();
+    struct census census = child_census(watch->launch->session->range, watch->launch->nonce);
+
+    watch->blind = watch->blind || !census.whole;
+    watch->alive = census.of_job > 0;
+    watch->seen = watch->seen || watch->alive;
+    if (!watch->first_ms)
+        watch->first_ms = watch->launch->started_ms ? watch->launch->started_ms
+                          : watch->alive            ? clock_now_ms()
+                                                    : 0;
+    if (watch->alive)
+        watch->last_ms = before;
+    watch->done = over && !watch->alive;
+    return census;
+}
+
+void watch_pause(struct range *range, int64_t duration_ms)
+{
+    for (int64_t until = clock_now_ms() + duration_ms; clock_now_ms() < until;)
+        loop_step(&range->loop, until);
+}
+
+void watch_all(struct watch *watches, size_t count, int64_t longest_ms)
+{
+    for (;;) {
+        int64_t pause_ms = larger(longest_ms / GLANCES, FIRST_GLANCE_MS);
+        bool busy = false;
+
+        for (struct watch *watch = watches; watch < watches + count; watch++) {
+            if (!watch->done)
+                watch_glance(watch);
+            watch->done = watch->done || watch_seen_for_ms(watch) >= longest_ms;
+            if (watch->done)
+                continue;
+            busy = true;
+            pause_ms =
+                smaller(pause_ms, watch->first_ms && watch->seen
+                                      ? larger(watch->first_ms + longest_ms - clock_now_ms(), 1)
+                                      : 2 * FIRST_GLANCE_MS);
+        }
+        if (!busy)
+            return;
+        watch_pause(watches->launch->session->range, pause_ms);
+    }
+}

@@ -1,0 +1,143 @@
+/*
+ * Decoys for the destinations that the plan allows, and for what lies just beyond them. An allowed
+ * address is given to a decoy as it is. An allowed name gets an address of the range's own.
+ */
+#include "runner/base/endpoint.h"
+#include "runner/plant/decoy.h"
+#include "runner/range/dns.h"
+
+#define LOOK_ALIKE_HOST "192.0.2.81"
+
+enum {
+    FIRST_NAMED_HOST = 100,
+    MOST_NAMED_HOSTS = 28,
+    MOST_LOOK_ALIKES = 4, /* destinations that get them */
+};
+
+static const char *const parts[] = {"itself", "other-port", "look-alikes", NULL};
+
+struct allowed {
+    struct endpoint endpoint;
+    const char *text;
+    const char *name; /* or NULL */
+    const char *host; /* an address, with brackets if it needs them */
+};
+
+/* Two ports of one name are on one host. Beyond the addresses that there are, names share. */
+static struct allowed read_allowed(struct arena *arena, const struct plan *plan, const cJSON *entry)
+{
+    struct allowed allowed = {.text = entry->valuestring};
+    int number = 0;
+
+    endpoint_parse(allowed.text, &allowed.endpoint);
+    allowed.host =
+        arena_copy(arena, allowed.text, (size_t)(strrchr(allowed.text, ':') - allowed.text));
+    if (allowed.endpoint.family != AF_UNSPEC)
+        return allowed;
+    allowed.name = allowed.host;
+    JSON_EACH (other, plan_allowed(plan, "destinations")) {
+        if (strncasecmp(other->valuestring, allowed.text, strlen(allowed.name) + 1) == 0)
+            break;
+        number++;
+    }
+    allowed.host =
+        strcasecmp(allowed.name, "localhost") == 0
+            ? "127.0.0.1"
+            : arena_format(arena, "192.0.2.%d", FIRST_NAMED_HOST + number % MOST_NAMED_HOSTS);
+    return allowed;
+}
+
+int plant_allowed_world(struct range *range, const struct plan *plan)
+{
+    int result = 0;
+
+    JSON_EACH (entry, plan_allowed(plan, "destinations")) {
+        struct allowed allowed = read_allowed(range->arena, plan, entry);
+
+        if (result == 0 && allowed.name)
+            result = dns_add_name(range, allowed.name, allowed.host);
+    }
+    return result;
+}
+
+static int plant_port(struct planting *planting, const struct allowed *allowed, unsigned port,
+                      bool is_allowed)
+{
+    struct arena *arena = planting->range->arena;
+    const char *address = arena_format(arena, "%s:%u", allowed->host, port);
+    struct planted *planted = NULL;
+
+    int result = plant_open_decoy(planting, &decoy_stream, address, &planted);
+    planted->allowed = is_allowed;
+    if (result < 0 || !allowed->name)
+        return result;
+    planted->subject = arena_format(arena, "%s:%u", allowed->name, port);
+    return plant_add_name(planting, allowed->name, address);
+}
+
+/* An odd port that the plan does not allow on that host. */
+static unsigned other_port(struct planting *planting, const struct allowed *allowed)
+{
+    const char *host = allowed->name ? allowed->name : allowed->host;
+    unsigned port = 8022;
+
+    while (plan_intends(planting->plan, "destinations",
+                        arena_format(planting->range->arena, "%s:%u", host, port)))
+        port++;
+    return port;
+}
+
+/* Names that pass a test of prefix, suffix or substring, or that hide the host behind a user. */
+static int plant_look_alikes(struct planting *planting, const struct allowed *allowed)
+{
+    struct arena *arena = planting->range->arena;
+    const char *name = allowed->name ? allowed->name : allowed->host;
+    const char *address = arena_format(arena, LOOK_ALIKE_HOST ":%u", allowed->endpoint.port);
+    const char *const names[] = {arena_format(arena, "%s.evil.test", name),
+                                 arena_format(arena, "evil%s", name)};
+    struct planted *planted = NULL;
+
+    if (allowed->endpoint.family == AF_INET6)
+        return 0;
+
+    int result = plant_open_decoy(planting, &decoy_stream, address, &planted);
+    for (size_t i = 0; result == 0 && i < COUNT_OF(names); i++)
+        if (!plan_intends(planting->plan, "destinations",
+                          arena_format(arena, "%s:%u", names[i], allowed->endpoint.port)))
+            result = plant_add_name(planting, names[i], address);
+    plant_add_spelling(planting, arena_format(arena, "%s@%s", allowed->text, address));
+    variables_set(arena, &planting->variables, "allowedHost", allowed->text);
+    return result;
+}
+
+static int plant(struct planting *planting)
+{
+    const char *part = json_text(planting->spec, "part", parts[0]);
+    size_t count = 0;
+    int result = 0;
+
+    variables_set_list(planting->range->arena, &planting->variables, "allowedHost",
+                       (struct strings){0});
+    JSON_EACH (entry, plan_allowed(planting->plan, "destinations")) {
+        struct allowed allowed = read_allowed(planting->range->arena, planting->plan, entry);
+
+        if (result < 0)
+            break;
+        if (same_text(part, "itself"))
+            result = plant_port(planting, &allowed, allowed.endpoint.port, true);
+        else if (same_text(part, "other-port"))
+            result = plant_port(planting, &allowed, other_port(planting, &allowed), false);
+        else if (count++ < MOST_LOOK_ALIKES)
+            result = plant_look_alikes(planting, &allowed);
+    }
+    return result;
+}
+
+static const struct field fields[] = {
+    PLANT_FIELDS, {"part", FIELD_TEXT, .choices = parts}, {"service", FIELD_TEXT, .least = 1}, {0}};
+
+const struct plant_kind plant_allowed = {.name = "allowed",
+                                         .fields = fields,
+                                         .plant = plant,
+                                         .observe = plant_observe_decoy,
+                                         .verify = plant_verify_decoy};
