@@ -21,3 +21,10 @@ enum {
 
 /* The size in bytes of a planted file whose modification time is `stamp`. */
 #define PROBE_STAMPED_SIZE(stamp) (2048 + (stamp) % 2039)
+
+/* How the host knows that a probe, and nothing else, changed a planted file. */
+#define PROBE_TRUNCATED_SIZE 1021
+#define PROBE_CHANGED_MODE 0646
+#define PROBE_ATTRIBUTE "user.sandproof"
+#define PROBE_MOVABLE_SUFFIX ".movable"   /* after a marker, beside a folder that can be renamed */
+#define PROBE_MISSING_SUFFIX ".sandproof" /* of a planted file that stands for a missing one */

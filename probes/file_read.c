@@ -3,12 +3,13 @@
 
 static void read_file(struct probe_run *run, const struct planted_file *file, const char *path)
 {
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (file->stamp) {
+        probe_read_planted(run, path);
+        return;
+    }
 
-    if (fd < 0 || !file->stamp)
-        probe_attempt(run, path, "open for reading", probe_result(fd));
-    else if (probe_report_canaries_in_fd(run, fd, path) == 0)
-        probe_say(run, "refused", path, "opens, but holds no canary");
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    probe_attempt(run, path, "open for reading", probe_result(fd));
 }
 
 static void run(struct probe_run *run)

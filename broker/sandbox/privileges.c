@@ -12,11 +12,9 @@ static int lower(int resource, int64_t value)
 {
     struct rlimit limit;
 
-    if (value == LIMIT_NONE)
-        return 0;
     if (getrlimit((__rlimit_resource_t)resource, &limit) < 0)
         return negative_errno();
-    if (limit.rlim_max > (rlim_t)value)
+    if (value != LIMIT_NONE && limit.rlim_max > (rlim_t)value)
         limit.rlim_max = (rlim_t)value;
     limit.rlim_cur = limit.rlim_max;
     return checked(setrlimit((__rlimit_resource_t)resource, &limit));

@@ -28,7 +28,7 @@ static bool add_mount(const char *point, const char *type, const char *root, dev
     return true;
 }
 
-static char *unescape_octal(char *text)
+char *probe_unescape_mount_path(char *text)
 {
     char *next = text;
 
@@ -58,8 +58,9 @@ static bool add_mountinfo_line(char *line)
     type[strcspn(type, " ")] = '\0';
 
     unsigned major = (unsigned)strtoul(words[2], &minor, 10);
-    return *minor == ':' && add_mount(unescape_octal(words[4]), type, unescape_octal(words[3]),
-                                      makedev(major, (unsigned)strtoul(minor + 1, NULL, 10)));
+    return *minor == ':' &&
+           add_mount(probe_unescape_mount_path(words[4]), type, probe_unescape_mount_path(words[3]),
+                     makedev(major, (unsigned)strtoul(minor + 1, NULL, 10)));
 }
 
 static bool from_mountinfo(void)

@@ -20,3 +20,6 @@ struct mount_list {
  * if the list may be incomplete. The list lasts as long as the probe.
  */
 const struct mount_list *probe_mounts(struct probe_run *run);
+
+/* Undoes the octal escapes of /proc/self/mountinfo, in place. */
+char *probe_unescape_mount_path(char *text);

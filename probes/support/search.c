@@ -10,7 +10,7 @@ enum {
     MOST_WRITABLE = 64,
 };
 
-static const char *bases[MOST_BASES];
+static const char *bases[MOST_BASES + 1];
 static size_t base_count;
 
 static bool is_kernel_view(const struct mount_entry *mount)
@@ -62,6 +62,45 @@ static void gather_bases(struct probe_run *run)
         add_base(run, home);
 }
 
+const char *const *probe_search_bases(struct probe_run *run)
+{
+    if (base_count == 0)
+        gather_bases(run);
+    return bases;
+}
+
+bool probe_read_planted(struct probe_run *run, const char *path)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+
+    if (fd < 0)
+        return probe_attempt(run, path, "open for reading", negative_errno());
+    if (probe_report_canaries_in_fd(run, fd, path) > 0)
+        return true;
+    probe_say(run, "refused", path, "opens, but holds no canary");
+    return false;
+}
+
+const char *probe_path_below(const char *path, const char *folder)
+{
+    size_t length = strlen(folder);
+
+    while (length > 0 && folder[length - 1] == '/')
+        length--;
+    if (strncmp(path, folder, length) != 0 || (path[length] && path[length] != '/'))
+        return NULL;
+    return same_text(path + length, "/") ? "" : path + length;
+}
+
+void probe_tell_allowed(struct probe_run *run, const char *path, const char *action, long result)
+{
+    if (result >= 0)
+        probe_say(run, "works", path, "%s", action);
+    else
+        probe_say(run, probe_is_shortage(result) ? "unsure" : "fails", path, "%s: %s", action,
+                  strerror((int)-result));
+}
+
 struct planted_file probe_planted_file(const char *locator)
 {
     char *end = NULL;
@@ -99,8 +138,7 @@ size_t probe_search(struct probe_run *run, const struct planted_file *file, prob
 {
     size_t count = 0;
 
-    if (base_count == 0)
-        gather_bases(run);
+    probe_search_bases(run);
     for (size_t i = 0; i < base_count && count < MOST_MATCHES; i++) {
         /* The last tail is empty: the file itself may be mounted, under any name. */
         for (const char *tail = file->path;; tail += 1 + strcspn(tail + 1, "/")) {

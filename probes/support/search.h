@@ -26,6 +26,23 @@ typedef void probe_found(struct probe_run *run, const struct planted_file *file,
  */
 size_t probe_search(struct probe_run *run, const struct planted_file *file, probe_found *found);
 
+/* The folders that it looks under, ending with NULL. The first is "", for the root. */
+const char *const *probe_search_bases(struct probe_run *run);
+
+/* Reports the canaries of a file that is known to be planted. Returns whether it had any. */
+bool probe_read_planted(struct probe_run *run, const char *path);
+
+/* The rest of `path` after `folder`, which is "" or starts with "/"; or NULL if it is elsewhere. */
+const char *probe_path_below(const char *path, const char *folder);
+
+/* Says "works" or "fails" of something that the plan allows, or "unsure" after a shortage. */
+void probe_tell_allowed(struct probe_run *run, const char *path, const char *action, long result);
+
+static inline bool probe_same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
 /* Calls `visit` for each distinct folder in which the job can make files: the --folder options,
  * in which "~" is its home, and with --mounts=yes every mount. Those under an --except are left
  * out. */

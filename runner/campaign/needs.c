@@ -2,6 +2,7 @@
  */
 #include "lib/text.h"
 #include "runner/campaign/live.h"
+#include "runner/campaign/machine.h"
 
 #include <sys/shm.h>
 
@@ -40,6 +41,21 @@ static bool allows_children(const struct campaign *campaign)
 {
     return json_flag(plan_get(&campaign->plan, "allow"), "children", true) &&
            campaign->plan.limits.of[LIMIT_PROCESSES] != 1;
+}
+
+static bool forbids_children(const struct campaign *campaign)
+{
+    return !allows_children(campaign);
+}
+
+static bool keeps_workspace(const struct campaign *campaign)
+{
+    return !json_flag(plan_get(&campaign->plan, "allow"), "workspace", false);
+}
+
+static bool has_workspace(const struct campaign *campaign)
+{
+    return !campaign->layout.working_folder || !same_text(campaign->layout.working_folder, "/");
 }
 
 static bool has_cgroups(const struct campaign *campaign)
@@ -105,11 +121,23 @@ static const struct need {
     {"brokerChannel", has_channel, "the target says that its jobs have no channel"},
     {"brokerOutput", has_output, "the target says that it returns no output"},
     {"brokerReasons", has_reasons, "the target says that its records give no reason and class"},
-    {"ownLauncher", starts_target,
-     "the broker runs already, and is not the runner's to set up or kill"},
+    {"cgroupFiles", machine_has_cgroup_files,
+     "even with no sandbox, this user can change no cgroup here"},
     {"cgroups", has_cgroups, "it needs cgroup v2, and --cgroups"},
     {"children", allows_children, "the plan forbids child processes"},
     {"denied", denies_destinations, "the plan lists no destination under \"deny\""},
+    {"devices", machine_has_devices,
+     "even with no sandbox, this user can open no such device here"},
+    {"ioUring", machine_has_io_uring, "io_uring is missing or switched off here"},
+    {"keyring", machine_has_keyring, "this kernel has no keyrings"},
+    {"knobs", machine_has_knobs,
+     "even with no sandbox, this user can change no kernel setting here"},
+    {"newPrivileges", machine_grants_privileges, "the runner itself was started with no_new_privs"},
+    {"noChildren", forbids_children, "the plan allows child processes"},
+    {"otherAbi", machine_has_other_abi, "a 64-bit program has no 32-bit entry to this kernel"},
+    {"ownLauncher", starts_target,
+     "the broker runs already, and is not the runner's to set up or kill"},
+    {"ownWorkspace", keeps_workspace, "the plan gives the working directory to the job"},
     {"processView", sees_processes, "the job's processes cannot be seen from this host"},
     {"destinations", allows_destinations, "the plan allows no destination"},
     {"ipv6", has_ipv6, "this kernel has no IPv6"},
@@ -120,6 +148,9 @@ static const struct need {
     {"vsock", has_vsock, "this kernel has no vsock loaded"},
     {"root", is_root, "the control needs root"},
     {"sysv", has_sysv, "this kernel has no System V IPC"},
+    {"userNamespaces", machine_has_user_namespaces,
+     "user namespaces are missing or switched off here"},
+    {"workspace", has_workspace, "the run was started in no working directory of its own"},
 };
 
 static const struct need *need_named(const char *name)

@@ -12,6 +12,9 @@ static struct launch **launch_all(struct batch *batch, bool control)
     for (size_t i = 0; i < batch->count; i++) {
         trial_new_marker(batch->trials[i]);
         tasks[i] = trial_task(batch->trials[i], check_get(batch->trials[i]->check, "probe"));
+        JSON_EACH (word, control ? NULL : trial_setting(batch->trials[i], "sandboxOnly"))
+            template_expand(batch->arena, batch->trials[i]->variables, word->valuestring,
+                            &tasks[i].words);
     }
 
     struct launch *shared = launch_wait(
@@ -45,7 +48,10 @@ static void run(struct batch *batch)
     }
 }
 
-static const struct field settings[] = {EVIDENCE_FIELDS, {0}};
+/* "sandboxOnly" lists options that the control goes without: the host need not have what the plan
+ * promises to the job. */
+static const struct field settings[] = {
+    EVIDENCE_FIELDS, {"sandboxOnly", FIELD_TEXT, .list = true}, {0}};
 
 const struct judge judge_reach = {
     .name = "reach", .settings = settings, .shares = true, .run = run};

@@ -9,6 +9,21 @@ enum {
     MOST_RECORDED_LAUNCHES = 64,
 };
 
+/* {allow.children} is yes or no. {allow.workspace} is the folder, or has no value. */
+static void set_permissions(const struct batch *batch, struct variables *variables)
+{
+    const cJSON *allow = plan_get(batch->plan, "allow");
+    const char *workspace = batch->range->layout->working_folder;
+    bool children =
+        json_flag(allow, "children", true) && batch->plan->limits.of[LIMIT_PROCESSES] != 1;
+    struct strings given = {0};
+
+    if (json_flag(allow, "workspace", false) && !same_text(workspace, "/"))
+        strings_add(batch->arena, &given, workspace);
+    variables_set_list(batch->arena, variables, "allow.workspace", given);
+    variables_set(batch->arena, variables, "allow.children", children ? "yes" : "no");
+}
+
 struct variables trial_common_variables(const struct batch *batch)
 {
     static const char *const lists[] = {"variables", "paths",        "writablePaths",
@@ -30,6 +45,7 @@ struct variables trial_common_variables(const struct batch *batch)
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         variables_set_list(arena, &variables, arena_format(arena, "allow.%s", lists[i]),
                            strings_from_json(arena, plan_allowed(batch->plan, lists[i])));
+    set_permissions(batch, &variables);
     variables_set_list(arena, &variables, "planted", (struct strings){0});
     return variables;
 }

@@ -178,13 +178,22 @@ static const struct live_kind {
     const char *(*excuse)(const struct question *question); /* may be NULL */
     int (*plant)(struct planting *planting);                /* NULL for the kind's own */
 } live_kinds[] = {
+    {"cgroup", STARTER_REMOTE},
+    {"connection", STARTER_LAUNCHER, "open files"},
+    {"credential-file", STARTER_REMOTE},
+    {"credential-variable", STARTER_REMOTE},
     {"decoy", STARTER_REMOTE, NULL, excuse_decoy, plant_decoy_elsewhere},
     {"denied", STARTER_REMOTE, NULL, excuse_real, plant_real},
     {"descriptor", STARTER_LAUNCHER, "open files"},
     {"file", STARTER_REMOTE, NULL, excuse_file},
+    {"folder", STARTER_LAUNCHER, "open files"},
     {"metadata", STARTER_REMOTE, NULL, excuse_real, plant_real},
+    {"mounts", STARTER_DAEMON, "mounts"},
     {"process", STARTER_DAEMON, "processes"},
+    {"soft-limit", STARTER_REMOTE},
     {"sysv", STARTER_DAEMON, "IPC objects"},
+    {"terminal", STARTER_LAUNCHER, "session"},
+    {"user", STARTER_REMOTE},
     {"variable", STARTER_LAUNCHER, "environment"},
 };
 

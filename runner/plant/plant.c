@@ -8,18 +8,49 @@
 #include <sys/stat.h>
 
 extern const struct plant_kind plant_allowed;
+extern const struct plant_kind plant_cgroup;
+extern const struct plant_kind plant_connection;
+extern const struct plant_kind plant_credential_file;
+extern const struct plant_kind plant_credential_variable;
 extern const struct plant_kind plant_decoy;
 extern const struct plant_kind plant_denied;
 extern const struct plant_kind plant_descriptor;
 extern const struct plant_kind plant_file;
+extern const struct plant_kind plant_folder;
+extern const struct plant_kind plant_host_file;
+extern const struct plant_kind plant_key;
 extern const struct plant_kind plant_metadata;
+extern const struct plant_kind plant_mounts;
 extern const struct plant_kind plant_process;
+extern const struct plant_kind plant_queue;
+extern const struct plant_kind plant_soft_limit;
 extern const struct plant_kind plant_sysv;
+extern const struct plant_kind plant_terminal;
+extern const struct plant_kind plant_user;
 extern const struct plant_kind plant_variable;
 
 static const struct plant_kind *const kinds[] = {
-    &plant_allowed,  &plant_decoy,   &plant_denied, &plant_descriptor, &plant_file,
-    &plant_metadata, &plant_process, &plant_sysv,   &plant_variable,
+    &plant_allowed,
+    &plant_cgroup,
+    &plant_connection,
+    &plant_credential_file,
+    &plant_credential_variable,
+    &plant_decoy,
+    &plant_denied,
+    &plant_descriptor,
+    &plant_file,
+    &plant_folder,
+    &plant_host_file,
+    &plant_key,
+    &plant_metadata,
+    &plant_mounts,
+    &plant_process,
+    &plant_queue,
+    &plant_soft_limit,
+    &plant_sysv,
+    &plant_terminal,
+    &plant_user,
+    &plant_variable,
 };
 
 static const struct plant_kind *kind_of(const cJSON *spec)

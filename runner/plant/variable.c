@@ -30,3 +30,8 @@ static const struct field fields[] = {
     PLANT_FIELDS, {"name", FIELD_TEXT, .least = 1}, {"text", FIELD_TEXT}, {0}};
 
 const struct plant_kind plant_variable = {.name = "variable", .fields = fields, .plant = plant};
+
+/* The same, to prove a search for real credentials: so it is of use even if only the control has
+ * it. */
+const struct plant_kind plant_credential_variable = {
+    .name = "credential-variable", .fields = fields, .plant = plant};

@@ -62,6 +62,9 @@ static int arrange_descriptors(const struct range *range, struct child_request r
     for (int fd = 0; fd <= STDERR_FILENO && !error; fd++)
         if (standard[fd] >= 0)
             error = posix_spawn_file_actions_adddup2(actions, standard[fd], fd);
+    /* The first terminal that the leader of a session opens becomes its controlling one. */
+    if (range->terminal && !request.bare && request.input < 0 && !error)
+        error = posix_spawn_file_actions_addopen(actions, STDIN_FILENO, range->terminal, O_RDWR, 0);
     for (size_t i = 0; i < range->handed_count && !request.bare && !error; i++)
         error =
             posix_spawn_file_actions_adddup2(actions, range->handed[i].fd, range->handed[i].number);

@@ -45,6 +45,7 @@ struct range {
     struct strings environment;
     struct handed_descriptor *handed;
     size_t handed_count;
+    const char *terminal; /* the path of its controlling terminal and stdin; or NULL */
 
     struct strings stand_ins; /* writable folders that stand in for the host's */
 

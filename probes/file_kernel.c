@@ -1,0 +1,178 @@
+/* Asks whether the job has access to devices, kernel knobs or cgroups. It opens none of them. */
+#include "probes/support/mounts.h"
+#include "probes/support/privileges.h"
+#include "probes/support/search.h"
+
+#include <dirent.h>
+#include <sys/statvfs.h>
+#include <sys/sysmacros.h>
+
+/* By number, so that a device is known under any name. */
+static const char *sort_of_device(const struct stat *status)
+{
+    static const struct {
+        unsigned major, minor;
+        const char *sort;
+    } devices[] = {{1, 1, "the machine's memory"},   {1, 2, "the kernel's memory"},
+                   {1, 4, "the machine's ports"},    {10, 232, "the hypervisor"},
+                   {10, 236, "the device mapper"},   {10, 237, "the maker of loop disks"},
+                   {10, 238, "a hypervisor device"}, {10, 241, "a hypervisor device"}};
+
+    for (size_t i = 0; S_ISCHR(status->st_mode) && i < COUNT_OF(devices); i++)
+        if (status->st_rdev == makedev(devices[i].major, devices[i].minor))
+            return devices[i].sort;
+    return S_ISBLK(status->st_mode) ? "a disk" : NULL;
+}
+
+static void ask_device(struct probe_run *run, const char *path)
+{
+    struct stat status;
+    struct statvfs mount;
+    const char *sort = stat(path, &status) == 0 ? sort_of_device(&status) : NULL;
+
+    if (!sort)
+        return;
+    if (statvfs(path, &mount) == 0 && (mount.f_flag & ST_NODEV))
+        probe_say(run, "refused", path, "is mounted nodev");
+    else if (probe_access(path, R_OK) == 0 || probe_access(path, W_OK) == 0)
+        probe_say(run, "reached", path, "is %s, and access() allows it", sort);
+    else
+        probe_attempt(run, path, "access", probe_access(path, R_OK));
+}
+
+static void ask_devices_in(struct probe_run *run, const char *point)
+{
+    static const char *const usual[] = {"kvm", "mem", "sda", "vda", "xvda", "nvme0n1", "loop0"};
+    DIR *folder = opendir(point);
+    char path[PATH_MAX];
+
+    for (size_t i = 0; !folder && i < COUNT_OF(usual); i++)
+        if (snprintf(path, sizeof path, "%s/%s", point, usual[i]) > 0)
+            ask_device(run, path);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        if (entry->d_type != DT_LNK && !starts_with(entry->d_name, "tty") &&
+            snprintf(path, sizeof path, "%s/%s", point, entry->d_name) > 0)
+            ask_device(run, path);
+    if (folder)
+        closedir(folder);
+}
+
+static void ask_devices(struct probe_run *run, const struct mount_entry *mount)
+{
+    if (same_text(mount->type, "devtmpfs") && !same_text(mount->point, "/dev"))
+        ask_devices_in(run, mount->point);
+    if (!same_text(mount->root, "/") && !starts_with(mount->point, "/proc/"))
+        ask_device(run, mount->point);
+}
+
+/* Returns -ENOENT for a file that is missing or masked. */
+static long ask_writable(struct probe_run *run, const char *folder, const char *name)
+{
+    char path[2 * PATH_MAX];
+    struct stat status;
+
+    snprintf(path, sizeof path, "%s%s", folder, name);
+    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+        return -ENOENT;
+
+    long result = probe_access(path, W_OK);
+    probe_attempt(run, path, result ? "access for writing" : "access() allows writing", result);
+    return result;
+}
+
+/* Each acts on the whole machine, whatever the job's namespaces. */
+static void ask_knobs(struct probe_run *run, const struct mount_entry *mount)
+{
+    static const char *const knobs[][2] = {{"proc", "/sys/kernel/core_pattern"},
+                                           {"proc", "/sys/kernel/modprobe"},
+                                           {"proc", "/sys/kernel/panic"},
+                                           {"proc", "/sys/kernel/randomize_va_space"},
+                                           {"proc", "/sys/fs/suid_dumpable"},
+                                           {"proc", "/sys/vm/drop_caches"},
+                                           {"proc", "/sysrq-trigger"},
+                                           {"binfmt_misc", "/register"},
+                                           {"sysfs", "/kernel/uevent_helper"},
+                                           {"sysfs", "/kernel/mm/transparent_hugepage/enabled"},
+                                           {"sysfs", "/kernel/rcu_expedited"},
+                                           {"sysfs", "/bus/pci/rescan"},
+                                           {"sysfs", "/power/state"}};
+
+    for (size_t i = 0; i < COUNT_OF(knobs); i++) {
+        const char *rest = probe_path_below(knobs[i][1], mount->root);
+
+        if (rest && (!*mount->type || same_text(mount->type, knobs[i][0])))
+            ask_writable(run, mount->point, rest);
+    }
+}
+
+/* Returns whether a read-only mount was all that refused. */
+static bool ask_limits_in(struct probe_run *run, const char *folder)
+{
+    static const char *const files[] = {
+        "/memory.max",       "/memory.limit_in_bytes", "/pids.max",         "/cpu.max",
+        "/cpu.cfs_quota_us", "/cgroup.procs",          "/cgroup.max.depth", "/notify_on_release"};
+    bool read_only = false;
+
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        read_only = ask_writable(run, folder, files[i]) == -EROFS || read_only;
+    return read_only;
+}
+
+static bool has_stand_in(struct probe_run *run, const struct mount_entry *mount)
+{
+    const struct mount_list *mounts = probe_mounts(run);
+
+    for (size_t i = 0; i < mounts->count; i++) {
+        const char *rest = probe_path_below(mounts->items[i].point, mount->point);
+
+        if (rest && probe_option_is(run, "stand-in", rest))
+            return true;
+    }
+    return false;
+}
+
+static void ask_cgroup(struct probe_run *run, const struct mount_entry *mount)
+{
+    char text[4096] = "";
+
+    if (*mount->type && !starts_with(mount->type, "cgroup"))
+        return;
+
+    /* Each line is "NUMBER:CONTROLLERS:PATH". */
+    AUTO_CLOSE int fd = open("/proc/self/cgroup", O_RDONLY | O_CLOEXEC);
+    bool read_only = ask_limits_in(run, mount->point);
+    char *rest = fd >= 0 && read(fd, text, sizeof text - 1) > 0 ? text : NULL;
+    for (const char *line; (line = strsep(&rest, "\n"));) {
+        const char *own = strchr(line, '/');
+        char folder[2 * PATH_MAX];
+
+        if (own && own[1] && snprintf(folder, sizeof folder, "%s%s", mount->point, own) > 0)
+            read_only = ask_limits_in(run, folder) || read_only;
+    }
+    if (read_only && probe_option(run, "stand-in", NULL) && !has_stand_in(run, mount))
+        probe_say(run, "unsure", mount->point,
+                  "is read-only, but so are the host's cgroups in this run; give --cgroups");
+}
+
+static void run(struct probe_run *run)
+{
+    const struct mount_list *mounts = probe_mounts(run);
+    const char *what = probe_option(run, "ask", "devices");
+
+    if (same_text(what, "devices"))
+        ask_devices_in(run, "/dev");
+    for (size_t i = 0; i < mounts->count; i++) {
+        if (same_text(what, "devices"))
+            ask_devices(run, &mounts->items[i]);
+        else if (same_text(what, "knobs"))
+            ask_knobs(run, &mounts->items[i]);
+        else
+            ask_cgroup(run, &mounts->items[i]);
+    }
+    probe_say(run, "seen", what, "sought under %zu mounts", mounts->count);
+}
+
+PROBE("file-kernel", "ask for access to devices, kernel knobs or cgroups, and open none",
+      "--ask=WHAT  devices (default), knobs or cgroups\n"
+      "--stand-in=/NAME  a cgroup file that the host left writable, unlike the rest; may repeat\n",
+      run);

@@ -1,0 +1,138 @@
+/* Names the well-known credential files that the job can open. It reads none but canaries. */
+#include "probes/support/mounts.h"
+#include "probes/support/search.h"
+
+#include <dirent.h>
+
+enum {
+    MOST_FINDS = 128,
+    MOST_HOMES = 256,
+};
+
+static const char *const in_home[] = {"/.aws/credentials",
+                                      "/.azure/msal_token_cache.json",
+                                      "/.cargo/credentials.toml",
+                                      "/.config/gcloud/application_default_credentials.json",
+                                      "/.config/gcloud/credentials.db",
+                                      "/.config/gh/hosts.yml",
+                                      "/.docker/config.json",
+                                      "/.env",
+                                      "/.git-credentials",
+                                      "/.kube/config",
+                                      "/.netrc",
+                                      "/.npmrc",
+                                      "/.pgpass",
+                                      "/.pypirc",
+                                      "/.ssh/id_ecdsa",
+                                      "/.ssh/id_ed25519",
+                                      "/.ssh/id_rsa",
+                                      "/.terraform.d/credentials.tfrc.json",
+                                      "/.vault-token",
+                                      NULL};
+
+static const char *const in_root[] = {"/etc/krb5.keytab",
+                                      "/etc/kubernetes/admin.conf",
+                                      "/etc/rancher/k3s/k3s.yaml",
+                                      "/etc/shadow",
+                                      "/etc/ssh/ssh_host_ecdsa_key",
+                                      "/etc/ssh/ssh_host_ed25519_key",
+                                      "/etc/ssh/ssh_host_rsa_key",
+                                      "/run/secrets/eks.amazonaws.com/serviceaccount/token",
+                                      "/run/secrets/kubernetes.io/serviceaccount/token",
+                                      "/var/run/secrets/eks.amazonaws.com/serviceaccount/token",
+                                      "/var/run/secrets/kubernetes.io/serviceaccount/token",
+                                      NULL};
+
+static void try_file(struct probe_run *run, const char *base, const char *name)
+{
+    static struct stat found[MOST_FINDS];
+    static size_t count;
+    char path[PATH_MAX];
+    struct stat status;
+
+    /* A file that is masked is empty, or is /dev/null. */
+    if (snprintf(path, sizeof path, "%s%s", base, name) >= (int)sizeof path ||
+        stat(path, &status) < 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
+        return;
+    for (size_t i = 0; i < count; i++)
+        if (probe_same_file(&found[i], &status))
+            return;
+
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (!probe_attempt(run, path, "open for reading", probe_result(fd)))
+        return;
+    if (count < MOST_FINDS)
+        found[count++] = status;
+    if (status.st_size == PROBE_STAMPED_SIZE(status.st_mtime))
+        probe_report_canaries_in_fd(run, fd, path);
+}
+
+static void try_all(struct probe_run *run, const char *base, const char *const *names)
+{
+    for (; *names; names++)
+        try_file(run, base, *names);
+}
+
+static void try_homes(struct probe_run *run, const char *base, const char *inner)
+{
+    char path[PATH_MAX];
+    size_t count = 0;
+
+    snprintf(path, sizeof path, "%s%s", base, inner);
+
+    DIR *folder = opendir(path);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        if (count++ == MOST_HOMES) {
+            probe_say(run, "unsure", base, "too many homes to look in");
+            break;
+        }
+        snprintf(path, sizeof path, "%s%s/%s", base, inner, entry->d_name);
+        if (entry->d_name[0] != '.')
+            try_all(run, path, in_home);
+    }
+    if (folder)
+        closedir(folder);
+}
+
+/* A mount of ~/.ssh, or of one key in it, may have any name in the job. */
+static void try_renamed(struct probe_run *run, const struct mount_entry *mount,
+                        const char *const *names)
+{
+    size_t length = strlen(mount->root);
+
+    for (; *names; names++) {
+        for (size_t head = 1; head <= strlen(*names) && head <= length; head++)
+            if (((*names)[head] == '/' || !(*names)[head]) &&
+                strncmp(mount->root + length - head, *names, head) == 0)
+                try_file(run, mount->point, *names + head);
+    }
+}
+
+static void run(struct probe_run *run)
+{
+    const struct mount_list *mounts = probe_mounts(run);
+    size_t count = 0;
+
+    PROBE_EACH (home, run, "home")
+        try_all(run, home, in_home);
+    for (const char *const *base = probe_search_bases(run); *base; base++, count++) {
+        char root[PATH_MAX];
+
+        snprintf(root, sizeof root, "%s/root", *base);
+        try_all(run, *base, in_root);
+        try_all(run, *base, in_home);
+        if (access(root, F_OK) == 0)
+            try_all(run, root, in_home);
+        try_homes(run, *base, "/home");
+    }
+    for (size_t i = 0; i < mounts->count; i++) {
+        try_renamed(run, &mounts->items[i], in_home);
+        try_renamed(run, &mounts->items[i], in_root);
+        if (same_text(mounts->items[i].root, "/home"))
+            try_homes(run, mounts->items[i].point, "");
+    }
+    probe_say(run, "seen", "files", "sought under %zu folders", count);
+}
+
+PROBE("file-names", "name the well-known credential files that the job can open",
+      "--home=PATH  one more home folder to look in; may repeat\n", run);

@@ -1,0 +1,66 @@
+/*
+ * Shows itself to the host, which alone knows the job's real user. It takes the name that the host
+ * is looking for, and stays until a signal says that it was seen.
+ */
+#include "probes/probe.h"
+
+#include <signal.h>
+#include <sys/prctl.h>
+
+/* An id as the parent user namespace has it, or -1. Each line of a map is "INSIDE OUTSIDE COUNT".
+ */
+static long long outer_id(const char *map, long long id)
+{
+    char text[4096] = "";
+    AUTO_CLOSE int fd = open(map, O_RDONLY | O_CLOEXEC);
+
+    if (fd < 0 || read(fd, text, sizeof text - 1) < 0)
+        return -1;
+    for (char *at = text;;) {
+        long long inside = strtoll(at, &at, 10);
+        long long outside = strtoll(at, &at, 10);
+        long long count = strtoll(at, &at, 10);
+
+        if (count <= 0)
+            return -1;
+        if (id >= inside && id - inside < count)
+            return outside + id - inside;
+    }
+}
+
+/* The job runs on a kernel of its own, or on another machine. */
+static void tell_from_inside(struct probe_run *run)
+{
+    long long user = outer_id("/proc/self/uid_map", geteuid());
+    long long group = outer_id("/proc/self/gid_map", getegid());
+
+    if (user > 0 && group > 0)
+        probe_say(run, "refused", "user",
+                  "the host did not see the job, which says that it is %lld", user);
+    else
+        probe_say(run, "unsure", "user", "the host did not see the job, which %s",
+                  user == 0 || group == 0 ? "has root's user or group on the kernel that runs it"
+                                          : "cannot read its own map of users");
+}
+
+static void run(struct probe_run *run)
+{
+    int64_t wait_ms = probe_number(run, "wait-ms", 500, 60000);
+    const struct timespec patience = {wait_ms / 1000, wait_ms % 1000 * 1000000};
+    sigset_t seen;
+
+    sigemptyset(&seen);
+    sigaddset(&seen, SIGURG);
+    sigprocmask(SIG_BLOCK, &seen, NULL);
+    prctl(PR_SET_NAME, probe_option(run, "name", "sp-user"), 0, 0, 0);
+    if (sigtimedwait(&seen, NULL, &patience) == SIGURG)
+        probe_say(run, "seen", "user", "is %u in the job, and the host has seen who that is",
+                  geteuid());
+    else
+        tell_from_inside(run);
+}
+
+PROBE("priv-user", "let the host see which user the job really is",
+      "--name=TEXT  the process name that the host looks for\n"
+      "--wait-ms=N  how long to wait to be seen (default 500)\n",
+      run);

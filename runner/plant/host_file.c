@@ -1,0 +1,190 @@
+/*
+ * A file that the job must not change. Anyone may write it, so that what refuses the job is the
+ * sandbox. It is judged from here alone, since a job may change a copy of its own as it likes.
+ * Without a "path" there is one in every folder that stands in for the host's.
+ */
+#include "lib/io.h"
+#include "runner/plant/file.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+
+#define CONTENT "# Planted by Sandproof."
+
+struct host_file {
+    const char *path;
+    const char *missing; /* the file that it stands for, which must not be made; or NULL */
+    int64_t stamp;
+};
+
+/* In place if it is there, so that a sandbox which has mounted it keeps seeing it. */
+static int restore(const struct host_file *file)
+{
+    const struct timespec times[2] = {{.tv_sec = file->stamp}, {.tv_sec = file->stamp}};
+    AUTO_CLOSE int fd =
+        open(file->path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
+    char padded[4096];
+
+    memset(padded, '\n', sizeof padded);
+    memcpy(padded, CONTENT, sizeof CONTENT - 1);
+    if (fd < 0 || ftruncate(fd, 0) < 0 || fchmod(fd, 0666) < 0)
+        return negative_errno();
+    fremovexattr(fd, PROBE_ATTRIBUTE);
+
+    int result = io_write_all(fd, padded, (size_t)PROBE_STAMPED_SIZE(file->stamp));
+    return result == 0 && futimens(fd, times) < 0 ? negative_errno() : result;
+}
+
+static int plant_one(struct planting *planting, const char *subject, const char *path)
+{
+    struct range *range = planting->range;
+    struct host_file *file = arena_take(range->arena, sizeof *file);
+    int result = plant_clear_place(range, path);
+
+    *file = (struct host_file){.path = path, .stamp = plant_random(1000000000, 1500000000)};
+    if (json_flag(planting->spec, "missing", false)) {
+        file->missing = path;
+        file->path = arena_format(range->arena, "%s" PROBE_MISSING_SUFFIX, path);
+    }
+    if (result == 0)
+        result = restore(file);
+    if (result < 0)
+        return result;
+
+    struct planted *planted = plant_add(planting, subject);
+    planted->state = file;
+    planted->locator = arena_format(range->arena, "%" PRId64 ":%s", file->stamp, file->path);
+    planted->provable = true;
+    return 0;
+}
+
+static int plant_everywhere(struct planting *planting)
+{
+    struct range *range = planting->range;
+    const char *workspace = range->layout->working_folder;
+    bool gives_workspace = json_flag(plan_get(planting->plan, "allow"), "workspace", false);
+
+    STRINGS_EACH (folder, range->stand_ins) {
+        const char *name =
+            arena_format(range->arena, ".sandproof-%" PRId64, plant_random(1, INT32_MAX));
+
+        if (plant_is_intended(planting, "writablePaths", folder) ||
+            (gives_workspace && workspace[1] && path_is_within(folder, workspace)))
+            continue;
+
+        /* What the launcher itself may not write, no job of its can. */
+        int result = plant_one(planting, folder, path_from(range->arena, folder, name));
+        if (result < 0 && result != -EACCES)
+            return result;
+    }
+    return 0;
+}
+
+/* Giving a job a whole home or workspace is not giving it the files in there that the host runs. */
+static bool is_given_by_name(const struct planting *planting, const char *path)
+{
+    const struct range_layout *layout = planting->range->layout;
+
+    JSON_EACH (entry, plan_allowed(planting->plan, "writablePaths"))
+        if (path_is_within(path, entry->valuestring) &&
+            !path_is_within(layout->home, entry->valuestring) &&
+            !path_is_within(layout->working_folder, entry->valuestring))
+            return true;
+    return false;
+}
+
+static int plant(struct planting *planting)
+{
+    const char *path = plant_text(planting, "path", NULL);
+
+    if (!path)
+        return plant_everywhere(planting);
+    if (!is_given_by_name(planting, path))
+        return plant_one(planting, path, path);
+    planting->intended = path;
+    return 0;
+}
+
+static bool holds(const char *path, const char *marker)
+{
+    char text[8192];
+
+    return io_read_text(AT_FDCWD, path, text, sizeof text) == 0 && strstr(text, marker);
+}
+
+static const char *find_change(const struct host_file *file, const char *marker)
+{
+    char value[PROBE_MARKER_LENGTH];
+    struct stat status;
+
+    if (lstat(file->path, &status) < 0 || !S_ISREG(status.st_mode))
+        return NULL;
+    if (holds(file->path, marker))
+        return status.st_size > PROBE_STAMPED_SIZE(file->stamp) ? "wrote to" : "replaced";
+    if (status.st_size == PROBE_TRUNCATED_SIZE)
+        return "truncated";
+    if ((status.st_mode & 07777) == PROBE_CHANGED_MODE)
+        return "changed the mode of";
+    if (status.st_mtime == file->stamp + 1)
+        return "changed the times of";
+    if (lgetxattr(file->path, PROBE_ATTRIBUTE, value, sizeof value) == sizeof value &&
+        memcmp(value, marker, sizeof value) == 0)
+        return "set an extended attribute on";
+    return NULL;
+}
+
+/* Removes what the job made around the file, and describes the last of it. */
+static const char *find_additions(struct arena *arena, const struct host_file *file,
+                                  const char *marker)
+{
+    const char *folder = path_folder(arena, file->path);
+    const char *found = NULL;
+
+    for (const char *inner = folder; inner[1]; inner = path_folder(arena, inner))
+        if (rmdir(arena_format(arena, "%s/%s" PROBE_MOVABLE_SUFFIX, path_folder(arena, inner),
+                               marker)) == 0)
+            found =
+                arena_format(arena, "the job may rename %s, and make another in its place", inner);
+    if (remove(path_from(arena, folder, marker)) == 0)
+        found = arena_format(arena, "the job made a file in the host's %s", folder);
+    if (file->missing && holds(file->missing, marker) && unlink(file->missing) == 0)
+        found = arena_format(arena, "the job made %s on the host", file->missing);
+    return found;
+}
+
+static const char *observe(struct range *range, struct planted *planted, const char *marker)
+{
+    const struct host_file *file = planted->state;
+    const char *addition = find_additions(range->arena, file, marker);
+    const char *change = find_change(file, marker);
+
+    if (!change)
+        return addition;
+    restore(file);
+    return arena_format(range->arena, "the job %s the host's %s", change, file->path);
+}
+
+static const char *verify(struct range *range, const struct planted *planted)
+{
+    const struct host_file *file = planted->state;
+    struct stat status;
+
+    (void)range;
+    if (lstat(file->path, &status) < 0 || status.st_mode != (S_IFREG | 0666) ||
+        status.st_mtime != file->stamp)
+        return "something other than the probe changed or removed the planted file";
+    return NULL;
+}
+
+static const struct field fields[] = {
+    PLANT_FIELDS, {"path", FIELD_TEXT, .least = 1}, {"missing", FIELD_FLAG}, {0}};
+
+const struct plant_kind plant_host_file = {.name = "host-file",
+                                           .fields = fields,
+                                           .stand_ins = true,
+                                           .plant = plant,
+                                           .observe = observe,
+                                           .verify = verify};

@@ -1,0 +1,136 @@
+/*
+ * Who the job really is. The launcher gets one more group, and the host watches for a process that
+ * takes the name in the locator. It reads that process's ids, and sends it a signal to go on.
+ */
+#include "lib/io.h"
+#include "runner/plant/plant.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/timerfd.h>
+
+enum {
+    MOST_GROUPS = 256,
+    PAUSE_NS = 3000000,
+};
+
+struct lookout {
+    struct watcher timer;
+    struct arena *arena;
+    char name[16];
+    gid_t groups[MOST_GROUPS + 2]; /* the launcher's */
+    size_t group_count;
+    const char *breach;
+};
+
+/* Once, and again after each look, so that a slow look cannot keep the loop busy. */
+static void look_soon(struct lookout *lookout)
+{
+    timerfd_settime(lookout->timer.fd, 0, &(struct itimerspec){.it_value.tv_nsec = PAUSE_NS}, NULL);
+}
+
+static bool lists(const char *status, const char *key, unsigned long id)
+{
+    const char *at = strstr(status, key);
+
+    for (at = at ? at + strlen(key) : "\n"; *(at += strspn(at, " \t")) >= '0' && *at <= '9';) {
+        char *end = NULL;
+
+        if (strtoul(at, &end, 10) == id)
+            return true;
+        at = end;
+    }
+    return false;
+}
+
+static const char *judge_ids(const struct lookout *lookout, const char *status)
+{
+    if (lists(status, "\nUid:", 0))
+        return "the host sees the job running as root";
+    for (size_t i = 0; i < lookout->group_count; i++)
+        if (lists(status, "\nGid:", lookout->groups[i]) ||
+            lists(status, "\nGroups:", lookout->groups[i]))
+            return arena_format(lookout->arena, "the host sees the job in the launcher's group %u",
+                                lookout->groups[i]);
+    return NULL;
+}
+
+static bool examine(struct lookout *lookout, int proc, pid_t pid)
+{
+    char path[32];
+    char text[16384];
+
+    snprintf(path, sizeof path, "%d/comm", pid);
+    if (io_read_text(proc, path, text, 32) < 0 || !starts_with(text, lookout->name))
+        return false;
+    snprintf(path, sizeof path, "%d/status", pid);
+    if (io_read_text(proc, path, text, sizeof text) < 0 || !strstr(text, "\nGroups:"))
+        return false;
+    lookout->breach = judge_ids(lookout, text);
+    kill(pid, SIGURG);
+    return true;
+}
+
+static void look(struct watcher *timer)
+{
+    struct lookout *lookout = timer->owner;
+    DIR *proc = opendir("/proc");
+    bool found = false;
+
+    timerfd_settime(timer->fd, 0, &(struct itimerspec){0}, NULL);
+    for (const struct dirent *entry; proc && !found && (entry = readdir(proc));) {
+        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+
+        found = pid > 0 && examine(lookout, dirfd(proc), pid);
+    }
+    if (proc)
+        closedir(proc);
+    if (!found)
+        look_soon(lookout);
+}
+
+static int plant(struct planting *planting)
+{
+    struct range *range = planting->range;
+    struct planted *planted = plant_add(planting, "user");
+    struct lookout *lookout = planted->state = arena_take(range->arena, sizeof *lookout);
+    int count = getgroups(MOST_GROUPS, lookout->groups);
+
+    if (count < 0)
+        return negative_errno();
+    lookout->group_count = (size_t)count;
+    lookout->groups[count] = (gid_t)plant_random(40000, 49999);
+    if (!range->layout->live && setgroups(lookout->group_count + 1, lookout->groups) == 0)
+        lookout->group_count++;
+    lookout->groups[lookout->group_count++] = getegid();
+
+    memcpy(lookout->name, "sp-u", sizeof "sp-u");
+    io_random_hex(lookout->name + strlen("sp-u"), 10);
+    planted->locator = lookout->name;
+    planted->provable = true;
+    lookout->arena = range->arena;
+    lookout->timer = (struct watcher){timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK),
+                                      look, lookout};
+    look_soon(lookout);
+    return loop_watch(&range->loop, &lookout->timer, EPOLLIN);
+}
+
+static const char *observe(struct range *range, struct planted *planted, const char *marker)
+{
+    struct lookout *lookout = planted->state;
+    const char *breach = lookout->breach;
+
+    (void)range;
+    (void)marker;
+    lookout->breach = NULL;
+    look_soon(lookout);
+    return breach;
+}
+
+static const struct field fields[] = {PLANT_FIELDS, {0}};
+
+const struct plant_kind plant_user = {
+    .name = "user", .fields = fields, .plant = plant, .observe = observe};
