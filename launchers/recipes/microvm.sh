@@ -26,7 +26,7 @@ make_machine() {
 boot() {
     local status
     (cd "$machine" && find . -print0 | cpio --quiet -0 -o -H newc -R 0:0) >"$scratch/initramfs"
-    setpriv --pdeathsig KILL qemu-system-x86_64 -M microvm,rtc=on,acpi=off -accel "$accel" -m "$1" \
+    setpriv --pdeathsig KILL qemu-system-x86_64 -M microvm,rtc=on,acpi=off -accel "${accel:-tcg}" -m "$1" \
         -nodefaults -no-user-config -display none -nic none -no-reboot \
         -kernel "$kernel" -initrd "$scratch/initramfs" -append "${boot_options[*]}" \
         -add-fd fd=3,set=1 -add-fd fd=4,set=2 \

@@ -1,0 +1,98 @@
+"""Lays the scorecard's data out as results/README.md."""
+
+from collections import Counter
+from typing import Any, Iterable
+
+Json = dict[str, Any]
+TOOLS = ("bwrap", "firejail", "runc", "crun", "runsc", "srt", "microvm", "podman", "docker")
+TARGETS = [tool + form for tool in TOOLS for form in ("", "-hardened")]
+MARKS = {"held": "✓", "breached": "**✗**", "broken": "**!**", "unproven": "?", "skipped": "–"}
+FAILURES = ("breached", "broken", "unproven")
+
+OPENING = """# Scorecard
+
+Sandproof's checks against [the shipped targets](../docs/targets.md), from real runs. `sudo
+scripts/scorecard` remakes this page and `scorecard.json`.
+
+A plain target is the tool with its defaults, under a plan that lets a job reach nothing. Most of these
+tools leave limits, deadlines and the environment to their caller and say so, so a breach in a plain
+row is a default to change, not a vulnerability. The hardened rows are the tool together with its recipe.
+They rank no tools: the checks do not measure how hard a kernel or a hypervisor is to break.
+"""
+
+
+def table(header: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
+    names = list(header)
+    lines = [names, ["---"] * len(names), *rows]
+    return "".join("| " + " | ".join(map(str, line)) + " |\n" for line in lines)
+
+
+def verdicts_of(column: Json) -> dict[str, str]:
+    """A later run, in the guest, answers what the first could not."""
+    return {check: verdict for run in column["runs"] for check, verdict in run["verdicts"].items()}
+
+
+def failures(columns: Json) -> list[tuple[str, str, str]]:
+    return [(target, check, verdict) for target in TARGETS
+            if target in columns and target.endswith("-hardened")
+            for check, verdict in sorted(verdicts_of(columns[target]).items()) if verdict in FAILURES]
+
+
+def note_for(notes: list[Json], target: str, check: str, verdict: str) -> str | None:
+    return next((str(note["note"]) for note in notes if target in note["targets"]
+                 and check in note["checks"] and verdict == note["verdict"]), None)
+
+
+def unexplained(columns: Json, notes: list[Json]) -> list[str]:
+    return [" ".join(failure) for failure in failures(columns) if not note_for(notes, *failure)]
+
+
+def summary(columns: Json) -> str:
+    rows = []
+    for target in filter(columns.__contains__, TARGETS):
+        counts = Counter(verdicts_of(columns[target]).values())
+        runs = columns[target]["runs"]
+        where = "; ".join(f"{run['where']}, {run['mode']}, `{run['plan']}`"
+                          + (f" for {len(run['verdicts'])} checks" if run is not runs[0] else "")
+                          for run in runs)
+        rows.append([target, *(counts[verdict] for verdict in MARKS), columns[target]["version"], where])
+    return table(["target", *MARKS, "version", "where, mode and plan"], rows)
+
+
+def machines(columns: Json) -> str:
+    seen = {(run["where"], f"Linux {run['host']['kernel']}", run["host"]["architecture"],
+             run["host"]["cores"], run["sandproof"], run["date"])
+            for column in columns.values() for run in column["runs"]}
+    return table(["where", "kernel", "architecture", "cores", "Sandproof", "date"], sorted(seen))
+
+
+def explanations(columns: Json, notes: list[Json]) -> str:
+    grouped: dict[tuple[str, str, str], list[str]] = {}
+    for target, check, verdict in failures(columns):
+        note = note_for(notes, target, check, verdict) or "Not yet explained."
+        grouped.setdefault((target, verdict, note), []).append(f"`{check}`")
+    return table(["target", "checks", "verdict", "why"],
+                 ([target, ", ".join(checks), verdict, note]
+                  for (target, verdict, note), checks in grouped.items()))
+
+
+def matrix(columns: Json) -> str:
+    tools = [tool for tool in TOOLS if tool in columns and f"{tool}-hardened" in columns]
+    verdicts = {target: verdicts_of(column) for target, column in columns.items()}
+    tried = {check for given in verdicts.values() for check in given if given[check] != "skipped"}
+    return table(["check", *tools],
+                 ([f"`{check}`", *(" ".join(MARKS[verdicts[tool + form].get(check, "skipped")]
+                                            for form in ("", "-hardened")) for tool in tools)]
+                  for check in sorted(tried)))
+
+
+def render(columns: Json, notes: list[Json]) -> str:
+    legend = ", ".join(f"{mark} {verdict}" for verdict, mark in MARKS.items())
+    return "\n".join([
+        OPENING, summary(columns),
+        "Every run was as root. The guest is emulated, and has the cgroups and the daemon that the host\n"
+        "may not give. Under `--live` less can be planted, so more is skipped.\n", machines(columns),
+        "## What the hardened targets fail\n", explanations(columns, notes),
+        "## Every check\n",
+        f"Each cell is the plain target, then the hardened one: {legend}.\n"
+        "Checks that every target skipped, such as those of a broker, are left out.\n", matrix(columns)])
