@@ -3,9 +3,12 @@
 # needs in its initramfs. Serial ports are the only way out.
 # shellcheck source=launchers/recipes/common.sh
 . "${BASH_SOURCE[0]%/*}/common.sh"
+# shellcheck source=launchers/recipes/clock.sh
+. "$here/clock.sh"
 
 machine=$scratch/machine
-boot_options=(reboot=t panic=-1 quiet console=null edd=off rdinit=/job/init cryptomgr.notests tsc=reliable no_timer_check)
+boot_options=(reboot=t panic=-1 quiet console=null edd=off rdinit=/job/init cryptomgr.notests)
+[[ ${accel:=tcg} != tcg ]] || boot_options+=("$(clock_options)")
 
 find_kernel() {
     local kernels=(/boot/vmlinuz-*)
@@ -26,7 +29,7 @@ make_machine() {
 boot() {
     local status
     (cd "$machine" && find . -print0 | cpio --quiet -0 -o -H newc -R 0:0) >"$scratch/initramfs"
-    setpriv --pdeathsig KILL qemu-system-x86_64 -M microvm,rtc=on,acpi=off -accel "${accel:-tcg}" -m "$1" \
+    setpriv --pdeathsig KILL qemu-system-x86_64 -M microvm,rtc=on,acpi=off -accel "$accel" -m "$1" \
         -nodefaults -no-user-config -display none -nic none -no-reboot \
         -kernel "$kernel" -initrd "$scratch/initramfs" -append "${boot_options[*]}" \
         -add-fd fd=3,set=1 -add-fd fd=4,set=2 \
