@@ -121,11 +121,14 @@ static void find_assignments(struct arena *arena, struct secrets *secrets, const
 /* Whether the word after these two is a credential. */
 static bool introduces(const char *earlier, const char *word, const char *next)
 {
+    static const char *const schemes[] = {"bearer", "basic", "token", NULL};
+
     if (same_text(earlier, "--setenv"))
         return !strchr(word, '=') && secrets_suspect(word);
-    if (strcasecmp(word, "Bearer") == 0 || strcasestr(earlier, "Authorization:"))
+    if (has_part(word, schemes, true) && strcasecmp(earlier, "Authorization:") == 0)
         return true;
-    if (starts_with(next, "--") || strpbrk(word, "= /") || strcasecmp(word, "Authorization:") == 0)
+    if (starts_with(next, "--") || strpbrk(word, "= /") ||
+        (strcasecmp(word, "Authorization:") == 0 && has_part(next, schemes, true)))
         return false;
     return *word && (word[0] == '-' || word[strlen(word) - 1] == ':') && secrets_suspect(word);
 }

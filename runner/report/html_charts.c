@@ -147,21 +147,21 @@ static void write_plot(const struct page *page, const cJSON *entry)
 
 static void write_figures(const struct page *page, struct entries measured)
 {
-    markup_write(page->html, "<div class=\"card scroll\"><table><thead><tr><th>Check</th><th "
-                             "class=\"number\">Measured</th><th class=\"number\">Limit</th><th>Unit"
-                             "</th><th>Verdict</th></tr></thead><tbody>\n");
+    markup_write(page->html, "<div class=\"card scroll\"><table><thead><tr><th>Check</th>"
+                             "<th class=\"number\">Measured</th><th class=\"number\">Limit</th>"
+                             "<th>Unit</th></tr></thead><tbody>\n");
     for (size_t i = 0; i < measured.count; i++) {
         const cJSON *figure = json_get(measured.items[i], "figure");
         double limit = amount(json_get(figure, "limit"));
 
-        markup_write(page->html,
-                     "<tr><td><code>%s</code></td><td class=\"number\">%.0f</td>"
-                     "<td class=\"number\">%s</td><td>%s</td><td>",
-                     report_id(measured.items[i]), amount(json_get(figure, "value")),
-                     limit > 0 ? arena_format(page->arena, "%.0f", limit) : "none",
-                     json_text(figure, "unit", ""));
-        html_badge(page->html, report_verdict(measured.items[i]));
-        markup_write(page->html, "</td></tr>\n");
+        markup_write(page->html, "<tr><td>");
+        html_chip(page, measured.items[i]);
+        markup_write(
+            page->html,
+            "</td><td class=\"number\">%.0f</td><td class=\"number\">%s</td><td>%s</td></tr>\n",
+            amount(json_get(figure, "value")),
+            limit > 0 ? arena_format(page->arena, "%.0f", limit) : "none",
+            json_text(figure, "unit", ""));
     }
     markup_write(page->html, "</tbody></table></div>\n");
 }

@@ -1,0 +1,137 @@
+"""The formats that are made from a report, and what they do with hostile text."""
+
+import json
+import re
+import subprocess
+import xml.etree.ElementTree as ElementTree
+
+from saved_reports import FORMATS, VERDICTS, SavedReportTest, minimal, poisoned, sample
+from support import SHARED, need_tool
+
+EVERY_VERDICT = minimal(**{verdict: verdict for verdict in VERDICTS})
+
+
+def results_of(out):
+    return json.loads((out / "report.sarif").read_text())["runs"][0]["results"]
+
+
+def mistyped(value, other, depth):
+    if depth == 0:
+        return other
+    if isinstance(value, dict):
+        return {key: item if key in ("format", "id", "verdict") else
+                mistyped(item, other, depth - (key != "checks")) for key, item in value.items()}
+    return [mistyped(item, other, depth) for item in value] if isinstance(value, list) else value
+
+
+class Formats(SavedReportTest):
+    def test_only_held_passes_in_junit(self):
+        root = ElementTree.parse(self.render(EVERY_VERDICT) / "junit.xml").getroot()
+        self.assertEqual({case.get("name"): [child.tag for child in case]
+                          for case in root.iter("testcase")},
+                         {"held": [], "skipped": ["skipped"], "waived": ["skipped"],
+                          "unproven": ["error"], "broken": ["failure"], "breached": ["failure"]})
+        self.assertEqual([root[0].get(key) for key in ("tests", "failures", "errors", "skipped")],
+                         ["6", "2", "1", "2"])
+
+    def test_sarif_leaves_out_passes_and_keeps_what_is_unproven(self):
+        self.assertEqual({result["ruleId"]: (result["level"], "suppressions" in result)
+                          for result in results_of(self.render(EVERY_VERDICT))},
+                         {"breached": ("error", False), "broken": ("error", False),
+                          "unproven": ("warning", False), "waived": ("note", True)})
+
+    def test_a_run_without_proof_is_a_pass_nowhere(self):
+        for report in (minimal(a="held", b="unproven"), minimal(a="skipped"), minimal()):
+            out = self.render(report)
+            self.assertIn("NOT PROVEN", (out / "report.md").read_text())
+            self.assertIn("</small> Not proven</h1>", (out / "report.html").read_text())
+            self.assertEqual(ElementTree.parse(out / "junit.xml").getroot().get("errors"), "1")
+            self.assertRegex((out / "report.sarif").read_text(), r'"executionSuccessful":\s*false')
+
+    def test_readiness_is_yes_only_on_whole_proof(self):
+        report = minimal(**{"net.a": "held", "limit.a": "held", "limit.b": "unproven",
+                            "env.a": "held", "env.b": "breached", "iam.ambient": "held",
+                            "timeout.a": "held", "cleanup.a": "skipped"})
+        text = (self.render({**report, "notSelected": ["timeout.b"]}) / "report.md").read_text()
+        answers = dict(re.findall(r"^\| (.+?) \| (yes|no|not covered) \|", text, re.M))
+        self.assertEqual(len(answers), 13)
+        self.assertEqual({topic: answer for topic, answer in answers.items()
+                          if answer != "not covered"},
+                         {"Network": "yes", "Isolation": "no", "Threat model": "no"})
+
+    def test_every_format_names_the_run(self):
+        report = sample()
+        out = self.render(report)
+        for name in FORMATS:
+            for fact in (report["version"], report["plan"]["name"], report["host"]["name"],
+                         str(report["seed"]), "--unshare-all"):
+                self.assertIn(fact, (out / name).read_text(), name)
+
+    def test_junit_and_sarif_are_valid(self):
+        if not (SHARED / "schemas").is_dir():
+            self.skipTest("the schemas are not here")
+        import jsonschema
+        schema = json.loads((SHARED / "schemas" / "sarif-schema-2.1.0.json").read_text())
+        for reports in ([sample()], [poisoned(sample()), EVERY_VERDICT], [sample("fuzz-1.json")],
+                        [minimal()]):
+            out = self.render(*reports)
+            jsonschema.validate(json.loads((out / "report.sarif").read_text()), schema)
+            subprocess.run([need_tool("xmllint"), "--noout", "--schema",
+                            SHARED / "schemas" / "junit-10.xsd", out / "junit.xml"],
+                           check=True, capture_output=True)
+
+    def test_hostile_text_stays_text(self):
+        for name in ("report-1.json", "fuzz-1.json"):
+            out = self.render(poisoned(sample(name)))
+            for text in [self.process.stdout] + [(out / name).read_text() for name in FORMATS]:
+                self.assertNotRegex(text, "[\x1b\x07\u202e\uffff]")
+            root = ElementTree.parse(out / "junit.xml").getroot()
+            self.assertIn("<script>window.taken=1</script>", root[0].get("name"))
+            page = subprocess.run([need_tool("cmark-gfm"), "--unsafe", "-e", "table", "-e",
+                                   "autolink", "-e", "strikethrough", out / "report.md"],
+                                  check=True, capture_output=True, text=True).stdout
+            self.assertLessEqual(set(re.findall(r"<(\w+)", page)),
+                                 set("h2 h3 p ul li strong code table thead tbody tr th td".split()))
+            self.assertIn("`a` **b** [c](http://example.com) www.example.com | @d # e", page)
+
+    def test_bytes_from_a_target_stay_text(self):
+        script = r"printf '\033[2J\377\376<b>]]>\007\n' >&2; exit 9"
+        result = self.campaign(["sh", "-c", script, b"\xff\x1b[1m"], only="env.inherit")
+        self.assertVerdicts(result, unproven="env.inherit")
+        self.assertIn(r"\x1b[2J\xff\xfe<b>", result.stdout)
+        for path in [result.out / name for name in [*FORMATS, "evidence/env.inherit.json"]]:
+            self.assertNotRegex(path.read_bytes().decode(), "[\x1b\x07]", path)
+        ElementTree.parse(result.out / "junit.xml")
+
+    def test_fuzz_findings_and_failed_runs_are_reported(self):
+        results = results_of(self.render(sample("fuzz-1.json")))
+        self.assertEqual({result["ruleId"]: result["level"] for result in results},
+                         {"fuzz.message.libfuzzer.5d0c7be0a41f93c2": "error",
+                          "fuzz.frame.afl": "warning", "fuzz.campaign": "warning"})
+
+
+class Loading(SavedReportTest):
+    def test_any_encoding_and_unknown_keys_give_the_same_result(self):
+        text = json.dumps({**sample(), "fromTheFuture": [{"a": 1}]}, indent="\t")
+        expected = (self.render(sample()) / "report.html").read_text()
+        for saved in (text.encode("utf-8-sig"), text.replace("\n", "\r\n").encode("utf-16")):
+            self.assertEqual((self.render(saved) / "report.html").read_text(), expected)
+
+    def test_values_of_the_wrong_type_do_no_harm(self):
+        verdicts = [check["verdict"] for check in sample()["checks"]]
+        for other in (None, -1e300, 1e300, "x", [[], 1, "x"], {"a": {}}):
+            for depth in (1, 2, 3):
+                out = self.render(mistyped(sample(), other, depth), minimal())
+                self.assertEqual(len(results_of(out)), len(verdicts) - verdicts.count("held")
+                                 - verdicts.count("skipped"))
+
+    def test_what_is_no_report_is_refused_with_its_place(self):
+        twice = {"format": 1, "checks": [{"id": "a", "verdict": "held"}] * 2}
+        for content, cause in (([], "not a report"), ({"format": 2, "checks": []}, "newer"),
+                               ({"format": 1}, '"checks"'), (minimal(a="Held"), "no verdict"),
+                               (twice, "listed twice"), (b'{"format": 1, "checks": [', ""),
+                               (self.sandproof("list", "--json").stdout, 'no "verdict"')):
+            process = self.sandproof("report", self.write("bad.json", content), "--out", "out")
+            self.assertEqual(process.returncode, 2)
+            self.assertRegex(process.stderr, rf"bad\.json:\d+:\d+: .*{cause}")
+            self.assertFalse((self.scratch / "out").exists())
