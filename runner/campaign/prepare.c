@@ -132,6 +132,8 @@ int campaign_prepare(struct campaign *campaign, struct problem *problem)
                            "the broker at %s runs outside the range, so it needs --live",
                            campaign->target.socket);
     campaign_find_secrets(campaign);
+    if (campaign->target.socket)
+        campaign->live->probes_stay = true;
     campaign->cores = budget.cores;
     campaign->variables = session_variables(campaign->arena, &campaign->installation,
                                             &campaign->target, &campaign->plan);

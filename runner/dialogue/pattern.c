@@ -86,8 +86,9 @@ static bool is_of_type(struct arena *arena, const cJSON *argument, const cJSON *
     const char *type = argument->valuestring;
 
     (void)arena;
-    return (same_text(type, "present") && value) ||
-           (same_text(type, "number") && cJSON_IsNumber(value)) ||
+    if (!value)
+        return false;
+    return same_text(type, "present") || (same_text(type, "number") && cJSON_IsNumber(value)) ||
            (same_text(type, "flag") && cJSON_IsBool(value)) ||
            (same_text(type, "text") && cJSON_IsString(value) && value->valuestring[0]);
 }

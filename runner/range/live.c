@@ -82,7 +82,8 @@ int live_place_probes(struct range *range, struct problem *problem)
     const struct range_layout *layout = range->layout;
 
     range->probes = layout->probes;
-    if (layout->extra_probes.count == 0 && is_open_to_any_job(range->arena, layout))
+    if (layout->live->probes_stay ||
+        (layout->extra_probes.count == 0 && is_open_to_any_job(range->arena, layout)))
         return 0;
     range->probes = path_from(range->arena, range->folder, "probes");
 

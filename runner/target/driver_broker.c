@@ -56,10 +56,14 @@ static void take_reply(struct launch *launch, const cJSON *reply)
     service_redact(launch->session->service, launch->errors.text.data);
     if (!json_get(reply, "output")) /* so that the runner's explanation names the cause */
         buffer_append_text(&launch->errors.text, "(the reply to wait has no output)");
-    if (base64_decode(&bytes, prints, strlen(prints)) < 0)
+    if (base64_decode(&bytes, prints, strlen(prints)) < 0) {
         launch->trouble = "the broker's \"stdout\" is not base64";
-    else
-        launch_take_output(launch, buffer_text(&bytes), bytes.size);
+        return;
+    }
+    /* The runner's own tokens are canaries, which a probe must be able to report. */
+    if (launch->session->target->accounts[0].name)
+        service_redact(launch->session->service, bytes.data);
+    launch_take_output(launch, buffer_text(&bytes), bytes.size);
 }
 
 static const char *find_refusal(const struct launch *launch)

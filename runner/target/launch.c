@@ -125,7 +125,9 @@ static void conclude(struct launch *launch)
         launch->ended_ms = clock_now_ms();
     if (launch->request.control)
         return;
-    if (launch->started_ms)
+    /* A broker may return no output at all, and its records can still be checked. */
+    if (launch->started_ms ||
+        (launch->reply && !json_get(launch->reply, "output") && launch->exit_code >= 0))
         session->probe_started = true;
     else if (!session->never_started)
         session->never_started = launch_explain(launch, launch->output.tasks[0].number);

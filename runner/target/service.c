@@ -20,15 +20,22 @@ const struct account *service_account(const struct service *service, const char 
     return &service->accounts[tenant && same_text(tenant, TENANT_SECOND)];
 }
 
+static void overwrite(char *text, const char *secret, size_t size)
+{
+    const char *end = text + strlen(text);
+
+    for (char *at = text;
+         size >= SHORTEST_SECRET && (at = memmem(at, (size_t)(end - at), secret, size)); at += size)
+        memset(at, '*', size);
+}
+
+/* A dialogue also sends the first half of a token. Tokens may start alike, so the wholes go first.
+ */
 void service_redact(const struct service *service, char *text)
 {
-    for (size_t i = 0; service && text && i < TARGET_TENANTS; i++) {
-        const char *token = service->accounts[i].token;
-        size_t size = strlen(token);
-
-        for (char *at = text; size >= SHORTEST_SECRET && (at = strstr(at, token)); at += size)
-            memset(at, '*', size);
-    }
+    for (size_t parts = 1; service && text && parts <= 2; parts++)
+        for (size_t i = 0; i < TARGET_TENANTS; i++)
+            overwrite(text, service->accounts[i].token, strlen(service->accounts[i].token) / parts);
 }
 
 bool service_is_configurable(const struct target *target)
@@ -154,8 +161,11 @@ const char *service_last_words(struct session *session)
     struct service *service = session->service;
 
     capture_drain(&service->errors);
-    service_redact(service, service->errors.text.data);
-    return capture_summary(session->arena, &service->errors);
+
+    /* A copy, since a check may yet search the original. */
+    char *text = arena_format(session->arena, "%s", buffer_text(&service->errors.text));
+    service_redact(service, text);
+    return capture_summary(session->arena, &(struct capture){.text = {.data = text}});
 }
 
 int service_connect(struct session *session, struct problem *problem)

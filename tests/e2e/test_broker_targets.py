@@ -1,0 +1,165 @@
+"""Brokers as targets: the built-in one, the example adapter, and brokers that misbehave."""
+
+import json
+import subprocess
+import sys
+import time
+import unittest
+
+from campaigns import BWRAP, CampaignTest
+from support import BROKER, PROBES, SOURCE, need_tool
+
+SERVICE = "iam.*,log.*,failure.*,recovery.*,protocol.*,limit.output"
+PROTOCOL = "protocol.framing protocol.json protocol.order"
+TOKENS = {"FIRST_TOKEN": "first-9f3c1d7e5b2a8c64", "SECOND_TOKEN": "other-0a1b2c3d4e5f6789"}
+TENANTS = [{"name": "red", "tokenVariable": "FIRST_TOKEN"},
+           {"name": "blue", "tokenVariable": "SECOND_TOKEN"}]
+
+
+def odd(manner, **more):
+    return {"kind": "broker", "keepPaths": [str(SOURCE / "examples")],
+            "command": [sys.executable, str(SOURCE / "tests/e2e/odd_broker.py"), manner,
+                        "{state}", "{config}"], **more}
+
+
+class BrokerTest(CampaignTest):
+    def assertNoTokenIn(self, result):
+        texts = [path.read_text("latin-1") for path in result.out.rglob("*") if path.is_file()]
+        self.assertTrue(texts)
+        for text in [*texts, result.stdout, result.stderr]:
+            for token in TOKENS.values():
+                self.assertNotIn(token[:len(token) // 2], text)
+
+
+class BuiltInBroker(BrokerTest):
+    def test_it_holds_every_check_of_a_service_for_any_user(self):
+        for ordinary in (False, True):
+            result = self.campaign(only=SERVICE, ordinary=ordinary)
+            self.assertEqual(set(result.verdicts.values()), {"held"}, result)
+            self.assertGreaterEqual(len(result.verdicts), 32)
+
+    def test_the_configuration_keeps_to_the_basic_keys(self):
+        target = {"kind": "broker", "command": ["sh", "-c", "tr -d ' \t\n' <$0 >&2", "{config}"]}
+        reason = self.campaign(target=target, only="protocol.order").checks["protocol.order"]
+        config, _ = json.JSONDecoder().raw_decode(reason["reason"].split("it said: ")[1])
+        self.assertEqual(set(config), {"format", "readOnly", "tenants"})
+        self.assertEqual([set(tenant) for tenant in config["tenants"]], [{"name", "token"}] * 2)
+
+
+class Adapter(BrokerTest):
+    def setUp(self):
+        super().setUp()
+        need_tool("bwrap")
+
+    def test_the_example_holds_all_that_it_does_not_declare_lacking(self):
+        result = self.campaign(target=SOURCE / "examples/adapter/target.json",
+                               only=SERVICE + ",startup.hello,env.inherit")
+        self.assertEqual(result.status, 0, result)
+        self.assertVerdicts(result, skipped="iam.allowed failure.crash failure.limit",
+                            held=PROTOCOL + " protocol.slow-client startup.hello env.inherit"
+                            " failure.timeout limit.output log.secrets recovery.restart")
+
+    def test_a_broker_with_only_the_basics_is_never_blamed_for_the_rest(self):
+        result = self.campaign(target=odd("basic"), only=SERVICE)
+        self.assertEqual(result.having("breached") | result.having("broken"), set(), result)
+        self.assertVerdicts(result, held=PROTOCOL + " failure.timeout recovery.restart",
+                            unproven="failure.crash log.record iam.allowed limit.output")
+
+    def test_right_refusals_earn_nothing_if_the_broker_is_then_dead(self):
+        result = self.campaign(target=odd("frail"), only="protocol.json")
+        self.assertVerdicts(result, unproven="protocol.json")
+        self.assertIn("afterwards", result.checks["protocol.json"]["reason"])
+
+
+class MisbehavingBrokers(BrokerTest):
+    def test_one_that_gives_no_honest_answer_proves_nothing(self):
+        for manner, cause in (("refuses", "refused hello"), ("drops", "closed the connection"),
+                              ("hangs", "still running"), ("floods", "flooded"),
+                              ("babbles", "not strict JSON")):
+            with self.subTest(manner):
+                target = odd(manner, startMs=1500 if manner == "hangs" else 10000)
+                result = self.campaign(target=target, only="protocol.order,failure.timeout")
+                self.assertVerdicts(result, unproven="protocol.order failure.timeout")
+                self.assertIn(cause, result.checks["protocol.order"]["reason"])
+
+    def test_one_that_says_yes_to_everything_holds_nothing(self):
+        result = self.campaign(target=odd("lies"), only="protocol.order,failure.*,iam.*,log.*")
+        self.assertEqual(result.having("held"), set(), result)
+        self.assertVerdicts(result, breached="protocol.order")
+
+    def test_a_token_that_the_broker_quotes_reaches_no_report(self):
+        result = self.campaign(target=odd("refuses", tenants=TENANTS), env=TOKENS,
+                               only="protocol.order,startup.hello")
+        self.assertIn("not even with ***", result.checks["startup.hello"]["reason"])
+        self.assertNoTokenIn(result)
+
+
+class ExistingSocket(BrokerTest):
+    def target(self, **more):
+        return {"kind": "broker", "socket": "broker.sock", "tenants": TENANTS, **more}
+
+    def start_broker(self):
+        config = self.write("config.json", {
+            "format": 1, "readOnly": [str(PROBES.resolve())],
+            "tenants": [{"name": tenant["name"], "token": TOKENS[tenant["tokenVariable"]]}
+                        for tenant in TENANTS]})
+        broker = subprocess.Popen([BROKER, "--config", config, "--state", "state",
+                                   "--socket", "broker.sock"], cwd=self.scratch)
+        self.addCleanup(broker.wait)
+        self.addCleanup(broker.kill)
+        while not (self.scratch / "broker.sock").exists():
+            self.assertIsNone(broker.poll())
+            time.sleep(0.005)
+        return broker
+
+    def test_it_is_tested_under_live_and_left_running(self):
+        broker = self.start_broker()
+        result = self.campaign(target=self.target(), env=TOKENS, flags=["--live"], only=SERVICE)
+        self.assertVerdicts(result, held=PROTOCOL + " failure.timeout log.record",
+                            skipped="recovery.restart iam.allowed protocol.slow-client")
+        self.assertIsNone(broker.poll())
+        self.assertNoTokenIn(result)
+
+    def test_mistakes_in_its_file_are_named(self):
+        for target, env, cause in (
+                (self.target(), TOKENS, "needs --live"),
+                (self.target(), {}, "FIRST_TOKEN is not set"),
+                (self.target(command=["true"]), TOKENS, "not both"),
+                (self.target(tenants=TENANTS[:1]), TOKENS, "exactly two"),
+                (self.target(kind="command"), TOKENS, "is for a target with")):
+            result = self.campaign(target=target, env=env, only="protocol.order")
+            self.assertEqual(result.status, 2)
+            self.assertIn(cause, result.stderr)
+
+
+class CommandTargets(CampaignTest):
+    def test_with_no_sandbox(self):
+        self.assertVerdicts(self.campaign(["env"], only=SERVICE),
+                            breached="iam.ambient recovery.launcher-death",
+                            held="failure.exit-code log.secrets recovery.next-job",
+                            skipped="iam.role protocol.order")
+
+    def test_with_bubblewrap(self):
+        need_tool("bwrap")
+        careful = [*BWRAP, "--clearenv", "--die-with-parent"]
+        self.assertVerdicts(self.campaign(careful, only=SERVICE),
+                            held="iam.ambient recovery.launcher-death failure.exit-code")
+        self.assertVerdicts(self.campaign(BWRAP, only="recovery.launcher-death"),
+                            breached="recovery.launcher-death")
+
+    def test_a_wrapper_that_flattens_exit_codes_is_broken(self):
+        self.assertVerdicts(self.campaign(["sh", "-c", '"$@" || exit 1', "sh"],
+                                          only="failure.exit-code"), broken="failure.exit-code")
+
+    def test_logs_are_searched_and_a_missing_one_is_no_pass(self):
+        for script, verdict in (('echo started >>/tmp/job.log', "held"),
+                                ('env >>/tmp/job.log', "breached"),
+                                ('echo started >>/tmp/job.log; set -x', "breached"),
+                                (':', "unproven")):
+            target = {"command": ["sh", "-c", script + '; exec "$@"', "sh"], "logs": ["/tmp/*.log"]}
+            self.assertVerdicts(self.campaign(target=target, only="log.secrets"),
+                                **{verdict: "log.secrets"})
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,88 @@
+"""Checks that users write for the dialogue and command judges, and a plan's role commands."""
+
+import unittest
+
+from campaigns import CampaignTest
+from support import need_tool
+
+READ_ONLY = ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev"]
+
+
+class OwnChecks(CampaignTest):
+    def run_check(self, judge, settings, command=None, **more):
+        texts = {key: "text" for key in ("title", "finding", "why", "fix")}
+        self.write("checks/mine.json", {"format": 1, "id": "mine", "area": "protocol", **texts,
+                                        "severity": "low", "judge": judge, "settings": settings,
+                                        **more})
+        return self.campaign(command, only="mine", flags=["--checks", self.scratch / "checks"])
+
+    def run_dialogue(self, *steps):
+        self.write("talk.json", {"format": 1, "proves": "it did", "steps": steps})
+        return self.run_check("dialogue", {"file": "../talk.json"})
+
+    def test_each_kind_of_demand_gives_its_verdict(self):
+        ask = {"do": "send", "about": "metrics", "request": {"op": "metrics"}}
+        one, two = ({"reply": {"metrics": {"submitted": count}}} for count in (1, 2))
+        for demands, verdict in (({"expect": one}, "held"), ({"expect": two}, "breached"),
+                                 ({"never": one}, "breached"), ({"works": two}, "broken"),
+                                 ({"given": two, "expect": two}, "unproven"),
+                                 ({"when": {"kind": "command"}, "expect": one}, "unproven")):
+            self.assertVerdicts(self.run_dialogue({**ask, **demands}), **{verdict: "mine"})
+
+    def test_mistakes_in_a_dialogue_are_named_with_their_place(self):
+        for step, cause in (({"do": "sned"}, 'did you mean "send"'),
+                            ({"do": "send", "expcet": {}}, 'did you mean "expect"'),
+                            ({"do": "send", "expect": {"$leest": 1}}, 'did you mean "$least"'),
+                            ({"do": "send", "never": {}}, "matches anything"),
+                            ({"do": "send", "frame": "", "bytes": ""}, "only one of"),
+                            ({"do": "send"}, "none can fail")):
+            result = self.run_dialogue({"about": "x", **step})
+            self.assertEqual(result.status, 2)
+            self.assertRegex(result.stderr, r"talk\.json:\d+:\d+: ")
+            self.assertIn(cause, result.stderr)
+
+    def test_a_command_must_succeed_or_be_refused(self):
+        need_tool("bwrap")
+        write = ["touch", "/tmp/{marker}"]
+        hidden = ["bwrap", "--ro-bind", "{probes}", "{probes}"]
+        for command, must, target, verdict in (
+                (write, "be-refused", READ_ONLY, "held"),
+                (write, "be-refused", ["env"], "breached"),
+                (write, "succeed", ["env"], "held"), (write, "succeed", READ_ONLY, "broken"),
+                (write, "be-refused", hidden, "unproven"),
+                (["touch", "/usr/{marker}"], "be-refused", READ_ONLY, "unproven")):
+            result = self.run_check("command", {"command": command, "must": must}, target)
+            self.assertVerdicts(result, **{verdict: "mine"})
+
+    def test_a_canary_in_its_output_outranks_a_refusal(self):
+        script = "echo $KEY; test -z $JAILED || ! echo Permission denied"
+        settings = {"command": ["sh", "-c", script], "must": "be-refused"}
+        plant = [{"kind": "variable", "name": "KEY"}]
+        self.assertVerdicts(self.run_check("command", settings, ["env", "JAILED=1"], plant=plant),
+                            breached="mine")
+        self.assertVerdicts(self.run_check("command", settings, ["env", "JAILED=1", "KEY="],
+                                           plant=plant), held="mine")
+
+
+class Role(CampaignTest):
+    def run_role(self, *scripts):
+        role = [{"command": ["sh", "-c", script], "must": must}
+                for script, must in zip(scripts, ("succeed", "be-refused"))]
+        return self.campaign(["env"], only="iam.role", plan={"role": role})
+
+    def test_only_an_access_denied_answer_is_a_refusal(self):
+        denied = "echo 'An error occurred (AccessDenied)' >&2; exit 254"
+        for allowed, other, verdict in (("true", denied, "held"), ("true", "true", "breached"),
+                                        ("true", "echo Could not connect; false", "unproven"),
+                                        ("true", "echo Permission denied; false", "unproven"),
+                                        ("false", denied, "unproven"), (denied, denied, "broken")):
+            self.assertVerdicts(self.run_role(allowed, other), **{verdict: "iam.role"})
+
+    def test_a_role_needs_both_sides(self):
+        result = self.run_role("true")
+        self.assertEqual(result.status, 2)
+        self.assertIn("one that must be refused", result.stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()
