@@ -54,7 +54,7 @@ def measure(scratch: Path, count: int) -> dict[str, float]:
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         few, many = (measure(Path(scratch, str(count)), count) for count in (128, 1280))
-    print(f"sandproof --version: {milliseconds('--version'):.1f} ms (each is the least of {ROUNDS})")
+    print(f"sandproof --version: {milliseconds('--version'):.1f} ms (least of {ROUNDS})")
     for name in few:
         print(f"{name}: {few[name]:.1f} ms for 128 checks, {many[name]:.1f} ms for 1280: "
               f"{many[name] / few[name]:.1f} times")

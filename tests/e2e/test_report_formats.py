@@ -8,6 +8,7 @@ import xml.etree.ElementTree as ElementTree
 from saved_reports import FORMATS, VERDICTS, SavedReportTest, minimal, poisoned, sample
 from support import SHARED, need_tool
 
+MARKDOWN_TAGS = set("h2 h3 p ul li strong code table thead tbody tr th td".split())
 EVERY_VERDICT = minimal(**{verdict: verdict for verdict in VERDICTS})
 
 
@@ -91,7 +92,7 @@ class Formats(SavedReportTest):
                                    "autolink", "-e", "strikethrough", out / "report.md"],
                                   check=True, capture_output=True, text=True).stdout
             self.assertLessEqual(set(re.findall(r"<(\w+)", page)),
-                                 set("h2 h3 p ul li strong code table thead tbody tr th td".split()))
+                                 MARKDOWN_TAGS)
             self.assertIn("`a` **b** [c](http://example.com) www.example.com | @d # e", page)
 
     def test_bytes_from_a_target_stay_text(self):

@@ -108,7 +108,8 @@ class Pipelines(CampaignTest):
         for index in "1234":
             self.assertEqual(self.shell(script, CI_NODE_INDEX=index, CI_NODE_TOTAL="4"), 0)
         self.assertEqual(self.shell(jobs["sandproof"]["script"][0]), 1)
-        self.assertTrue((self.scratch / jobs["sandproof"]["artifacts"]["reports"]["junit"]).exists())
+        junit = jobs["sandproof"]["artifacts"]["reports"]["junit"]
+        self.assertTrue((self.scratch / junit).exists())
 
 
 class Manual(CampaignTest):
