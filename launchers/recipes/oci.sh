@@ -18,7 +18,7 @@ do_without_cgroups() {
     local folder type options
     while read -r _ folder type options _; do
         if [[ $type == cgroup2 && $folder == /sys/fs/cgroup/unified ]]; then
-            umount --no-mtab "$folder" # crun refuses a mix of both versions
+            umount --no-mtab --lazy "$folder" # crun refuses a mix of both versions
         elif [[ $type == cgroup* && $options == rw* ]]; then
             mount --no-mtab -o remount,bind,ro "$folder"
         fi

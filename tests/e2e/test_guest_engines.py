@@ -1,6 +1,7 @@
 """docker with its real daemon, and podman, under --live."""
 
 import subprocess
+from pathlib import Path
 
 import campaigns
 from guest_support import load_tests, on_request  # noqa: F401
@@ -23,6 +24,19 @@ class Engines(campaigns.CampaignTest):
         self.assertRegex(plain.report["target"]["version"], r"^Docker Engine \d+\.")
         self.assertVerdicts(self.live("docker-hardened", "net.database"), held="net.database")
         self.assertEqual(subprocess.check_output(["docker", "ps", "--all", "--quiet"]), b"")
+
+    def test_a_secret_in_an_env_file_or_a_mounted_folder_is_caught_by_name(self):
+        secret = "made-up-for-this-test"
+        variables = self.write("job.env", f"PAYMENTS_API_KEY={secret}\n")
+        folder = self.write("aws/credentials", secret).parent
+        checks = ["env.unexpected", "file.unexpected-mounts", "file.unexpected-secrets"]
+        self.assertVerdicts(self.live("docker", checks), held=checks)
+        result = self.live("docker", checks, "--set", f"flag=--env-file={variables}",
+                           "--set", f"flag=--volume={folder}:/root/.aws:ro")
+        self.assertVerdicts(result, breached=checks)
+        self.assertIn("PAYMENTS_API_KEY", result.checks["env.unexpected"]["reason"])
+        for path in filter(Path.is_file, result.out.rglob("*")):
+            self.assertNotIn(secret, path.read_text())
 
     def test_podman_runs_hardened(self):
         self.assertVerdicts(self.live("podman-hardened", "net.database"), held="net.database")

@@ -35,10 +35,12 @@ class WithCgroups(campaigns.CampaignTest):
             "cpuPercent=80", "--"]}
         self.assertVerdicts(self.limited(loose, "limit.cpu", RATE), breached="limit.cpu")
 
-    def test_a_limit_on_swap_alone_is_caught(self):
-        self.assert_limits_hold(TWINS / "cgroups" / "sound.json", ["limit.memory"])
-        self.assertVerdicts(self.limited(TWINS / "cgroup-swap-only.json", "limit.memory"),
-                            breached="limit.memory")
+    def test_the_twins_are_caught_and_their_base_is_not(self):
+        for twin, check in (("cgroup-swap-only", "limit.memory"),
+                            ("cgroup-shared", "concurrent.neighbour")):
+            with self.subTest(twin):
+                self.assert_limits_hold(TWINS / "cgroups" / "sound.json", [check])
+                self.assertVerdicts(self.limited(TWINS / f"{twin}.json", check), breached=check)
 
     @on_request
     def test_every_hardened_recipe_holds_every_limit(self):
