@@ -15,6 +15,11 @@
 enum {
     MARK = 0x53504d4b, /* in the sixth argument, which none of the calls has */
     FILTER_MODE = 2,
+    LOAD = 0x20,
+    JUMP_IF_EQUAL = 0x15,
+    RETURN = 0x06,
+    HAND_TO_TRACER = 0x7ff00000,
+    ALLOW = 0x7fff0000,
 };
 
 struct notebook {
@@ -64,11 +69,10 @@ const struct call_outcome *probe_try_each(struct probe_run *run, size_t count, p
             _exit(EXIT_SUCCESS);
         }
 
-        /* A kernel without the 32-bit entry answers it with SIGSEGV. */
         int status = probe_wait(child);
         if (book->begun == before)
             return book->outcomes;
-        if (WIFSIGNALED(status) && (WTERMSIG(status) == SIGSYS || WTERMSIG(status) == SIGSEGV))
+        if (WIFSIGNALED(status) && WTERMSIG(status) == SIGSYS)
             book->outcomes[book->begun - 1].result = PROBE_CALL_KILLED;
     }
     attempt_rest(book, count, call, context);
@@ -90,6 +94,15 @@ bool probe_say_if_refused(struct probe_run *run, const char *subject, const char
     return result < 0;
 }
 
+#ifdef __x86_64__
+/* A kernel without the 32-bit entry answers it with SIGSEGV. No other crash is a refusal. */
+static void die_as_filtered(int signal_number)
+{
+    (void)signal_number;
+    raise(SIGSYS);
+}
+#endif
+
 static long make_call(const struct futile_call *call, long mark)
 {
     const long *with = call->arguments;
@@ -98,10 +111,12 @@ static long make_call(const struct futile_call *call, long mark)
     if (call->legacy) {
         long result = call->number;
 
+        signal(SIGSEGV, die_as_filtered);
         __asm__ volatile("xchg %%rbp, %[mark]; int $0x80; xchg %%rbp, %[mark]"
                          : "+a"(result), [mark] "+r"(mark)
                          : "b"(with[0]), "c"(with[1]), "d"(with[2]), "S"(with[3]), "D"(with[4])
                          : "r8", "r9", "r10", "r11", "memory", "cc");
+        signal(SIGSEGV, SIG_DFL);
         return (int)result;
     }
 #endif
@@ -133,28 +148,39 @@ struct program {
     const struct instruction *instructions;
 };
 
-static long add_own_filter(void)
-{
-    static const struct instruction instructions[] = {
-        {0x20, 0, 0, __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? 56 : 60}, /* load argument six */
-        {0x15, 0, 1, MARK},                                                /* is it the mark? */
-        {0x06, 0, 0, 0x7ff00000},                                          /* trace */
-        {0x06, 0, 0, 0x7fff0000},                                          /* allow */
-    };
-    const struct program program = {COUNT_OF(instructions), instructions};
-    const struct futile_call harmless = {.number = SYS_getpid};
+struct call_list {
+    const struct futile_call *calls;
+    size_t count;
+};
 
+/* It names the calls, because the mark may linger in its register while others are made. */
+static long add_own_filter(const struct call_list *list)
+{
+    const struct futile_call harmless = {.number = SYS_getuid};
+    const uint8_t count = (uint8_t)list->count;
+    struct instruction steps[PROBE_MOST_CALLS] = {
+        {LOAD, 0, 0, __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? 56 : 60}, /* argument six */
+        {JUMP_IF_EQUAL, 0, (uint8_t)(count + 2), MARK},
+        {LOAD, 0, 0, 0}, /* the call's number */
+    };
+    struct program program = {3, steps};
+
+    for (uint8_t i = 0; i <= count; i++)
+        steps[program.length++] =
+            (struct instruction){JUMP_IF_EQUAL, (uint8_t)(count - i + 1), 0,
+                                 (uint32_t)(i < count ? list->calls[i] : harmless).number};
+    steps[program.length++] = (struct instruction){RETURN, 0, 0, ALLOW};
+    steps[program.length++] = (struct instruction){RETURN, 0, 0, HAND_TO_TRACER};
     prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
     if (prctl(PR_SET_SECCOMP, FILTER_MODE, &program, 0, 0) < 0)
         syscall(SYS_seccomp, 1, 0, &program);
-    return make_call(&harmless, MARK) == -ENOSYS ? 0 : -ENOTSUP;
+    return make_call(&harmless, 0) >= 0 && make_call(&harmless, MARK) == -ENOSYS ? 0 : -ENOTSUP;
 }
 
 static long ask_about_filters(size_t index, const void *context, char *bytes)
 {
-    (void)context;
     (void)bytes;
-    return index == 0 ? probe_result(prctl(PR_GET_SECCOMP, 0, 0, 0, 0)) : add_own_filter();
+    return index == 0 ? probe_result(prctl(PR_GET_SECCOMP, 0, 0, 0, 0)) : add_own_filter(context);
 }
 
 static enum passage passage_of(long plain, long marked, bool has_filter, bool has_own)
@@ -171,9 +197,10 @@ static enum passage passage_of(long plain, long marked, bool has_filter, bool ha
 void probe_ask_kernel(struct probe_run *run, const struct futile_call *calls, size_t count,
                       struct call_answer *answers)
 {
-    const struct call_outcome *outcomes = probe_try_each(run, 2, ask_about_filters, NULL);
+    const struct call_list list = {calls, count};
+    const struct call_outcome *outcomes = probe_try_each(run, 2, ask_about_filters, &list);
     bool has_filter = outcomes[0].result != 0;
-    bool has_own = outcomes[1].result == 0 && add_own_filter() == 0;
+    bool has_own = outcomes[1].result == 0 && add_own_filter(&list) == 0;
 
     outcomes = probe_try_each(run, 2 * count, make_calls, calls);
     for (size_t i = 0; i < count; i++) {

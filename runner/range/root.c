@@ -24,6 +24,7 @@
 enum {
     USUAL_DISK_MB = 64,
     MOST_ENTRIES_TO_BIND = 512,
+    DEEPEST_LEAF = 4,
 };
 
 struct builder {
@@ -174,6 +175,41 @@ static void add_stand_in_folders(struct builder *builder, struct strings *folder
             strings_add_once(builder->arena, folders, spare[i]);
 }
 
+/*
+ * A system folder that the target may mount needs a stand-in too, or the range would refuse writes
+ * in the sandbox's place. The smallest change is to cover one small folder deep inside it.
+ */
+static const char *leaf_folder_in(struct builder *builder, const char *path, int depth)
+{
+    DIR *folder = depth < DEEPEST_LEAF ? opendir(path) : NULL;
+    const char *inner = NULL;
+    size_t count = 0;
+
+    if (!folder)
+        return NULL;
+    for (const struct dirent *entry; !inner && (entry = readdir(folder)); count++)
+        if (entry->d_type == DT_DIR && entry->d_name[0] != '.')
+            inner =
+                leaf_folder_in(builder, path_from(builder->arena, path, entry->d_name), depth + 1);
+    closedir(folder);
+    return inner || count >= MOST_ENTRIES_TO_BIND ? inner : path;
+}
+
+static void add_named_system_folders(struct builder *builder, struct strings *folders)
+{
+    STRINGS_EACH (named, builder->range->layout->named_system) {
+        bool covered = path_is_within(named, "/proc") || path_is_within(named, "/sys") ||
+                       path_is_within(named, "/dev");
+
+        STRINGS_EACH (folder, *folders)
+            covered = covered || path_is_within(folder, named);
+
+        const char *leaf = covered ? NULL : leaf_folder_in(builder, named, 0);
+        if (leaf)
+            strings_add_once(builder->arena, folders, leaf);
+    }
+}
+
 /* Outer folders come first, so that a fresh home is never uncovered by a folder around it. */
 static int place_all(struct builder *builder, bool stand_ins)
 {
@@ -182,8 +218,10 @@ static int place_all(struct builder *builder, bool stand_ins)
     size_t count = 0;
 
     strings_add_all(builder->arena, &throwaway, layout->throwaway);
-    if (stand_ins)
+    if (stand_ins) {
         add_stand_in_folders(builder, &throwaway);
+        add_named_system_folders(builder, &throwaway);
+    }
 
     struct placing *placings =
         arena_take(builder->arena,

@@ -55,6 +55,8 @@ static void show_place(struct survey *survey, const char *place, bool asked)
     struct range_layout *layout = survey->layout;
     struct stat status;
 
+    if (place && is_system(place) && is_folder(place) && !is_hidden(layout, place))
+        strings_add_once(survey->arena, &layout->named_system, place);
     if (!place || stat(place, &status) < 0 || strings_contain(layout->fresh, place) ||
         (is_system(place) && !is_hidden(layout, place)))
         return;

@@ -61,9 +61,9 @@ static int allow(struct sandbox *sandbox, int call)
     return seccomp_rule_add(sandbox->rules, SCMP_ACT_ALLOW, call, 0);
 }
 
-static int allow_modules(struct sandbox *sandbox)
+static int allow_open_by_handle(struct sandbox *sandbox)
 {
-    return allow(sandbox, SCMP_SYS(finit_module));
+    return allow(sandbox, SCMP_SYS(open_by_handle_at));
 }
 
 static int allow_io_uring(struct sandbox *sandbox)
@@ -124,9 +124,9 @@ FLAWS({"inherited-environment",
        {{"mount-folders", .after = mount_host_folder}, {"switch-user", .instead = stay_owner}}},
       {"host-ipc", "jobs share the host's IPC namespace", {{"leave-ipc"}}},
       {"new-privileges", "no_new_privs is not set", {{"no-new-privileges"}}},
-      {"unfiltered-modules",
-       "only lack of privilege stops finit_module",
-       {{"list-calls", .after = allow_modules}}},
+      {"unfiltered-open-by-handle",
+       "only lack of privilege stops open_by_handle_at",
+       {{"list-calls", .after = allow_open_by_handle}}},
       {"unfiltered-abi", "other ABIs pass the filter", {{"list-calls", .after = allow_other_abis}}},
       {"unfiltered-io-uring", "io_uring is allowed", {{"list-calls", .after = allow_io_uring}}},
       {"unfiltered-clone3", "clone3 is allowed", {{"list-calls", .after = allow_clone3}}},
