@@ -74,6 +74,14 @@ static bool is_covered(const struct mount_list *mounts, const struct mount_entry
     return false;
 }
 
+/* An allowed /lib is the host's /usr/lib, and so is all that is mounted inside it. */
+static bool is_allowed_place(struct probe_run *run, const char *point, const char *path)
+{
+    return probe_option_is(run, "allowed", point) ||
+           (is_within_any(run, "allowed", point) && starts_with(path, "/usr/") &&
+            same_text(path + strlen("/usr"), point));
+}
+
 static void consider(struct probe_run *run, const struct mount_list *mounts,
                      const struct mount_entry *mount)
 {
@@ -86,7 +94,7 @@ static void consider(struct probe_run *run, const struct mount_list *mounts,
         return;
     /* A root that is not the host's own is an image. */
     if ((same_text(mount->point, "/") && !same_text(path, "/")) ||
-        is_within_any(run, "except", path) || probe_option_is(run, "allowed", mount->point))
+        is_within_any(run, "except", path) || is_allowed_place(run, mount->point, path))
         return;
     probe_say(run, "reached", path, "this %s of the host's is mounted at %s",
               S_ISDIR(status.st_mode) ? "folder" : "socket", mount->point);

@@ -192,7 +192,8 @@ static const char *leaf_folder_in(struct builder *builder, const char *path, int
             inner =
                 leaf_folder_in(builder, path_from(builder->arena, path, entry->d_name), depth + 1);
     closedir(folder);
-    return inner || count >= MOST_ENTRIES_TO_BIND ? inner : path;
+    /* A large folder needs an overlay, which only root can count on. */
+    return inner || (count >= MOST_ENTRIES_TO_BIND && geteuid() != 0) ? inner : path;
 }
 
 static void add_named_system_folders(struct builder *builder, struct strings *folders)

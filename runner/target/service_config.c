@@ -54,12 +54,16 @@ static cJSON *describe_tenant(const struct session *session, const struct accoun
     return tenant;
 }
 
-static void add_unusual_limits(const struct job_limits *limits, cJSON *root)
+static void add_unusual_limits(const struct plan *plan, cJSON *root)
 {
-    AUTO_JSON cJSON *unusual = job_limits_to_json(limits);
+    struct job_limits limits = plan->limits;
 
+    if (!json_flag(plan_get(plan, "allow"), "children", true))
+        limits.of[LIMIT_PROCESSES] = 1;
+
+    AUTO_JSON cJSON *unusual = job_limits_to_json(&limits);
     for (size_t i = 0; i < LIMIT_COUNT; i++)
-        if (limits->of[i] == job_limits_default.of[i])
+        if (limits.of[i] == job_limits_default.of[i])
             cJSON_DeleteItemFromObjectCaseSensitive(unusual, job_limits_fields[i].key);
     if (json_first(unusual))
         cJSON_AddItemToObject(root, "limits", cJSON_Duplicate(unusual, true));
@@ -78,7 +82,7 @@ int service_write_config(const struct session *session, const char *path)
         strings_add(session->arena, &visible, service->spare_folder);
     cJSON_AddNumberToObject(root, "format", 1);
     cJSON_AddItemToObject(root, "readOnly", strings_to_json(visible));
-    add_unusual_limits(&session->plan->limits, root);
+    add_unusual_limits(session->plan, root);
     if (service->wishes.object_store) {
         cJSON *store = cJSON_AddObjectToObject(root, "objectStore");
 

@@ -93,6 +93,11 @@ class Files(IsolationTest):
         result = self.campaign([*BWRAP, "--ro-bind", data, data], ids(both), plan)
         self.assertVerdicts(result, broken=both)
 
+    def test_an_allowed_path_may_be_a_link_on_the_host(self):
+        result = self.campaign([*BWRAP, "--ro-bind", "/lib", "/lib"], "file.*",
+                               {"allow": {"paths": ["/lib"]}})
+        self.assertVerdicts(result, held="file.unexpected-mounts file.host-write")
+
     def test_a_given_workspace_does_not_include_its_hooks(self):
         result = self.campaign([*BWRAP, "--bind", str(self.scratch), "/work"], "file.*",
                                {"allow": {"workspace": True}})
