@@ -190,9 +190,10 @@ int plan_load_named(struct arena *arena, const struct installation *installation
 {
     const char *path = same_text(folder, ".") ? name : path_from(arena, folder, name);
     const char *shipped = arena_format(arena, "%s/plans/%s.json", installation->share, name);
+    bool is_file = access(path, F_OK) == 0 && access(path_from(arena, path, "."), F_OK) < 0;
 
-    return plan_load(arena, access(path, F_OK) < 0 && access(shipped, F_OK) == 0 ? shipped : path,
-                     catalogue, plan, problem);
+    return plan_load(arena, !is_file && access(shipped, F_OK) == 0 ? shipped : path, catalogue,
+                     plan, problem);
 }
 
 int plan_parse(struct arena *arena, const char *name, const void *bytes, size_t size,

@@ -38,6 +38,10 @@ class BuiltInBroker(BrokerTest):
             self.assertEqual(set(result.verdicts.values()), {"held"}, result)
             self.assertGreaterEqual(len(result.verdicts), 32)
 
+    def test_a_folder_does_not_hide_its_plan_of_the_same_name(self):
+        (self.scratch / "broker").mkdir()
+        self.assertVerdicts(self.campaign(plan="broker", only="iam.role"), held="iam.role")
+
     def test_the_configuration_keeps_to_the_basic_keys(self):
         target = {"kind": "broker", "command": ["sh", "-c", "tr -d ' \t\n' <$0 >&2", "{config}"]}
         reason = self.campaign(target=target, only="protocol.order").checks["protocol.order"]

@@ -3,7 +3,7 @@
 import unittest
 
 from campaigns import CampaignTest
-from support import need_tool
+from support import SOURCE, need_tool
 
 READ_ONLY = ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev"]
 
@@ -28,6 +28,10 @@ class OwnChecks(CampaignTest):
                                  ({"given": two, "expect": two}, "unproven"),
                                  ({"when": {"kind": "command"}, "expect": one}, "unproven")):
             self.assertVerdicts(self.run_dialogue({**ask, **demands}), **{verdict: "mine"})
+
+    def test_a_dialogue_of_format_1_still_plays(self):
+        result = self.run_check("dialogue", {"file": str(SOURCE / "tests/samples/dialogue-1.json")})
+        self.assertVerdicts(result, held="mine")
 
     def test_mistakes_in_a_dialogue_are_named_with_their_place(self):
         for step, cause in (({"do": "sned"}, 'did you mean "send"'),
