@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 enum {
-    LAST_DESCRIPTOR = 2047
+    LAST_DESCRIPTOR = 255 /* the planted one is below 64, unless the sandbox has moved it */
 };
 
 static void run(struct probe_run *run)

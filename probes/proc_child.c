@@ -5,6 +5,11 @@
 #include <signal.h>
 #include <sys/auxv.h>
 #include <sys/prctl.h>
+#include <sys/vfs.h>
+
+enum {
+    NAMESPACE_MAGIC = 0x6e736673
+};
 
 enum trait {
     TRAIT_USER,
@@ -53,9 +58,13 @@ static struct traits own_traits(const struct probe_run *run)
 
     for (size_t i = TRAIT_NAMESPACES; i < TRAIT_COUNT; i++) {
         char path[32];
+        struct statfs system;
 
         snprintf(path, sizeof path, "/proc/self/%s", trait_names[i]);
-        traits.of[i] = stat(path, &status) == 0 ? (int64_t)status.st_ino : 0;
+        /* An emulated /proc may give every process's entry a number of its own. */
+        if (statfs(path, &system) == 0 && system.f_type == NAMESPACE_MAGIC &&
+            stat(path, &status) == 0)
+            traits.of[i] = (int64_t)status.st_ino;
     }
     return traits;
 }
