@@ -81,7 +81,7 @@ static int make_workflow(struct invocation *invocation, struct new_file *file)
     for (size_t i = 0; i < COUNT_OF(services); i++) {
         if (!same_text(name, services[i].name))
             continue;
-        file->path = services[i].path;
+        *file = (struct new_file){services[i].path, ""};
         return read_shipped(invocation, services[i].template, &file->text);
     }
     return same_text(name, "none")
