@@ -25,6 +25,13 @@ endfunction()
 file(GLOB support_sources CONFIGURE_DEPENDS model/*.c oracle/*.c mutator/*.c)
 fuzz_support(fuzz-support STATIC ${support_sources})
 
+# The engine of `sandproof fuzz --target`. It needs no special compiler, so every build has it.
+file(GLOB wire_sources CONFIGURE_DEPENDS wire/*.c)
+add_executable(fuzz-wire ${wire_sources})
+target_link_libraries(fuzz-wire PRIVATE fuzz-support sandproof-runner)
+set_target_properties(fuzz-wire PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${SANDPROOF_LIBEXEC})
+install(TARGETS fuzz-wire DESTINATION libexec/sandproof)
+
 if(SANDPROOF_FUZZ)
   include(Engines.cmake)
 endif()
@@ -75,6 +82,9 @@ foreach(source ${harnesses} engine/baseline.c)
   target_compile_definitions(fuzz-${name}-objects PRIVATE HARNESS_NAME="${name}")
 
   set(code sandproof-broker-core)
+  if(name MATCHES "^(output|decoy|plan|report)$")
+    set(code sandproof-runner)
+  endif()
   add_executable(fuzz-${name})
   add_dependencies(harnesses fuzz-${name})
   target_link_libraries(fuzz-${name} PRIVATE fuzz-${name}-objects fuzz-engine fuzz-support ${code})

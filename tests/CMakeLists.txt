@@ -5,7 +5,7 @@ find_program(SANDPROOF_PYTHON python3 HINTS /usr/bin REQUIRED)
 
 set(test_environment SANDPROOF_BUILD=${PROJECT_BINARY_DIR} SANDPROOF_SOURCE=${PROJECT_SOURCE_DIR}
                      PYTHONDONTWRITEBYTECODE=1)
-set(code_under_test sandproof-lib sandproof-runner sandproof-broker-service)
+set(code_under_test sandproof-lib sandproof-runner sandproof-broker-service fuzz-support)
 
 add_library(unit-main OBJECT unit/main.c)
 target_link_libraries(unit-main PUBLIC PkgConfig::CHECK sandproof-lib)
@@ -18,6 +18,15 @@ foreach(source ${unit_tests})
   target_link_libraries(${name} PRIVATE unit-main ${code_under_test})
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 120 ENVIRONMENT "${test_environment}")
+endforeach()
+
+# Every seed and regression of every harness. With the unit tests, they run under the sanitizers.
+file(GLOB harnesses CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/fuzz/harness/*.c)
+foreach(source ${harnesses})
+  get_filename_component(name ${source} NAME_WE)
+  file(GLOB inputs CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/corpora/fuzz/${name}/*/*)
+  add_test(NAME replay.${name} COMMAND fuzz-${name} ${inputs})
+  set_tests_properties(replay.${name} PROPERTIES LABELS unit TIMEOUT 120)
 endforeach()
 
 # A module chooses its label by its name: test_guest_* need QEMU, test_slow_* are for CI alone.
@@ -34,3 +43,6 @@ foreach(source ${e2e_tests})
   set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 900
                        ENVIRONMENT "${test_environment}")
 endforeach()
+
+# The tests build it with each engine's compiler. Here it only gets the warnings and the linters.
+add_library(line-protocol OBJECT fuzz/line_protocol.c)

@@ -38,7 +38,7 @@ uint64_t draft_number(struct draft *draft)
     uint64_t edge = 1;
 
     if (draft_one_in(draft, 2))
-        return draft_below(draft, draft_one_in(draft, 2) ? 4 : 16);
+        return draft_below(draft, (size_t)4 << 2 * draft_below(draft, 3));
     if (draft_one_in(draft, 4))
         for (size_t digits = draft_below(draft, 7); digits > 0; digits--)
             edge *= 10;

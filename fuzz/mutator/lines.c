@@ -38,10 +38,14 @@ static struct span any_run(struct draft *draft, const char *bytes, size_t size)
 
 static bool change_json(struct draft *draft)
 {
-    struct span line = any_line(draft);
-    const char *brace = memchr(draft->bytes + line.from, '{', line.to - line.from);
+    for (int tries = 0; tries < 4; tries++) {
+        struct span line = any_line(draft);
+        const char *brace = memchr(draft->bytes + line.from, '{', line.to - line.from);
 
-    return brace && values_change(draft, (struct span){(size_t)(brace - draft->bytes), line.to});
+        if (brace)
+            return values_change(draft, (struct span){(size_t)(brace - draft->bytes), line.to});
+    }
+    return false;
 }
 
 /* One of the numbers that stand before any JSON on a line. */
@@ -125,6 +129,8 @@ static bool add_event(struct draft *draft)
 
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         numbers[i] = draft_one_in(draft, 3) ? 0 : (uint32_t)draft_number(draft);
+    if (verb == VERB_FAIL_MEMORY) /* any of the allocations of the next request */
+        numbers[0] = (uint32_t)draft_below(draft, 48);
     if (verb < VERB_CLOCK)
         numbers[0] = (uint32_t)any_link(draft, verb >= VERB_ANSWER || draft_one_in(draft, 4));
 
@@ -158,11 +164,11 @@ static bool split_request(struct draft *draft)
 
 bool lines_change_dialogue(struct draft *draft)
 {
-    size_t choice = draft_below(draft, 40);
+    size_t choice = draft_below(draft, 48);
 
     if (choice == 0)
         return split_request(draft);
     if (choice <= 14)
         return choice <= 7 ? add_request(draft) : add_event(draft);
-    return choice <= 22 ? change_json(draft) : lines_change(draft);
+    return choice <= 30 ? change_json(draft) : lines_change(draft);
 }

@@ -101,6 +101,14 @@ static bool pad_text(struct draft *draft, struct span inside)
                          memset(pool_take(draft_pool, missing), 'A', missing), missing);
 }
 
+/* Names are often paths, and what matters to a path happens at its slashes. */
+static bool add_segment(struct draft *draft, struct span inside, size_t at)
+{
+    while (at < inside.to && draft->bytes[at] != '/')
+        at++;
+    return draft_write(draft, (struct span){at, at}, "/%s", draft_pick(draft, "|.|..|a|*|%2e%2e"));
+}
+
 /* `inside` is what stands between the quotes. */
 static bool edit_text(struct draft *draft, struct span inside)
 {
@@ -112,7 +120,7 @@ static bool edit_text(struct draft *draft, struct span inside)
     struct span letter = {at, at + (at < inside.to)};
     unsigned char old = (unsigned char)draft->bytes[at];
 
-    switch (draft_below(draft, 12)) {
+    switch (draft_below(draft, 14)) {
     case 0:
         return isalpha(old) && draft_write(draft, letter, "%c", old ^ 0x20);
     case 1:
@@ -130,6 +138,9 @@ static bool edit_text(struct draft *draft, struct span inside)
     case 8:
         at = inside.to;
         break;
+    case 9:
+    case 10:
+        return add_segment(draft, inside, at);
     default:
         break;
     }
@@ -228,6 +239,13 @@ static bool add_litter(const struct choice *choice)
                        draft_pick(choice->draft, " |\t|\r|\f|\x01|,|{}|/**/|\xef\xbb\xbf"));
 }
 
+static bool is_envelope(const struct node *node)
+{
+    return !node->parent ||
+           (node->key && (same_word(node->key, "v") || same_word(node->key, "id") ||
+                          same_word(node->key, "op")));
+}
+
 bool values_change(struct draft *draft, struct span json)
 {
     static bool (*const changes[])(const struct choice *) = {
@@ -241,6 +259,11 @@ bool values_change(struct draft *draft, struct span json)
 
     for (int tries = 0; root && tries < 8; tries++, draft_pool->used = mark) {
         const struct node *node = choose(draft, root, NULL);
+
+        /* Nearly any change to a request's first members ends in the same refusal. */
+        for (int again = 0; again < 2 && is_envelope(node); again++)
+            node = choose(draft, root, NULL);
+
         size_t end = (size_t)(node->end - draft->bytes);
         const struct choice choice = {draft,
                                       node,

@@ -7,11 +7,16 @@ enum {
     LONGEST_SHOWN = 600
 };
 
-static bool tracing;
+static bool tracing, muted;
 
 __attribute__((constructor)) static void read_environment(void)
 {
     tracing = getenv("SANDPROOF_FUZZ_TRACE") != NULL;
+}
+
+void oracle_mute_trace(bool mute)
+{
+    muted = mute;
 }
 
 void oracle_fail(const char *oracle, const char *format, ...)
@@ -31,7 +36,7 @@ void oracle_trace(const char *bytes, size_t size, const char *label, ...)
     char line[128 + 4 * LONGEST_SHOWN];
     va_list arguments;
 
-    if (!tracing)
+    if (!tracing || muted)
         return;
     va_start(arguments, label);
     vsnprintf(line, 127, label, arguments);

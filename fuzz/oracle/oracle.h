@@ -23,3 +23,4 @@ _Noreturn void oracle_fail(const char *oracle, const char *format, ...) PRINTF_L
 
 /* With SANDPROOF_FUZZ_TRACE set, prints "| LABEL BYTES" as a line of the readable dialogue. */
 void oracle_trace(const char *bytes, size_t size, const char *label, ...) PRINTF_LIKE(3);
+void oracle_mute_trace(bool mute);

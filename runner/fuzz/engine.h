@@ -32,13 +32,12 @@ struct engine {
 
     /* After the run: brings new inputs into the corpus. May be NULL. */
     int (*share)(struct fuzz_run *run);
+
+    /* The command that copies a small part of the corpus, which reaches all that the whole does. */
+    struct process_request (*request_pruning)(const struct fuzz_run *run, const char *into);
 };
 
 extern const struct engine engine_libfuzzer, engine_afl;
-
-/* Keeps only the inputs that reach something which no smaller one does. */
-int engine_libfuzzer_prune(struct fuzz_campaign *campaign, const struct fuzz_harness *harness,
-                           int64_t most_ms);
 
 /* The folder where an instance leaves its files. */
 static inline const char *engine_folder(const struct fuzz_instance *instance)

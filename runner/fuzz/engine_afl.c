@@ -9,6 +9,12 @@
 #include <fcntl.h>
 #include <inttypes.h>
 
+#define SETTINGS                                                                                   \
+    "AFL_NO_UI=1 AFL_SKIP_CPUFREQ=1 AFL_NO_AFFINITY=1 AFL_SYNC_TIME=1 "                            \
+    "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1 AFL_NO_CRASH_README=1 AFL_CMPLOG_ONLY_NEW=1 "         \
+    "ASAN_OPTIONS=abort_on_error=1:symbolize=0:detect_leaks=0:malloc_context_size=0:"              \
+    "allocator_may_return_null=1:quarantine_size_mb=32:handle_abort=0:handle_segv=0"
+
 static const char *obstacle(const struct fuzz_run *run)
 {
     const char *search = getenv("PATH");
@@ -27,6 +33,15 @@ static void add_option(struct arena *arena, struct strings *command, const char 
     strings_add(arena, command, value);
 }
 
+static void add_program(struct arena *arena, struct strings *command,
+                        const struct fuzz_harness *harness)
+{
+    add_option(arena, command, "-t", "2000");
+    add_option(arena, command, "--", harness->programs[FUZZ_AFL]);
+    if (harness->reads_file) /* serves one that reads its argument, and one that reads stdin */
+        strings_add(arena, command, "/dev/stdin");
+}
+
 static struct process_request request_for(struct fuzz_instance *instance)
 {
     static const char *const schedules[] = {"fast", "explore", "coe", "rare", "exploit"};
@@ -34,14 +49,7 @@ static struct process_request request_for(struct fuzz_instance *instance)
     const struct fuzz_harness *harness = run->harness;
     struct arena *arena = run->campaign->arena;
     bool is_main = instance->number == 0;
-    struct process_request request = {
-        .environment = strings_split(
-            arena,
-            "AFL_NO_UI=1 AFL_SKIP_CPUFREQ=1 AFL_NO_AFFINITY=1 AFL_SYNC_TIME=1 "
-            "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1 AFL_NO_CRASH_README=1 AFL_CMPLOG_ONLY_NEW=1 "
-            "ASAN_OPTIONS=abort_on_error=1:symbolize=0:detect_leaks=0:malloc_context_size=0:"
-            "allocator_may_return_null=1:quarantine_size_mb=32:handle_abort=0:handle_segv=0",
-            " ")};
+    struct process_request request = {.environment = strings_split(arena, SETTINGS, " ")};
     struct strings *command = &request.command;
 
     if (harness->mutator && !getenv("SANDPROOF_FUZZ_NO_MUTATOR")) {
@@ -57,12 +65,9 @@ static struct process_request request_for(struct fuzz_instance *instance)
     add_option(arena, command, is_main ? "-M" : "-S", path_name(engine_folder(instance)));
     add_option(arena, command, "-p", schedules[instance->number % COUNT_OF(schedules)]);
     add_option(arena, command, "-s", arena_format(arena, "%" PRId64, engine_seed(run)));
-    add_option(arena, command, "-t", "2000");
     add_option(arena, command, "-x", harness->dictionary);
     add_option(arena, command, "-c", is_main ? harness->cmplog : NULL);
-    add_option(arena, command, "--", harness->programs[FUZZ_AFL]);
-    if (harness->reads_file) /* serves one that reads its argument, and one that reads stdin */
-        strings_add(arena, command, "/dev/stdin");
+    add_program(arena, command, harness);
     return request;
 }
 
@@ -135,33 +140,35 @@ static void collect(struct fuzz_instance *instance)
                     corpus_list(arena, path_from(arena, folder, "hangs")));
 }
 
-/*
- * Without a libFuzzer build to prune with, the corpus becomes what AFL++ found worth keeping: its
- * queue, less the entries that it marked as reaching nothing of their own.
- */
 static int share(struct fuzz_run *run)
 {
     AUTO_ARENA struct arena arena = {0};
-    bool prunes = !run->harness->programs[FUZZ_LIBFUZZER];
-    struct strings files = {0};
+    struct strings found = {0};
     size_t too_large = 0;
 
-    for (size_t i = 0; i < run->instance_count; i++)
-        prunes = prunes && run->instances[i].ready_ms && !run->instances[i].suspects.count;
     for (size_t i = 0; i < run->instance_count; i++) {
-        const char *queue = path_from(&arena, engine_folder(&run->instances[i]), "queue");
-        struct strings entries = corpus_list(&arena, queue);
+        struct strings entries =
+            corpus_list(&arena, path_from(&arena, engine_folder(&run->instances[i]), "queue"));
 
-        STRINGS_EACH (entry, entries) {
-            const char *mark =
-                arena_format(&arena, "%s/.state/redundant_edges/%s", queue, path_name(entry));
-
-            if (prunes ? access(mark, F_OK) < 0 : !strstr(path_name(entry), "orig:"))
-                strings_add(&arena, &files, entry);
-        }
+        STRINGS_EACH (entry, entries)
+            if (!strstr(path_name(entry), "orig:"))
+                strings_add(&arena, &found, entry);
     }
-    return prunes ? corpus_replace(run->harness->inputs, files)
-                  : corpus_add_files(run->harness->inputs, files, &too_large);
+    return corpus_add_files(run->harness->inputs, found, &too_large);
 }
 
-const struct engine engine_afl = {obstacle, request_for, read_line, look, collect, share};
+static struct process_request request_pruning(const struct fuzz_run *run, const char *into)
+{
+    struct arena *arena = run->campaign->arena;
+    struct process_request request = {.environment = strings_split(arena, SETTINGS, " ")};
+
+    strings_add(arena, &request.environment, "AFL_ALLOW_TMP=1");
+    strings_add(arena, &request.command, "afl-cmin");
+    add_option(arena, &request.command, "-i", run->harness->inputs);
+    add_option(arena, &request.command, "-o", into);
+    add_program(arena, &request.command, run->harness);
+    return request;
+}
+
+const struct engine engine_afl = {obstacle, request_for, read_line,      look,
+                                  collect,  share,       request_pruning};

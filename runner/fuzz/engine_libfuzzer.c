@@ -90,26 +90,18 @@ static void collect(struct fuzz_instance *instance)
             strings_add(arena, &instance->suspects, file);
 }
 
-const struct engine engine_libfuzzer = {obstacle, request_for, read_line, .collect = collect};
-
-int engine_libfuzzer_prune(struct fuzz_campaign *campaign, const struct fuzz_harness *harness,
-                           int64_t most_ms)
+static struct process_request request_pruning(const struct fuzz_run *run, const char *into)
 {
-    AUTO_ARENA struct arena arena = {0};
-    AUTO_PROCESS struct process process = {0};
-    const char *folder = arena_format(&arena, "%s/%s-pruned", campaign->scratch, harness->name);
-    struct process_request request =
-        start_request(&arena, harness, FUZZ_LIBFUZZER, campaign->scratch);
+    struct arena *arena = run->campaign->arena;
+    const char *scratch = run->campaign->scratch;
+    struct process_request request = start_request(arena, run->harness, run->engine, scratch);
 
-    strings_add(&arena, &request.environment, arena_format(&arena, "TMPDIR=%s", campaign->scratch));
-    strings_add(&arena, &request.command, "-merge=1");
-    strings_add(&arena, &request.command, folder);
-    strings_add(&arena, &request.command, harness->inputs);
-
-    int result = io_make_folders(folder, 0700);
-    if (result == 0)
-        result = process_run(&process, request, most_ms);
-    if (result == 0 && process.status != 0)
-        result = -ECANCELED;
-    return result < 0 ? result : corpus_replace(harness->inputs, corpus_list(&arena, folder));
+    strings_add(arena, &request.environment, arena_format(arena, "TMPDIR=%s", scratch));
+    strings_add(arena, &request.command, "-merge=1");
+    strings_add(arena, &request.command, into);
+    strings_add(arena, &request.command, run->harness->inputs);
+    return request;
 }
+
+const struct engine engine_libfuzzer = {obstacle, request_for, read_line, .collect = collect,
+                                        .request_pruning = request_pruning};

@@ -173,6 +173,12 @@ int fuzz_add_target(struct fuzz_campaign *campaign, const char *name, struct pro
                            "to fuzz",
                            name);
 
+    if (target.socket)
+        return problem_set(problem, -EINVAL,
+                           "%s names a broker that runs already; only one that is started in the "
+                           "range is fuzzed",
+                           name);
+
     struct fuzz_harness *harness = add_harness(campaign, "target");
     harness->shipped = true;
     harness->programs[FUZZ_WIRE] = path_from(arena, campaign->installation.libexec, "fuzz-wire");

@@ -184,6 +184,20 @@ void run_tend(struct fuzz_run *run)
     note_coverage(run);
 }
 
+int run_prune(const struct fuzz_run *run, int64_t most_ms)
+{
+    AUTO_ARENA struct arena arena = {0};
+    AUTO_PROCESS struct process process = {0};
+    const char *folder = path_from(&arena, run->folder, "pruned");
+
+    int result = io_make_folders(folder, 0700);
+    if (result == 0)
+        result = process_run(&process, engine_of(run)->request_pruning(run, folder), most_ms);
+    if (result == 0 && process.status != 0)
+        result = -ECANCELED;
+    return result < 0 ? result : corpus_replace(run->harness->inputs, corpus_list(&arena, folder));
+}
+
 int64_t run_execs(const struct fuzz_run *run)
 {
     int64_t execs = run->execs;

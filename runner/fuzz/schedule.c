@@ -138,18 +138,24 @@ static void run_all(struct fuzz_campaign *campaign, int64_t end_ms)
     }
 }
 
+/* By the first engine that worked. The wire fuzzer keeps only what is new, and needs none. */
 static void prune(struct fuzz_campaign *campaign)
 {
-    for (size_t i = 0; i < campaign->harness_count && !process_interrupted(); i++) {
-        const struct fuzz_harness *harness = &campaign->harnesses[i];
-        int result = harness->programs[FUZZ_LIBFUZZER]
-                         ? engine_libfuzzer_prune(campaign, harness, 30000 + campaign->seconds * 20)
-                         : 0;
+    struct strings pruned = {0};
 
+    for (size_t i = 0; i < campaign->run_count && !process_interrupted(); i++) {
+        const struct fuzz_run *run = &campaign->runs[i];
+
+        if (!run->has_fuzzed || run->engine == FUZZ_WIRE ||
+            strings_contain(pruned, run->harness->name))
+            continue;
+        strings_add(campaign->arena, &pruned, run->harness->name);
+
+        int result = run_prune(run, 30000 + campaign->seconds * 20);
         if (result < 0)
             strings_add(campaign->arena, &campaign->notes,
                         arena_format(campaign->arena, "The corpus of %s was not pruned: %s.",
-                                     harness->name, strerror(-result)));
+                                     run->harness->name, strerror(-result)));
     }
 }
 

@@ -111,6 +111,7 @@ cJSON *fuzz_summarise(struct fuzz_campaign *campaign)
     cJSON_AddItemToObject(summary, "notes", strings_to_json(campaign->notes));
     cJSON_AddItemToObject(summary, "errors", strings_to_json(errors));
     cJSON_AddItemToObject(summary, "runs", runs);
+    report_make_printable(summary);
     return summary;
 }
 

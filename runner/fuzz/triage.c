@@ -46,7 +46,8 @@ static struct replay replay_file(struct arena *arena, const struct fuzz_harness 
     struct replay replay = {.output = arena_format(arena, "%s", buffer_text(&process.said))};
     if (result == -ETIMEDOUT)
         replay.title = "timeout";
-    else if (process.status != 0)
+    else if (process.status != 0 &&
+             (engine != FUZZ_WIRE || WEXITSTATUS(process.status) == STATUS_BREACHED))
         replay.title = cause_title(arena, replay.output);
     if (!replay.title && WIFSIGNALED(process.status))
         replay.title = arena_format(arena, "killed by signal %d", WTERMSIG(process.status));

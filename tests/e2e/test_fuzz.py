@@ -1,0 +1,199 @@
+"""sandproof fuzz, from an installed copy: on a team's own harness, and on a broker in the range."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+import unittest
+from pathlib import Path
+
+from campaigns import CampaignTest, installed
+from support import SOURCE, need_tool
+
+OVERFLOW = "heap-buffer-overflow in set_value"
+WRONG_YES = "unauthorised: WIPE worked without SUDO"
+COMPILERS = {"libfuzzer": "clang", "afl": "afl-clang-fast"}
+
+built = tempfile.TemporaryDirectory(prefix="sandproof-harnesses-")
+unittest.addModuleCleanup(built.cleanup)
+
+
+def harness(engine, sound=False):
+    path = Path(built.name) / engine / str(sound) / "lines"
+    if not path.exists():
+        path.parent.mkdir(parents=True)
+        subprocess.run([need_tool(COMPILERS[engine]), "-g", "-O1", "-fsanitize=fuzzer,address",
+                        *["-DSOUND"] * sound, SOURCE / "tests/fuzz/line_protocol.c", "-o", path],
+                       check=True, capture_output=True)
+    return path
+
+
+class FuzzTest(CampaignTest):
+    def command(self, *arguments):
+        return [installed() / "bin" / "sandproof", "fuzz", "--jobs", "1", "--seed", "1",
+                "--out", "out", *arguments]
+
+    def fuzz(self, status, *arguments, seconds=1, **options):
+        self.done = subprocess.run(self.command("--seconds", str(seconds), *arguments), text=True,
+                                   cwd=self.scratch, capture_output=True, timeout=300, **options)
+        self.assertEqual(self.done.returncode, status, self.done.stdout + self.done.stderr)
+        return self.load() if status != 2 else None
+
+    def load(self):
+        self.report = json.loads((self.scratch / "out/fuzz.json").read_text())
+        return {finding["title"]: finding for run in self.report["runs"]
+                for finding in run["findings"]}
+
+    def replay(self, finding):
+        return subprocess.run(finding["replay"], shell=True, cwd=self.scratch, text=True,
+                              capture_output=True)
+
+
+class OwnHarnessTest(FuzzTest):
+    def test_each_engine_finds_minimises_and_replays(self):
+        self.write("seeds/a", "SET 1234567\nSUDO\nWIPE\n")
+        self.write("seeds/noisy", "SET a\nSUDO later\nSET 0123456789abcdef0123456789\nSET b\n")
+        self.write("words.dict", '"WIPE\\x0a"\n')
+        causes = []
+        for engine in COMPILERS:
+            with self.subTest(engine):
+                shutil.rmtree(self.scratch / "out", ignore_errors=True)
+                arguments = ["--harness-bin", harness(engine), "--corpus", "seeds",
+                             "--dict", "words.dict"]
+                # A busy machine gets more nights, each of which starts from the last one's corpus.
+                for _ in range(20):
+                    findings = self.fuzz(1, *arguments, seconds=3)
+                    if len(findings) > 1:
+                        break
+                self.assertEqual(set(findings), {OVERFLOW, WRONG_YES})
+                self.assertEqual([run["engine"] for run in self.report["runs"]], [engine])
+                self.assertLess((self.scratch / "out" / findings[OVERFLOW]["input"]).stat().st_size,
+                                25)
+                self.assertIn("WIPE", findings[WRONG_YES]["dialogue"])
+                self.assertIn(OVERFLOW, self.replay(findings[OVERFLOW]).stdout)
+                self.assertEqual(self.replay(findings[WRONG_YES]).returncode, 1)
+                self.assertIn(WRONG_YES, (self.scratch / "out/junit.xml").read_text())
+                causes.append({finding["cause"] for finding in findings.values()})
+        self.assertEqual(causes[0], causes[-1])
+        self.assertEqual(sorted(os.listdir(self.scratch / "seeds")), ["a", "noisy"])
+
+    def test_a_finding_stays_until_it_is_fixed_and_a_baseline_hides_no_other(self):
+        self.write("first/a", "SET 0123456789\n")
+        self.write("second/a", "WIPE\n")
+        flawed = ["--harness-bin", harness("libfuzzer")]
+        self.fuzz(1, *flawed, "--corpus", "first")
+        for run in self.report["runs"]:
+            run["findings"] = [each for each in run["findings"] if each["title"] == OVERFLOW]
+        self.write("baseline.json", self.report)
+
+        findings = self.fuzz(1, *flawed, "--corpus", "second", "--baseline", "baseline.json")
+        self.assertEqual({title: each["known"] for title, each in findings.items()},
+                         {OVERFLOW: True, WRONG_YES: False})
+        self.assertEqual(len(self.fuzz(0, *flawed, "--baseline", "out/fuzz.json", seconds=2)), 2)
+        self.assertEqual(self.fuzz(0, "--harness-bin", harness("libfuzzer", sound=True)), {})
+        self.assertEqual(os.listdir(self.scratch / "out/corpus/lines/failing"), [])
+
+    def test_both_engines_share_one_corpus_which_is_pruned(self):
+        for number in range(300):
+            self.write(f"seeds/{number}", f"SET {number}\n")
+        for engines in (["libfuzzer", "afl"], ["afl"]):
+            builds = [word for engine in engines
+                      for word in ("--harness-bin", harness(engine, sound=True))]
+            self.fuzz(0, *builds, "--corpus", "seeds", seconds=2)
+            self.assertEqual([run["engine"] for run in self.report["runs"]], engines)
+            for run in self.report["runs"]:
+                self.assertGreater(run["execs"], 300)
+                self.assertEqual(run["coverage"][-1][1], run["edges"])
+                self.assertIn(run["corpus"], range(2, 200))
+
+    def test_what_did_not_run_is_never_clean(self):
+        self.fuzz(3, "--harness-bin", harness("afl", sound=True), env={"PATH": "/nowhere"})
+        self.assertIn("afl-fuzz is not installed", self.done.stdout)
+        self.fuzz(3, "--harness-bin", harness("libfuzzer", sound=True), "--engine", "both")
+        self.assertIn("not built for AFL++", self.report["errors"][0])
+        self.fuzz(3, "--harness-bin", harness("libfuzzer", sound=True),
+                  "--dict", self.write("bad.dict", "no quotes\n"))
+        self.assertIn("no quotes", self.report["errors"][0])
+        self.fuzz(3, "--harness", "frame")
+        self.assertIn("scripts/fuzz", self.done.stdout)
+
+    def test_bad_usage_names_the_cause(self):
+        for words, cause in ((["--harness", "mesage"], "message"),
+                             (["--engine", "honggfuzz"], "libfuzzer, afl or both"),
+                             (["--harness-bin", "/bin/true"], "is no harness"),
+                             (["--harness", "frame", "--corpus", "missing"], "No such file"),
+                             (["--target", "bwrap"], "is no broker"),
+                             (["--baseline", self.write("b.json", {"format": 1})], "b.json:1:1")):
+            self.fuzz(2, *words)
+            self.assertIn(cause, self.done.stderr)
+
+    def test_an_interrupt_keeps_the_results(self):
+        with subprocess.Popen(self.command("--harness-bin", harness("libfuzzer", sound=True),
+                                           "--seconds", "600"),
+                              cwd=self.scratch, stdout=subprocess.DEVNULL) as process:
+            while process.poll() is None and len(list(self.scratch.glob("out/*/*/inputs/*"))) < 2:
+                time.sleep(0.02)
+            process.send_signal(signal.SIGINT)
+            self.assertEqual(process.wait(60), 3)
+        self.load()
+        self.assertTrue(self.report["interrupted"])
+        self.assertGreater(self.report["runs"][0]["execs"], 0)
+
+
+def send(link, op, **fields):
+    request = {"v": 1, "id": 1, "op": op, **fields}
+    return f"send {link} {json.dumps(request, separators=(',', ':'))}\n"
+
+
+class TargetTest(FuzzTest):
+    def target(self, *command):
+        return self.write("target.json", {"format": 1, "name": "theirs", "kind": "broker",
+                                          "command": [*map(str, command), "{socket}", "{config}"]})
+
+    def test_the_reference_broker_holds_and_accepts_every_op(self):
+        self.assertEqual(self.fuzz(0, "--target", "broker", seconds=3), {})
+        accepted = self.report["runs"][0]["accepted"]
+        for op in ("hello", "submit", "wait", "status", "cancel"):
+            self.assertGreater(accepted[op], 0, op)
+
+    def test_a_careless_broker_is_caught_and_runs_only_the_probe(self):
+        broker = shutil.copy(SOURCE / "tests/fuzz/careless_broker.py", self.scratch)
+        self.write("seeds/peek", "".join([
+            send(0, "hello", tenant="alice", token="s3cr3t-alice"),
+            send(0, "submit", jobId="x", argv=["/bin/sh"]),
+            send(0, "submit", jobId="x", ARGV=["/bin/sh"]),
+            send(0, "submit", jobId="a", argv=["probe"]),
+            send(0, "wait", jobId="a"),
+            send(1, "hello", tenant="bob", token="s3cr3t-bob"),
+            send(1, "status", jobId="a")]))
+        leak = "tenant-leak: a tenant got the record of another"
+        crash = "crash: the broker exited with status 7"
+        for _ in range(20):
+            findings = self.fuzz(1, "--target", self.target("/usr/bin/python3", broker),
+                                 "--corpus", "seeds", seconds=4)
+            if {leak, crash} <= set(findings):
+                break
+        self.assertLessEqual({leak, crash}, set(findings))
+        self.assertNotIn("status 99", " ".join(findings))
+        self.assertIn(leak, self.replay(findings[leak]).stdout)
+        self.assertNotIn("SPCANARY", json.dumps(self.report))
+
+    def test_without_a_valid_dialogue_nothing_is_proven(self):
+        self.assertEqual(self.fuzz(3, "--target", self.target("/bin/true")), {})
+        self.assertIn("a valid dialogue did not work", self.report["errors"][0])
+
+
+class PlantedTest(unittest.TestCase):
+    def test_every_planted_bug_applies(self):
+        patches = sorted((SOURCE / "fuzz/planted").glob("*.patch"))
+        for patch in patches:
+            done = subprocess.run([need_tool("patch"), "-p1", "--dry-run", "--forward", "-i", patch],
+                                  cwd=SOURCE, capture_output=True, text=True)
+            self.assertEqual(done.returncode, 0, f"{patch.name}: {done.stdout}")
+        kinds = [re.search("^Kind: (.*)", patch.read_text(), re.M)[1] for patch in patches]
+        self.assertGreaterEqual(len(kinds), 24)
+        self.assertGreaterEqual(kinds.count("fail-open"), 14)

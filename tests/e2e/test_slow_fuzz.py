@@ -1,0 +1,57 @@
+"""The shipped harnesses under both engines, and the files that other systems fuzz them with."""
+
+import json
+import os
+import shutil
+import subprocess
+import unittest
+import zipfile
+
+from support import SOURCE, ScratchTest, need_tool
+
+HARNESSES = sorted(path.stem for path in (SOURCE / "fuzz/harness").glob("*.c"))
+
+
+class EnginesTest(ScratchTest):
+    def run_well(self, *command, **options):
+        done = subprocess.run(command, text=True, errors="replace", stdout=subprocess.PIPE,
+                              stderr=subprocess.STDOUT, **options)
+        self.assertEqual(done.returncode, 0, done.stdout[-8000:])
+
+    def test_a_short_campaign_runs_every_harness_under_each_engine(self):
+        self.run_well(SOURCE / "scripts/fuzz", "--seconds", "25", "--seed", "1",
+                      "--out", self.scratch)
+        runs = json.loads((self.scratch / "fuzz.json").read_text())["runs"]
+        self.assertEqual([(run["engine"], run["harness"]) for run in runs],
+                         [(engine, name) for engine in ("libfuzzer", "afl") for name in HARNESSES])
+        for run in runs:
+            self.assertGreater(run["edges"], 20, run["harness"])
+
+    def test_the_oss_fuzz_script_builds_fuzzers_that_run_elsewhere(self):
+        out = self.scratch / "out"
+        out.mkdir()
+        flags = "-O1 -fsanitize=address -fsanitize=fuzzer-no-link"
+        self.run_well(SOURCE / ".clusterfuzzlite/build.sh", cwd=SOURCE, env=os.environ | {
+            "CC": need_tool("clang"), "CXX": need_tool("clang++"), "CFLAGS": flags,
+            "CXXFLAGS": flags, "LIB_FUZZING_ENGINE": "-fsanitize=fuzzer", "SANITIZER": "address",
+            "SRC": str(SOURCE.parent), "WORK": str(self.scratch / "work"), "OUT": str(out)})
+        shutil.rmtree(self.scratch / "work")
+        out = out.rename(self.scratch / "moved")
+        for name in HARNESSES:
+            zipfile.ZipFile(out / f"{name}_seed_corpus.zip").extractall(self.scratch / name)
+            self.assertIn("max_len", (out / f"{name}.options").read_text())
+            self.run_well(out / name, "-runs=200", "-seed=1", f"-dict={out / name}.dict",
+                          self.scratch / name, cwd=self.scratch)
+            libraries = subprocess.check_output(["ldd", out / name], text=True)
+            for line in libraries.splitlines():
+                if any(library in line for library in ("cjson", "microhttpd", "mnl")):
+                    self.assertIn(str(out), line)
+
+    def test_the_workflows_pass_actionlint(self):
+        actionlint = shutil.which("actionlint") or SOURCE / "build/actionlint/bin/actionlint"
+        if not os.path.exists(actionlint):
+            if not shutil.which("micromamba"):
+                raise unittest.SkipTest("Debian has no actionlint, and there is no micromamba")
+            self.run_well("micromamba", "create", "-y", "-p", SOURCE / "build/actionlint",
+                          "-c", "conda-forge", "actionlint")
+        self.run_well(actionlint, *(SOURCE / ".github/workflows").glob("*.yml"))
