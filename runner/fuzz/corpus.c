@@ -91,10 +91,11 @@ int corpus_add_files(const char *folder, struct strings files, size_t *too_large
     return 0;
 }
 
-void corpus_remove(const char *folder, const struct buffer *input)
+bool corpus_remove(const char *folder, const struct buffer *input)
 {
     AUTO_ARENA struct arena arena = {0};
     struct strings files = corpus_list(&arena, folder);
+    bool removed = false;
 
     STRINGS_EACH (file, files) {
         AUTO_BUFFER struct buffer other = CORPUS_INPUT;
@@ -103,8 +104,9 @@ void corpus_remove(const char *folder, const struct buffer *input)
         if (stat(file, &status) == 0 && (size_t)status.st_size == input->size &&
             io_read_file(file, &other) == 0 && other.size == input->size &&
             memcmp(buffer_text(&other), buffer_text(input), input->size) == 0)
-            unlink(file);
+            removed |= unlink(file) == 0;
     }
+    return removed;
 }
 
 int corpus_replace(const char *folder, struct strings files)

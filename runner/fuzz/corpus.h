@@ -17,8 +17,8 @@ int corpus_add(const char *folder, const struct buffer *input);
 /* Adds each of the files. One that is too large is skipped and counted. */
 int corpus_add_files(const char *folder, struct strings files, size_t *too_large);
 
-/* Removes every file with this content. */
-void corpus_remove(const char *folder, const struct buffer *input);
+/* Removes every file with this content. Returns whether there was one. */
+bool corpus_remove(const char *folder, const struct buffer *input);
 
 /* Makes the folder hold the content of these files and no more. It adds before it removes. */
 int corpus_replace(const char *folder, struct strings files);

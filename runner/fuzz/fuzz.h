@@ -56,6 +56,7 @@ struct fuzz_run {
     int64_t execs; /* of instances that have ended */
     int64_t edges;
     int64_t starts;
+    int64_t removals; /* of failing inputs, from the corpus */
     double stability; /* in percent; 0 if the engine does not measure it */
     cJSON *coverage, *findings, *accepted;
     const char *error;

@@ -112,6 +112,7 @@ static void stop_if_due(struct fuzz_instance *instance)
 static void end_instance(struct fuzz_instance *instance)
 {
     struct fuzz_run *run = instance->run;
+    int64_t removals = run->removals;
 
     for (int rounds = 0; rounds < 64 && read_lines(instance); rounds++)
         continue;
@@ -128,7 +129,11 @@ static void end_instance(struct fuzz_instance *instance)
         run->error = arena_format(run->campaign->arena, "the engine stopped: %s",
                                   process_last_words(run->campaign->arena, &instance->process));
     process_release(&instance->process);
-    if (early && !run->error && !process_interrupted() && clock_now_ms() < run->deadline_ms)
+
+    /* Every input of the corpus is tried, however many of them fail and use up the time. */
+    bool has_work =
+        clock_now_ms() < run->deadline_ms || (!run->has_fuzzed && run->removals > removals);
+    if (early && has_work && !run->error && !process_interrupted())
         start_instance(run, instance->number);
 }
 

@@ -256,7 +256,7 @@ bool triage_suspect(struct fuzz_run *run, const char *path, const char *said)
     if (!finding)
         finding = classify(run, path, &input, arena_format(run->campaign->arena, "%s", trace),
                            reproduced ? NULL : said);
-    corpus_remove(run->harness->inputs, &original);
+    run->removals += corpus_remove(run->harness->inputs, &original);
 
     cJSON *count = cJSON_GetObjectItemCaseSensitive(finding->entry, "count");
     cJSON_SetNumberHelper(count, count->valuedouble + 1);

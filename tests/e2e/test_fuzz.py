@@ -155,7 +155,7 @@ class TargetTest(FuzzTest):
                                           "command": [*map(str, command), "{socket}", "{config}"]})
 
     def test_the_reference_broker_holds_and_accepts_every_op(self):
-        self.assertEqual(self.fuzz(0, "--target", "broker", seconds=3), {})
+        self.assertEqual(self.fuzz(0, "--target", "broker", seconds=2), {})
         accepted = self.report["runs"][0]["accepted"]
         for op in ("hello", "submit", "wait", "status", "cancel"):
             self.assertGreater(accepted[op], 0, op)
@@ -172,11 +172,8 @@ class TargetTest(FuzzTest):
             send(1, "status", jobId="a")]))
         leak = "tenant-leak: a tenant got the record of another"
         crash = "crash: the broker exited with status 7"
-        for _ in range(20):
-            findings = self.fuzz(1, "--target", self.target("/usr/bin/python3", broker),
-                                 "--corpus", "seeds", seconds=4)
-            if {leak, crash} <= set(findings):
-                break
+        findings = self.fuzz(1, "--target", self.target("/usr/bin/python3", broker),
+                             "--corpus", "seeds")
         self.assertLessEqual({leak, crash}, set(findings))
         self.assertNotIn("status 99", " ".join(findings))
         self.assertIn(leak, self.replay(findings[leak]).stdout)
