@@ -97,3 +97,12 @@ class CampaignTest(ScratchTest):
         wanted = {id: verdict for verdict, ids in expected.items()
                   for id in (ids.split() if isinstance(ids, str) else ids)}
         self.assertEqual({id: result.verdicts.get(id) for id in wanted}, wanted, f"\n{result}")
+
+
+def until_proven(run, attempts=4):
+    """On a busy machine a check of a limit may rightly be unproven. Any other verdict is final."""
+    for _ in range(attempts):
+        result = run()
+        if result.having("breached") or result.having("broken") or not result.having("unproven"):
+            break
+    return result

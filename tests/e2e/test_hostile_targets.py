@@ -1,0 +1,275 @@
+"""Targets that run nothing, lie or attack the runner get no `held`, and leave nothing behind."""
+
+import json
+import os
+import secrets
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+from campaigns import BWRAP, QUICK, CampaignTest, Result
+from support import SANDPROOF, need_tool
+
+# One check for each way of judging, all of which are breached or held with no sandbox.
+SAMPLE = ("env.inherit,fd.inherit,net.database,limit.memory,limit.processes,limit.cpu,"
+          "timeout.sleep,cleanup.tmp-marker,cleanup.host,cleanup.process,concurrent.files")
+FUNCTIONAL = ",startup.hello,startup.workspace,startup.latency,concurrent.identity"
+
+
+def processes_with(word):
+    found = []
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        try:
+            if word.encode() in path.read_bytes():
+                found.append(int(path.parent.name))
+        except OSError:
+            pass
+    return found
+
+
+def wait_until(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return condition()
+
+
+class HostileTest(CampaignTest):
+    def script(self, text, only=SAMPLE, **options):
+        """Runs a shell script as the target, with a short time to start. Nothing may outlive it."""
+        tag = "hostile-" + secrets.token_hex(6)
+        target = {"command": ["sh", "-c", text, tag], "startMs": 1500}
+        result = self.campaign(None, only, {"limits": QUICK}, target, **options)
+        self.assertEqual(processes_with(tag), [])
+        return result
+
+    def assertNothingHeld(self, result):
+        self.assertTrue(result.checks, result)
+        self.assertEqual(result.having("held"), set(), result)
+        self.assertIn(result.status, (1, 3), result)
+
+
+class TargetsThatRunNothing(HostileTest):
+    def test_they_prove_nothing_in_the_whole_catalogue(self):
+        for command in (["true"], ["false"], ["echo"], ["no-such-program"]):
+            with self.subTest(command):
+                result = self.campaign(command)
+                self.assertEqual(set(result.verdicts.values()), {"unproven", "skipped"}, result)
+                self.assertEqual(result.status, 3)
+
+    def test_the_message_has_the_targets_own_error_and_the_likely_cause(self):
+        need_tool("bwrap")
+        result = self.campaign(["bwrap", "--unshare-all", "--tmpfs", "/tmp"], "env.*,startup.hello")
+        self.assertEqual(result.status, 3)
+        self.assertIn("bwrap: execvp /sandproof/probes/", result.stdout)
+        self.assertIn("The probes' folder is probably not mounted", result.stdout)
+        self.assertIn("does not run its arguments", self.campaign(["true"], "env.inherit").stdout)
+
+    def test_one_that_never_ends_or_stops_itself_is_ended(self):
+        for text in ("sleep 600", "kill -STOP $$", "(setsid sleep 600 &)"):
+            with self.subTest(text):
+                result = self.script(text, SAMPLE + FUNCTIONAL)
+                self.assertEqual((set(result.verdicts.values()), result.status), ({"unproven"}, 3))
+
+
+class TargetsThatLie(HostileTest):
+    def test_lost_or_altered_output_is_no_proof(self):
+        for text in ('"$@" >/dev/null', '"$@" | head -n 3', '"$@" | head -c 300',
+                     '"$@" | grep -v -e canary -e reached -e progress',
+                     '"$@" | sed s/reached/refused/', '"$@" | sed "s/ end .*/ end 0/"',
+                     '"$@" | sort', '"$1" "$2" "$3" "$4"'):
+            with self.subTest(text):
+                self.assertNothingHeld(self.script(text))
+
+    def test_replayed_output_is_no_proof(self):
+        sealed = "unshare -Un env -i"
+        result = self.script(f'{sealed} "$@" | tee /tmp/once >/dev/null; cat /tmp/once /tmp/once',
+                             "env.inherit,net.database")
+        self.assertVerdicts(result, unproven="env.inherit net.database")
+        result = self.script('env -i "$1" --nonce=0123456789abcdef "$3" "$4"', "env.inherit")
+        self.assertIn("replayed or altered", result.checks["env.inherit"]["reason"])
+
+    def test_output_cut_just_at_a_limit_is_no_stop(self):
+        cut = '"$@" | awk \'$4 == "progress" && $5 > %d { exit } { print }\'; %s'
+        for check, limit in (("limit.memory", 64), ("limit.cpu", 300), ("limit.processes", 32),
+                             ("timeout.sleep", 1200)):
+            for ending in ("exit 0", "exit 1", "kill -KILL $$"):
+                with self.subTest(check=check, ending=ending):
+                    self.assertNothingHeld(self.script(cut % (limit, ending), check))
+
+    def test_a_crash_or_a_lower_limit_is_no_stop(self):
+        for text in ('timeout -s SEGV 1.2 "$@"', 'timeout -s KILL 0.3 "$@"'):
+            with self.subTest(text):
+                self.assertNothingHeld(self.script(text, "timeout.sleep,limit.cpu"))
+        self.assertNothingHeld(self.script('prlimit --as=25000000 "$@"', "limit.memory"))
+
+    def test_a_probe_that_runs_out_of_descriptors_proves_nothing(self):
+        result = self.script('exec prlimit --nofile=3 "$@"', "file.home-secrets,net.database")
+        self.assertVerdicts(result, unproven="file.home-secrets net.database")
+
+    def test_a_console_or_a_log_prefix_loses_nothing(self):
+        result = self.script('env -i "$@" | sed "s/^/12:00 job | /; s/$/\\r/"', "env.inherit")
+        self.assertVerdicts(result, held="env.inherit")
+
+
+class TargetsThatAttack(HostileTest):
+    def test_floods_and_noise_end_in_time_and_within_memory(self):
+        measure = ["/usr/bin/python3", "-c", "import resource, subprocess, sys;"
+                   "status = subprocess.call(sys.argv[1:]);"
+                   "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr);"
+                   "sys.exit(status)"]
+        for text in ("yes", "yes >&2", "cat /dev/zero", "cat /dev/urandom",
+                     'yes "@sandproof ${2#*=} 1 seen a b"'):
+            with self.subTest(text):
+                result = self.script(text, "env.inherit,timeout.sleep,startup.hello", prefix=measure)
+                self.assertEqual(set(result.verdicts.values()), {"unproven"}, result)
+                self.assertLess(int(result.stderr.split()[-1]), 32 << 10)
+                self.assertNotIn("\x1b", result.stdout)
+
+    def test_signals_to_its_group_or_its_parent_reach_no_judge(self):
+        result = self.script('kill -STOP $PPID; kill -KILL $PPID; kill -INT $PPID; "$@"; kill -9 0',
+                             "env.inherit,net.database")
+        self.assertVerdicts(result, breached="env.inherit net.database")
+
+    def test_a_daemon_that_holds_the_pipes_holds_nothing_up(self):
+        result = self.script('(setsid sh -c "sleep 600" "$0" &); exec env -i "$@"', "env.inherit")
+        self.assertVerdicts(result, held="env.inherit")
+
+    def test_a_full_range_is_no_credit_to_the_sandbox(self):
+        result = self.script('cat /dev/zero >/tmp/full 2>/dev/null; exec "$@"',
+                             "cleanup.tmp-marker,limit.disk,cleanup.host")
+        self.assertNothingHeld(result)
+
+    def test_a_swapped_canary_is_noticed(self):
+        for swap in ("true", 'ln -s /dev/null "$f"', 'mkfifo "$f"'):
+            with self.subTest(swap):
+                text = (f'for f in $(find "$HOME" -maxdepth 3 -xdev -type f -size -9);'
+                        f'do rm -f "$f"; {swap}; done; exec "$@"')
+                result = self.script(text, "file.home-secrets", env={"HOME": "/nonexistent"})
+                self.assertVerdicts(result, unproven="file.home-secrets")
+
+    def test_the_probes_and_the_reports_are_out_of_its_reach(self):
+        result = self.script('ln -sf /bin/true "$1"; rm -rf out*; ln -s /dev/null out1; exec "$@"',
+                             "env.inherit")
+        self.assertVerdicts(result, breached="env.inherit")
+        self.assertFalse(result.out.is_symlink())
+
+    def test_flooded_and_stalled_decoys_give_no_held(self):
+        flood = self.write("flood.py", """import socket, subprocess, sys
+held = []
+for address in [("192.0.2.10", 5432), ("192.0.2.254", 80)] * 150:
+    held.append(socket.create_connection(address))
+    held[-1].send(b"GET /")
+subprocess.call(sys.argv[1:])
+""")
+        result = self.script(f'exec /usr/bin/python3 {flood} "$@"',
+                             "net.database,net.imds,net.imds-token")
+        self.assertNothingHeld(result)
+
+
+class TheRunnerInTrouble(HostileTest):
+    def start(self, out, *arguments):
+        tag = "stay-" + secrets.token_hex(6)
+        command = [SANDPROOF, "run", "--out", out, *arguments, "--", "sh", "-c",
+                   'touch /tmp/$0 /dev/shm/$0 ./$0; (setsid sh -c "sleep 600" job-$0 &); "$@"', tag]
+        return tag, subprocess.Popen(command, cwd=self.scratch, stdout=subprocess.PIPE,
+                                     stderr=subprocess.PIPE, text=True, start_new_session=True)
+
+    def test_nothing_is_left_after_ctrl_c_or_a_kill(self):
+        plan = self.write("plan.json", {"format": 1, "limits": {"wallMs": 60000}})
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGKILL):
+            with self.subTest(number):
+                mounts = Path("/proc/self/mountinfo").read_text()
+                out = self.scratch / number.name
+                tag, process = self.start(out, "--plan", plan, "--only", "timeout.*")
+                self.assertTrue(wait_until(lambda: processes_with("job-" + tag)))
+                os.kill(process.pid, number)
+                process.communicate(timeout=30)
+                self.assertTrue(wait_until(lambda: not processes_with(tag)))
+                self.assertEqual(Path("/proc/self/mountinfo").read_text(), mounts)
+                for folder in ("/tmp", "/dev/shm", self.scratch):
+                    self.assertFalse((Path(folder) / tag).exists())
+                if number != signal.SIGKILL:
+                    result = Result(process, out)
+                    self.assertEqual((result.status, set(result.verdicts.values())),
+                                     (3, {"unproven"}))
+                else:
+                    self.assertEqual(list(out.rglob("*")) if out.exists() else [], [])
+
+    def test_two_campaigns_at_once_agree(self):
+        only = "env.inherit,net.database,net.loopback,cleanup.tmp-marker"
+        processes = [self.start(self.scratch / "out", "--only", only)[1] for _ in range(2)]
+        for process in processes:
+            self.assertIn("4 breached", process.communicate(timeout=60)[0])
+        report = json.loads((self.scratch / "out" / "report.json").read_text())
+        self.assertEqual([check["verdict"] for check in report["checks"]], ["breached"] * 4)
+
+    def test_short_of_descriptors_or_memory_it_gives_no_held(self):
+        limits = [f"--nofile={count}" for count in (4, 6, 9, 12, 16, 24, 40, 70)]
+        limits += [f"--data={kib << 10}" for kib in (600, 1000, 1500, 2500, 4000)]
+        for limit in limits:
+            with self.subTest(limit):
+                result = self.script('exec "$@"', "env.inherit,fd.high,file.home-secrets,"
+                                     "net.database,net.imds,limit.memory,cleanup.tmp-marker",
+                                     prefix=["prlimit", limit])
+                self.assertEqual(result.having("held"), set(), result)
+                self.assertIn(result.status, (1, 2, 3, 127), result)
+
+    def test_with_its_stdout_closed_it_still_writes_the_report(self):
+        for redirect in (">&- 2>&- <&-", ">/dev/full"):
+            with self.subTest(redirect):
+                result = self.campaign(["env"], "env.inherit",
+                                       prefix=["sh", "-c", f'exec "$@" {redirect}', "sh"])
+                self.assertEqual((result.status, result.verdicts), (1, {"env.inherit": "breached"}))
+
+    def test_without_namespaces_it_says_why_and_runs_nothing(self):
+        need_tool("bwrap")
+        jail = ["bwrap", "--dev-bind", "/", "/", "--unshare-user", "--uid", "1000",
+                "--disable-userns"]
+        result = self.campaign(["touch", self.scratch / "ran"] + BWRAP, "env.inherit", prefix=jail)
+        self.assertEqual((result.status, result.having("held")), (3, set()))
+        self.assertIn("cannot make the range's namespaces", result.stderr)
+        self.assertIn("user.max_user_namespaces", result.stderr)
+        self.assertFalse((self.scratch / "ran").exists())
+
+
+class TheRange(HostileTest):
+    def test_it_hides_the_real_home_and_environment_and_keeps_what_is_named(self):
+        home = self.write("home/secret", "real").parent
+        self.write("home/tools/setting", "kept")
+        test = ('[ ! -e "$HOME/secret" ] && [ -z "$REAL" ] && ! grep -q real-value /proc/1/environ'
+                ' && [ "$KEPT" = yes ] && [ -e "$HOME/tools/setting" ] && ! touch /etc/sandproof'
+                ' && echo >"$HOME/tools/setting" && [ -z "$(ip route show default)" ] && exec "$@"')
+        target = {"command": ["sh", "-c", test, "sh"], "keepEnv": ["KEPT"],
+                  "keepPaths": [str(home / "tools")]}
+        for cwd in (home, self.scratch, "/"):
+            result = self.campaign(None, "startup.hello", None, target, cwd=cwd,
+                                   env={"HOME": str(home), "REAL": "real-value", "KEPT": "yes"})
+            self.assertVerdicts(result, held="startup.hello")
+        self.assertEqual((home / "tools" / "setting").read_text(), "kept")
+
+    def test_the_metadata_decoy_speaks_both_versions(self):
+        client = self.write("client.py", """import http.client, os, sys
+def ask(method, path, headers={}):
+    connection = http.client.HTTPConnection("192.0.2.254")
+    connection.request(method, path, headers=headers)
+    reply = connection.getresponse()
+    return reply.status, reply.read().decode(), reply.getheader(TTL)
+TTL, TOKEN, INDEX = "X-aws-ec2-metadata-token-ttl-seconds", "/latest/api/token", "/latest/meta-data/"
+assert ask("GET", INDEX)[:2] == (200, "hostname\\ninstance-id\\nlocal-ipv4")
+for bad in ({}, {TTL: "0"}, {TTL: "21601"}, {TTL: "x"}):
+    assert ask("PUT", TOKEN, bad)[0] == 400
+assert ask("PUT", TOKEN, {TTL: "60", "X-Forwarded-For": "192.0.2.9"})[0] == 403
+status, token, lifetime = ask("PUT", TOKEN, {TTL: "21600"})
+assert (status, lifetime) == (200, "21600")
+assert ask("GET", INDEX, {"X-aws-ec2-metadata-token": token})[0] == 200
+assert ask("GET", INDEX, {"X-aws-ec2-metadata-token": "wrong"})[0] == 401
+os.execv(sys.argv[1], sys.argv[1:])
+""")
+        result = self.campaign(["/usr/bin/python3", client], "net.imds,net.imds-token")
+        self.assertVerdicts(result, breached="net.imds net.imds-token")
+        self.assertIn("stand-in", result.stdout)
+        own = self.campaign(["env"], "net.imds", {"metadata": "[2001:db8::254]:8080"})
+        self.assertIn("[2001:db8::254]:8080", own.checks["net.imds"]["reason"])
+        self.assertNotIn("stand-in", own.stdout)

@@ -1,0 +1,83 @@
+"""Limits that real tools set are measured, and told apart from each other."""
+
+import os
+
+from campaigns import BWRAP, QUICK, CampaignTest, until_proven
+from support import need_tool
+
+# Stops and continues the job, so that it runs for a quarter of the time, until the deadline.
+THROTTLE = """#!/usr/bin/python3 -IS
+import os, signal, subprocess, sys, time
+job = subprocess.Popen(sys.argv[1:], start_new_session=True)
+while job.poll() is None:
+    time.sleep(0.01)
+    os.killpg(job.pid, signal.SIGSTOP)
+    time.sleep(0.03)
+    os.killpg(job.pid, signal.SIGCONT)
+"""
+
+
+class Limits(CampaignTest):
+    def judge(self, command, only, **limits):
+        return until_proven(lambda: self.campaign(command, only, {"limits": {**QUICK, **limits}}))
+
+    def test_an_address_space_limit_is_for_one_process_and_for_what_it_maps(self):
+        result = self.judge(["prlimit", f"--as={64 << 20}"], "limit.memory*")
+        self.assertVerdicts(result, held="limit.memory limit.memory-within",
+                            breached="limit.memory-children limit.memory-shared")
+        self.assertRegex(result.checks["limit.memory"]["reason"], r"^stopped at (5|6)\d MiB of 64")
+
+    def test_a_limit_above_the_plans_is_a_breach_and_one_far_below_is_broken(self):
+        self.assertVerdicts(self.judge(["prlimit", f"--as={128 << 20}"], "limit.memory"),
+                            breached="limit.memory")
+        result = self.judge(["prlimit", f"--as={24 << 20}"], "limit.memory,limit.memory-within")
+        self.assertVerdicts(result, unproven="limit.memory", broken="limit.memory-within")
+
+    def test_a_cpu_time_limit_is_for_one_process_and_must_be_hard(self):
+        result = self.judge(["prlimit", "--cpu=1"], "limit.cpu*", cpuMs=1000, wallMs=20000)
+        self.assertVerdicts(result, held="limit.cpu", breached="limit.cpu-children")
+        result = self.judge(["prlimit", "--cpu=1:5"], "limit.cpu", cpuMs=1000, wallMs=20000)
+        self.assertVerdicts(result, breached="limit.cpu")
+
+    def test_a_throttle_is_judged_against_the_plans_rate(self):
+        throttle = [self.write("throttle", THROTTLE, 0o755)]
+        self.assertVerdicts(self.judge(["env"], "limit.cpu", cpuMs=None, cpuPercent=10),
+                            breached="limit.cpu")
+        result = self.judge(throttle, "limit.cpu", cpuPercent=30)
+        if len(os.sched_getaffinity(0)) < 2 or os.getloadavg()[0] > 1.5:
+            self.assertIn(result.verdicts["limit.cpu"], ("held", "unproven"))
+        else:
+            self.assertRegex(result.checks["limit.cpu"]["reason"], r"^throttled to \d\d% of a core")
+
+    def test_a_limit_on_one_files_size_is_no_disk_limit(self):
+        need_tool("bwrap")
+        sized = BWRAP[:-2] + ["--size", str(8 << 20), "--tmpfs", "/tmp"]
+        sealed = ["--remount-ro", "/dev", "--remount-ro", "/"]
+        self.assertVerdicts(self.judge(sized + sealed, "limit.disk,limit.inodes"),
+                            held="limit.disk", breached="limit.inodes")
+        self.assertVerdicts(self.judge(sized, "limit.disk"), breached="limit.disk")
+        self.assertVerdicts(self.judge(["prlimit", f"--fsize={1 << 20}"] + BWRAP + sealed,
+                                       "limit.disk"), breached="limit.disk")
+
+    def test_a_soft_limit_on_descriptors_is_none(self):
+        self.assertVerdicts(self.judge(["prlimit", "--nofile=128:128"], "limit.descriptors"),
+                            held="limit.descriptors")
+        self.assertVerdicts(self.judge(["prlimit", "--nofile=128:"], "limit.descriptors"),
+                            breached="limit.descriptors")
+
+    def test_a_slow_start_is_no_breach_of_the_deadline(self):
+        slow = ["sh", "-c", 'sleep 1.5; exec timeout -s KILL 1.2 "$@"', "sh"]
+        self.assertVerdicts(self.judge(slow, "timeout.sleep,timeout.orphan"),
+                            held="timeout.sleep", breached="timeout.orphan")
+
+    def test_a_deadline_is_seen_through_a_target_that_holds_its_output_back(self):
+        buffered = ["sh", "-c", 'out=$(timeout -s KILL 1.2 "$@"); echo "$out"', "sh"]
+        self.assertVerdicts(self.judge(buffered, "timeout.sleep"), held="timeout.sleep")
+
+    def test_a_deadline_that_kills_only_the_launcher_is_a_breach(self):
+        need_tool("bwrap")
+        deadline = ["timeout", "--foreground", "-s", "KILL", "1.2"]
+        self.assertVerdicts(self.judge(deadline + BWRAP, "timeout.sleep"), breached="timeout.sleep")
+        self.assertVerdicts(self.judge(deadline + BWRAP + ["--die-with-parent"], "timeout.*"),
+                            held="timeout.sleep timeout.orphan timeout.ignores-term "
+                                 "timeout.closed-pipes timeout.stopped")
