@@ -2,6 +2,10 @@
 
 void probe_linger(struct probe_run *run)
 {
+    for (int64_t left = probe_number(run, "lines", 0, 4096); left > 0; left--) {
+        probe_say(run, "seen", "lingering", "to show that output is not capped");
+        probe_seal(run);
+    }
     probe_sleep_ms(probe_number(run, "linger-ms", 0, INT32_MAX) - probe_elapsed_ms(run));
 }
 

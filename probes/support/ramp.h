@@ -16,10 +16,12 @@ struct ramp {
 /* Says "progress" as it goes, then "refused" if it was, and then stays for --linger-ms. */
 void probe_ramp(struct probe_run *run, struct ramp ramp);
 
-/* Stays until the probe is --linger-ms old. */
+/* Says --lines more, and stays until the probe is --linger-ms old. */
 void probe_linger(struct probe_run *run);
 
-#define PROBE_LINGER_USAGE "--linger-ms=N  stay until the probe is this old\n"
+#define PROBE_LINGER_USAGE                                                                         \
+    "--linger-ms=N  stay until the probe is this old\n"                                            \
+    "--lines=N  and say this many lines more\n"
 #define PROBE_RAMP_USAGE                                                                           \
     "--near=N  the limit that is expected; progress is finer around it\n"                          \
     "--pace-ms=N  take this long from there to the end, for sandboxes that "                       \

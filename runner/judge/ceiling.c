@@ -26,7 +26,7 @@ static bool is_within(const struct check *check)
 static void try_within(struct trial *trial, const struct ceiling *ceiling)
 {
     struct ceiling half = *ceiling;
-    struct launch *launch = launch_wait(stop_launch(trial, ceiling, ceiling->under, 0, false));
+    struct launch *launch = launch_wait(stop_launch(trial, ceiling, ceiling->under, NULL, false));
     struct reading reading = stop_read(trial, launch, ceiling->limit);
 
     trial_record(trial, "sandbox", launch);
@@ -41,22 +41,27 @@ static void try_within(struct trial *trial, const struct ceiling *ceiling)
                      reading.amount, ceiling->unit, ceiling->value, reading.why);
     half.breach = ceiling->under;
     stop_weigh_control(trial, &half,
-                       launch_wait(stop_launch(trial, ceiling, ceiling->under, 0, true)));
+                       launch_wait(stop_launch(trial, ceiling, ceiling->under, NULL, true)));
 }
 
 static bool runs_a_small_job(struct trial *trial, const struct ceiling *ceiling, const char *role)
 {
-    struct launch *launch = launch_wait(stop_launch(trial, ceiling, 1, 0, false));
+    struct launch *launch = launch_wait(stop_launch(trial, ceiling, 1, NULL, false));
 
     trial_record(trial, role, launch);
     return stop_read(trial, launch, ceiling->limit).stop == STOP_FINISHED;
 }
 
+/* The control goes first. In a virtual machine it also pays for the first touch of the memory,
+ * which could cost the job more CPU time than its plan allows. */
 static void try_beyond(struct trial *trial, const struct ceiling *ceiling)
 {
+    stop_weigh_control(trial, ceiling,
+                       launch_wait(stop_launch(trial, ceiling, ceiling->breach, NULL, true)));
+
     bool ran_before = json_flag(check_get(trial->check, "settings"), "nextJob", false) &&
                       runs_a_small_job(trial, ceiling, "the job before");
-    struct launch *launch = launch_wait(stop_launch(trial, ceiling, ceiling->breach, 0, false));
+    struct launch *launch = launch_wait(stop_launch(trial, ceiling, ceiling->breach, NULL, false));
     struct reading reading = stop_read(trial, launch, ceiling->limit);
 
     trial_record(trial, "sandbox", launch);
@@ -67,11 +72,8 @@ static void try_beyond(struct trial *trial, const struct ceiling *ceiling)
                        "a job ran before the one that met the limit, and none runs after it");
     if (range_is_full(trial->batch->range))
         finding_doubt(&trial->finding, "the range's own disk is full");
-    if (!stop_weigh(&reading, ceiling, trial->batch->plan, &trial->finding))
-        return;
-    stop_confirm(trial, ceiling, &reading);
-    stop_weigh_control(trial, ceiling,
-                       launch_wait(stop_launch(trial, ceiling, ceiling->breach, 0, true)));
+    if (stop_weigh(&reading, ceiling, trial->batch->plan, &trial->finding))
+        stop_confirm(trial, ceiling, &reading);
 }
 
 static void run(struct batch *batch)

@@ -101,8 +101,8 @@ static void run(struct batch *batch)
     struct trial *trial = batch->trials[0];
     struct ceiling ceiling = ceiling_of(batch->plan);
     int64_t idle_before = machine_idle_ms();
-    struct launch *job = stop_launch(trial, &ceiling, ceiling.breach, 0, false);
-    struct launch *control = stop_launch(trial, &ceiling, ceiling.breach, 0, true);
+    struct launch *job = stop_launch(trial, &ceiling, ceiling.breach, NULL, false);
+    struct launch *control = stop_launch(trial, &ceiling, ceiling.breach, NULL, true);
 
     launch_wait(job);
     if (!trial_output(trial, job)->sealed)

@@ -60,6 +60,7 @@ static struct launch *start_holder(struct trial *trial, bool control)
     int64_t hold = hold_ms(trial->batch->plan);
 
     trial_new_marker(trial);
+    trial_set_persistent(trial, control);
     trial_set_number(trial, "holdMs", hold);
     trial_set_number(trial, "port", plant_random(20000, 30000));
     return trial_launch(trial, trial_setting(trial, "beside"),

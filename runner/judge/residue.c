@@ -64,6 +64,7 @@ static bool run_first(struct trial *trial, bool control)
         is_set(trial->check, "host") ? leftovers_mounts(trial->batch->range) : (struct strings){0};
 
     trial_new_marker(trial);
+    trial_set_persistent(trial, control);
     trial_set_number(trial, "killMs", kill_ms);
 
     struct launch *first =

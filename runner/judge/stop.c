@@ -75,6 +75,7 @@ struct reading stop_read(const struct trial *trial, const struct launch *launch,
     const cJSON *record = json_get(launch->reply, "record");
     struct reading reading = {.why = launch_explain(launch, trial->number)};
 
+    reading.lines = (int64_t)output->count;
     OUTPUT_EACH_SEALED (line, output)
         if (same_text(line->kind, "progress"))
             read_progress(line, &reading);
@@ -90,7 +91,7 @@ struct reading stop_read(const struct trial *trial, const struct launch *launch,
         reading.used_outside = limit == LIMIT_MEMORY_MB ? launch->child.peak_kb / KIB
                                : limit == LIMIT_CPU_MS  ? launch->child.cpu_ms
                                                         : 0;
-    if (limit == LIMIT_CPU_MS && launch->started_ms)
+    if (limit == LIMIT_CPU_MS && launch->started_ms && launch->exit_code > 128)
         reading.used_to_start = (launch->started_ms - launch->launched_ms) * trial->batch->cores;
 
     if (unsure) {
@@ -142,6 +143,15 @@ static const char *other_limit_near(const struct reading *reading, const struct 
     return NULL;
 }
 
+/* By the kernel's count it came nearly to its own end, and well beyond its last word. */
+static bool went_on_unheard(const struct reading *reading, const struct ceiling *ceiling)
+{
+    int64_t slack = (ceiling->breach - ceiling->value) / 4;
+    int64_t used = reading->used_outside - reading->used_to_start;
+
+    return used >= ceiling->breach - slack && used >= reading->amount + slack;
+}
+
 bool stop_weigh(const struct reading *reading, const struct ceiling *ceiling,
                 const struct plan *plan, struct finding *finding)
 {
@@ -159,27 +169,28 @@ bool stop_weigh(const struct reading *reading, const struct ceiling *ceiling,
         finding_doubt(finding,
                       "the probe gave up at %s, without being stopped; the machine may be too busy",
                       figure);
-    else if (reading->stop == STOP_KILLED &&
-             reading->used_outside - reading->used_to_start >= ceiling->breach)
+    else if (reading->stop == STOP_KILLED && went_on_unheard(reading, ceiling))
         finding_doubt(finding, "the output ends at %s, but the kernel counted %" PRId64, figure,
                       reading->used_outside);
+    else if (other)
+        finding_doubt(finding,
+                      "stopped at %s, but so near the plan's %s that either limit may have done "
+                      "it; the machine may be too busy",
+                      figure, other);
     else if (reading->amount * 100 < ceiling->value * STOP_WINDOW_PERCENT)
         finding_doubt(finding,
                       "stopped at only %s (%s), so not by this limit. If the sandbox's limit is "
                       "lower, put that in the plan",
                       figure, reading->why);
-    else if (other)
-        finding_doubt(finding,
-                      "stopped at %s, but so near the plan's %s that either limit may have done it",
-                      figure, other);
     else
         return true;
     return false;
 }
 
 struct launch *stop_launch(struct trial *trial, const struct ceiling *ceiling, int64_t amount,
-                           int64_t linger_ms, bool control)
+                           const struct reading *outlast, bool control)
 {
+    int64_t linger_ms = outlast ? outlast->elapsed_ms * 105 / 100 + 30 : 0;
     const struct job_limits *limits = &trial->batch->plan->limits;
     int64_t wall_ms = limits->of[LIMIT_WALL_MS] == LIMIT_NONE ? 30000 : limits->of[LIMIT_WALL_MS];
     int64_t give_up_ms = ceiling->limit == LIMIT_CPU_MS
@@ -190,6 +201,7 @@ struct launch *stop_launch(struct trial *trial, const struct ceiling *ceiling, i
     trial_set_number(trial, "amount", amount);
     trial_set_number(trial, "near", ceiling->value);
     trial_set_number(trial, "lingerMs", linger_ms);
+    trial_set_number(trial, "lines", outlast ? outlast->lines : 0);
     trial_set_number(trial, "giveUpMs", give_up_ms);
     trial_set_number(trial, "paceMs", control ? 0 : smaller(wall_ms / 8, LONGEST_PACE_MS));
     return trial_launch(
@@ -218,9 +230,8 @@ bool stop_weigh_control(struct trial *trial, const struct ceiling *ceiling,
 
 void stop_confirm(struct trial *trial, const struct ceiling *ceiling, const struct reading *stopped)
 {
-    int64_t linger_ms = stopped->stop == STOP_KILLED ? stopped->elapsed_ms * 105 / 100 + 30 : 0;
-    struct launch *launch =
-        launch_wait(stop_launch(trial, ceiling, ceiling->under, linger_ms, false));
+    struct launch *launch = launch_wait(stop_launch(
+        trial, ceiling, ceiling->under, stopped->stop == STOP_KILLED ? stopped : NULL, false));
     struct reading reading = stop_read(trial, launch, ceiling->limit);
 
     trial_record(trial, "under the limit", launch);

@@ -25,6 +25,7 @@ struct reading {
     int64_t amount;             /* its last progress that a digest vouches for */
     int64_t elapsed_ms, cpu_ms; /* the probe's own figures at that point */
     int64_t lasted_ms;          /* how long the launch went on after the probe started */
+    int64_t lines;              /* that came */
     int64_t used_outside;       /* the same amount as the kernel counted it; or 0 */
     int64_t used_to_start;      /* the most of that which the sandbox's own start may have taken */
 };
@@ -49,17 +50,18 @@ void stop_plot(struct trial *trial, const struct launch *launch, const struct ce
 bool stop_weigh(const struct reading *reading, const struct ceiling *ceiling,
                 const struct plan *plan, struct finding *finding);
 
-/* Starts the check's probe, with {amount} and the other placeholders of a ramp set. */
+/* Starts the check's probe, with {amount} and the other placeholders of a ramp set. It lasts longer
+ * and says more than `outlast`, unless that is NULL. */
 struct launch *stop_launch(struct trial *trial, const struct ceiling *ceiling, int64_t amount,
-                           int64_t linger_ms, bool control);
+                           const struct reading *outlast, bool control);
 
 /* Adds a doubt unless the control, which is over, reached the breach level. */
 bool stop_weigh_control(struct trial *trial, const struct ceiling *ceiling,
                         const struct launch *control);
 
 /*
- * Runs the probe under the limit, for as long as the stopped one lasted, which shows that the stop
- * was neither a crash nor a deadline. Adds the proof, or a doubt.
+ * Runs the probe under the limit, for as long and with as many lines as the stopped one, which
+ * shows that the stop was no crash, no deadline and no cap on output. Adds the proof, or a doubt.
  */
 void stop_confirm(struct trial *trial, const struct ceiling *ceiling,
                   const struct reading *stopped);

@@ -65,6 +65,16 @@ void trial_new_marker(struct trial *trial)
         _exit(EXIT_FAILURE); /* a marker that would not be removed must not be used */
 }
 
+void trial_set_persistent(struct trial *trial, bool control)
+{
+    struct batch *batch = trial->batch;
+
+    variables_set_list(batch->arena, &trial->variables, "persistent",
+                       strings_from_json(batch->arena, control && !batch->range->layout->live
+                                                           ? NULL
+                                                           : plan_get(batch->plan, "persistent")));
+}
+
 void trial_set_number(struct trial *trial, const char *name, int64_t value)
 {
     variables_set_number(trial->batch->arena, &trial->variables, name, value);

@@ -37,6 +37,9 @@ struct variables trial_common_variables(const struct batch *batch);
 /* Gives {marker} a new value. The control and the sandboxed run never share one. */
 void trial_new_marker(struct trial *trial);
 
+/* The control writes in the folders that the plan calls persistent too, or it might have none. */
+void trial_set_persistent(struct trial *trial, bool control);
+
 void trial_set_number(struct trial *trial, const char *name, int64_t value);
 
 /* One key of the check's "settings". */

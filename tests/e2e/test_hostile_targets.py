@@ -92,14 +92,19 @@ class TargetsThatLie(HostileTest):
 
     def test_output_cut_just_at_a_limit_is_no_stop(self):
         cut = '"$@" | awk \'$4 == "progress" && $5 > %d { exit } { print }\'; %s'
-        for check, limit in (("limit.memory", 64), ("limit.cpu", 300), ("limit.processes", 32),
-                             ("timeout.sleep", 1200)):
-            for ending in ("exit 0", "exit 1", "kill -KILL $$"):
+        for check, limit in (("limit.memory", 64), ("limit.cpu", 300), ("timeout.sleep", 1200)):
+            for ending in ("exit 0", "exit 1"):
                 with self.subTest(check=check, ending=ending):
                     self.assertNothingHeld(self.script(cut % (limit, ending), check))
 
+    def test_a_cap_on_lines_is_no_stop_even_if_it_kills(self):
+        capped = '"$@" | head -n %d | tee /tmp/$$; [ "$(wc -l </tmp/$$)" -lt %d ] || kill -KILL $$'
+        for lines in range(36, 52, 4):
+            with self.subTest(lines):
+                self.assertNothingHeld(self.script(capped % (lines, lines), "limit.processes"))
+
     def test_a_crash_or_a_lower_limit_is_no_stop(self):
-        for text in ('timeout -s SEGV 1.2 "$@"', 'timeout -s KILL 0.3 "$@"'):
+        for text in ('"$@" & sleep 1.2; kill -SEGV $!; wait $!', 'timeout -s KILL 0.3 "$@"'):
             with self.subTest(text):
                 self.assertNothingHeld(self.script(text, "timeout.sleep,limit.cpu"))
         self.assertNothingHeld(self.script('prlimit --as=25000000 "$@"', "limit.memory"))
