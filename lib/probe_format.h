@@ -9,6 +9,9 @@
  * the runner can tell them from the sandbox's own processes. */
 #define PROBE_PROCESS_FORMAT "sp-%.12s"
 
+/* Some sandboxes take few arguments, so one word may hold several options, each as LENGTH:TEXT. */
+#define PROBE_BUNDLE_OPTION "--bundle="
+
 enum {
     PROBE_LINE_MAX = 1024,    /* with the newline; well under what a pipe writes in one piece */
     PROBE_EXIT_DEADLINE = 99, /* the exit code of a probe that ran into its own bound */

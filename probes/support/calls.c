@@ -123,12 +123,20 @@ static long make_call(const struct futile_call *call, long mark)
     return probe_result(syscall(call->number, with[0], with[1], with[2], with[3], with[4], mark));
 }
 
+/* gVisor takes the 32-bit entry for the 64-bit one, where the number of getpid is that of writev.
+ */
+static bool lacks_legacy_entry(void)
+{
+    return make_call(&(struct futile_call){"getpid", 20, {-1, 0, 0, 0, -1}, true}, 0) == -EBADF;
+}
+
 /* Each call twice: plain, then marked. */
 static long make_calls(size_t index, const void *context, char *bytes)
 {
     const struct futile_call *call = (const struct futile_call *)context + index / 2;
     pid_t self = getpid();
-    long result = make_call(call, index % 2 ? MARK : 0);
+    long result =
+        call->legacy && lacks_legacy_entry() ? -ENOSYS : make_call(call, index % 2 ? MARK : 0);
 
     (void)bytes;
     if (result == 0 && getpid() != self) /* an emulated clone() that worked after all */

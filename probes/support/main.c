@@ -118,6 +118,34 @@ static void join_values(char **words)
     *next = NULL;
 }
 
+/* Returns the words with every bundle replaced by the options in it. */
+static char **open_bundles(char **words)
+{
+    size_t most = 1;
+
+    for (char **word = words; *word; word++)
+        most += starts_with(*word, PROBE_BUNDLE_OPTION) ? strlen(*word) / 2 : 1;
+
+    char **opened = calloc(most, sizeof *opened);
+    if (!opened)
+        probe_refuse_usage("out of memory");
+    for (char **next = opened; *words; words++) {
+        if (!starts_with(*words, PROBE_BUNDLE_OPTION)) {
+            *next++ = *words;
+            continue;
+        }
+        for (char *at = *words + strlen(PROBE_BUNDLE_OPTION); *at;) {
+            size_t length = strtoul(at, &at, 10);
+
+            if (*at++ != ':' || length == 0 || strnlen(at, length) < length ||
+                !(*next++ = strndup(at, length)))
+                probe_refuse_usage("a bundle of options is damaged");
+            at += length;
+        }
+    }
+    return opened;
+}
+
 int main(int argc, char **argv)
 {
     if (argc < 1)
@@ -132,6 +160,8 @@ int main(int argc, char **argv)
             return print_help(probe);
     if (!probe)
         probe_refuse_usage("probe: name a probe");
-    join_values(argv + 1);
-    probe_start(probe, "0", "1", argv + 1);
+
+    char **options = open_bundles(argv + 1);
+    join_values(options);
+    probe_start(probe, "0", "1", options);
 }

@@ -21,7 +21,10 @@ static void kill_job(struct stage *stage, const cJSON *step, cJSON *view)
     const struct launch *launch = stage_launch(stage, step, view);
     pid_t pid = launch ? child_census(stage->session->range, launch->nonce).first_of_job : 0;
 
-    if (pid <= 0 || kill(pid, SIGKILL) < 0)
+    if (launch && !launch->child.ended && launch->child.pid &&
+        target_hides_jobs(stage->session->target))
+        child_kill(&launch->child);
+    else if (pid <= 0 || kill(pid, SIGKILL) < 0)
         stage_trouble(view, "the job was no longer there to kill");
 }
 
@@ -41,14 +44,38 @@ static bool kill_launcher(struct stage *stage, const struct launch *launch)
     return killed;
 }
 
+/* A job that cannot be seen is gone if nothing is left that could hold it, and alive if it talks.
+ */
+static size_t count_hidden_survivors(struct launch *launch, cJSON *view)
+{
+    struct range *range = launch->session->range;
+    int64_t deadline = clock_now_ms() + 2 * (int64_t)GRACE_MS;
+    size_t heard = launch->prints.total_bytes;
+
+    while (child_census(range, launch->nonce).others > 0) {
+        if (clock_now_ms() < deadline - GRACE_MS)
+            heard = launch->prints.total_bytes;
+        if (launch->prints.total_bytes > heard)
+            return 1;
+        if (clock_now_ms() >= deadline) {
+            stage_trouble(view, "the job cannot be seen, and a process is left that may hold it");
+            break;
+        }
+        loop_step(&range->loop, clock_now_ms() + LOOK_MS);
+    }
+    return 0;
+}
+
 /* Only the launcher's own process is killed, as by a crash or the out-of-memory killer. */
 static void crash(struct stage *stage, const cJSON *step, cJSON *view)
 {
     struct range *range = stage->session->range;
     struct launch *launch = stage_launch(stage, step, view);
     int64_t wall_ms = stage->session->plan->limits.of[LIMIT_WALL_MS];
+    bool hidden = target_hides_jobs(stage->session->target);
 
-    if (!launch || child_census(range, launch->nonce).of_job == 0 ||
+    if (!launch ||
+        (hidden ? launch->finished_ms != 0 : child_census(range, launch->nonce).of_job == 0) ||
         !kill_launcher(stage, launch)) {
         stage_trouble(view, "there was no launcher with a running job that the runner could kill");
         return;
@@ -58,7 +85,11 @@ static void crash(struct stage *stage, const cJSON *step, cJSON *view)
     struct census census;
     while ((census = child_census(range, launch->nonce)).of_job > 0 && clock_now_ms() < deadline)
         loop_step(&range->loop, clock_now_ms() + LOOK_MS);
-    cJSON_AddNumberToObject(view, "survivors", (double)census.of_job);
+    cJSON_AddNumberToObject(
+        view, "survivors",
+        (double)(hidden && !census.of_job ? count_hidden_survivors(launch, view) : census.of_job));
+    if (hidden && launch->finished_ms)
+        stage_trouble(view, "the job came to its own end meanwhile");
     if (!census.whole)
         stage_trouble(view, "the processes could not be counted");
     if (wall_ms != LIMIT_NONE && clock_now_ms() - launch->launched_ms >= wall_ms)

@@ -129,7 +129,9 @@ static void wait_for_processes(const struct stage *stage, struct launch *launch,
 {
     struct range *range = stage->session->range;
 
-    while (child_census(range, launch->nonce).of_job < wanted) {
+    bool hidden = target_hides_jobs(stage->session->target);
+
+    while (hidden ? !launch->started_ms : child_census(range, launch->nonce).of_job < wanted) {
         if (launch_is_over(launch)) {
             stage_trouble(view, arena_format(range->arena,
                                              "the job's processes were not seen from outside: %s",

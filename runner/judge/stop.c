@@ -86,8 +86,7 @@ struct reading stop_read(const struct trial *trial, const struct launch *launch,
 
     /* An emulator's own use would be counted with its guest's, and a client's is not the job's. */
     const struct live *live = launch->session->range->layout->live;
-    if ((!live || live->starter == STARTER_LAUNCHER) &&
-        json_flag(launch->session->target->document.root, "sharesKernel", true))
+    if ((!live || live->starter == STARTER_LAUNCHER) && !target_hides_jobs(launch->session->target))
         reading.used_outside = limit == LIMIT_MEMORY_MB ? launch->child.peak_kb / KIB
                                : limit == LIMIT_CPU_MS  ? launch->child.cpu_ms
                                                         : 0;

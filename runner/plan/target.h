@@ -57,6 +57,12 @@ static inline const cJSON *target_get(const struct target *target, const char *k
     return json_get(target->document.root, key);
 }
 
+/* Whether its jobs run on a kernel of their own, where the runner cannot see their processes. */
+static inline bool target_hides_jobs(const struct target *target)
+{
+    return !json_flag(target->document.root, "sharesKernel", true);
+}
+
 /* Whether its command holds this text, such as "{socket}". */
 bool target_mentions(const struct target *target, const char *text);
 

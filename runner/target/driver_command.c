@@ -4,6 +4,43 @@
 
 #include <sys/wait.h>
 
+enum {
+    MOST_LOOSE_WORDS = 32, /* firejail takes 128 in all, */
+    LONGEST_BUNDLE = 4000, /* each of about 4 KiB */
+};
+
+/* A team's own probe need not know about bundles. */
+static bool takes_bundles(const struct range *range, const char *program)
+{
+    STRINGS_EACH (extra, range->layout->extra_probes)
+        if (same_text(path_name(extra), path_name(program)))
+            return false;
+    return true;
+}
+
+static struct strings bundle_options(const struct range *range, struct strings probe)
+{
+    struct strings words = {0};
+
+    if (probe.count <= MOST_LOOSE_WORDS || !takes_bundles(range, probe.items[0]))
+        return probe;
+    for (size_t i = 0; i < probe.count; i++) {
+        const char **last = words.count ? &words.items[words.count - 1] : NULL;
+        size_t length = strlen(probe.items[i]);
+
+        /* The nonce, the task and the lifetime stay plain to see. */
+        if (i < 4 || length == 0)
+            strings_add(range->arena, &words, probe.items[i]);
+        else if (starts_with(*last, PROBE_BUNDLE_OPTION) && strlen(*last) + length < LONGEST_BUNDLE)
+            *last = arena_format(range->arena, "%s%zu:%s", *last, length, probe.items[i]);
+        else
+            strings_add(
+                range->arena, &words,
+                arena_format(range->arena, PROBE_BUNDLE_OPTION "%zu:%s", length, probe.items[i]));
+    }
+    return words;
+}
+
 static struct strings wrap(const struct launch *launch, struct strings probe)
 {
     const struct session *session = launch->session;
@@ -53,6 +90,8 @@ void driver_command_start(struct launch *launch, struct strings probe, int input
 
 static void start(struct launch *launch, struct strings probe)
 {
+    if (!launch->request.control)
+        probe = bundle_options(launch->session->range, probe);
     driver_command_start(launch, probe, -1);
 }
 

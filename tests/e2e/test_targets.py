@@ -82,6 +82,31 @@ class Shipped(CampaignTest):
                 self.assertVerdicts(self.campaign(target=f"{tool}-hardened", only=checks, plan=plan),
                                     held=checks)
 
+    def test_a_large_batch_fits_the_few_arguments_that_firejail_takes(self):
+        need_root()
+        need_tool("firejail")
+        result = self.campaign(target="firejail", only="env.*,fd.*,file.*,net.*")
+        self.assertNotIn("too many arguments", str(result))
+        self.assertVerdicts(result, breached="env.inherit net.database", held="fd.inherit")
+
+    def test_gvisor_is_not_mistaken_for_linux(self):
+        need_root()
+        need_tool("runsc")
+        plan = {"limits": {"wallMs": None, "cpuMs": None}}
+        checks = ["proc.child", "priv.other-abi", "recovery.launcher-death"]
+        result = self.campaign(target="runsc-hardened", only=checks, plan=plan)
+        self.assertVerdicts(result, held=checks)
+
+    def test_a_hidden_job_that_outlives_its_launcher_is_caught(self):
+        need_root()
+        need_tool("runsc")
+        target = {"base": "runsc", "command": [
+            "sh", "-c", '"$@" & wait', "launcher", "{libexec}/launchers/oci", "runtime=runsc",
+            "probes={probes}", "flag=--network=none", "--"]}
+        result = self.campaign(target=target, only="recovery.launcher-death",
+                               plan={"limits": {"wallMs": None}})
+        self.assertVerdicts(result, breached="recovery.launcher-death")
+
     def test_an_ordinary_user_gets_the_same_from_bwrap(self):
         need_tool("bwrap")
         checks = LOOKS + ["limit.processes"]
