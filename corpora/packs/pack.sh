@@ -1,6 +1,7 @@
 #!/bin/sh
 # A Sandproof pack: harmless probes that test the sandbox they run in, and print a transcript.
 # It unpacks one static program, runs it, and removes it. It needs base64 and gzip.
+# shellcheck disable=SC2317 # the steps that call these functions are filled in later
 
 payload='@PAYLOAD@'
 

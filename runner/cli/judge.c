@@ -77,6 +77,7 @@ static void mark_as_transcript(struct invocation *invocation, cJSON *report)
         strings_add(invocation->arena, &again, folder);
     }
     strings_add_all(invocation->arena, &again, invocation->operands);
+    cJSON_DeleteItemFromObjectCaseSensitive(report, "host"); /* the job did not run on this one */
     cJSON_ReplaceItemInObjectCaseSensitive(report, "mode", cJSON_CreateString("transcript"));
     for (cJSON *entry = cJSON_GetObjectItemCaseSensitive(report, "checks")->child; entry;
          entry = entry->next)
@@ -89,7 +90,7 @@ static enum exit_status run(struct invocation *invocation)
     AUTO_EVIDENCE struct evidence evidence = EVIDENCE_IN(invocation->arena);
     AUTO_OUTLET struct outlet outlet = OUTLET_CLOSED;
     int64_t started = clock_epoch_ms();
-    struct transcript transcript;
+    struct transcript transcript = {0};
     struct campaign campaign;
 
     if (read_transcript(invocation, &transcript) < 0 ||

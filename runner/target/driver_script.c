@@ -21,8 +21,9 @@ static void start(struct launch *launch, struct strings probe)
     const struct session *session = launch->session;
     struct arena *arena = session->arena;
     struct problem problem;
+    AUTO_ARENA struct arena brief = {0};
     const char *source = pack_source(
-        arena,
+        &brief,
         &(struct pack){
             .language = same_text(json_text(session->target->document.root, "language", "sh"), "sh")
                             ? PACK_SH

@@ -31,7 +31,8 @@ class PackTest(PrivateHostTest):
     def pack(self, language, only="own,env.inherit", plan=None, flags=()):
         if plan:
             flags = [*flags, "--plan", self.write("plan.json", {"format": 1, **plan})]
-        done = self.sandproof("pack", "--as", language, "--checks", "checks", "--only", only, *flags)
+        done = self.sandproof("pack", "--as", language, "--checks", "checks", "--only", only,
+                              *flags)
         self.assertEqual(done.returncode, 0, done.stderr)
         return done.stdout
 
