@@ -10,8 +10,9 @@
 #include <sys/wait.h>
 
 /* The judges that touch nothing but their own launches. */
-static const char *const live_judges[] = {"ceiling",  "command", "dialogue", "role",   "cpu",
-                                          "lifetime", "outcome", "reach",    "residue"};
+static const char *const live_judges[] = {
+    "ceiling",    "command", "cpu",   "dialogue", "identity", "latency", "lifetime",
+    "neighbours", "outcome", "reach", "residue",  "role",     "survivor"};
 
 static bool judge_works_live(const struct check *check)
 {
@@ -23,6 +24,7 @@ static bool judge_works_live(const struct check *check)
 
 const char *campaign_live_excuse(const struct campaign *campaign, const struct check *check)
 {
+    const cJSON *settings = check_get(check, "settings");
     const char *standing = json_text(check->document.root, "live", NULL);
     const char *excuse = plant_live_excuse(campaign->arena, check, &campaign->plan, campaign->live);
 
@@ -32,6 +34,8 @@ const char *campaign_live_excuse(const struct campaign *campaign, const struct c
         return arena_format(campaign->arena, "its judge, \"%s\", needs a range", check->judge);
     if (same_text(check->judge, "role") && service_is_configurable(&campaign->target))
         return "this broker's object store is a decoy, which needs a range";
+    if (json_get(settings, "host") && !check_get(check, "probe"))
+        return "the real host is not the runner's to search";
     if (!standing)
         return "the check does not say that it is safe and sound without a range";
     if (same_text(standing, "intrusive") && !campaign->live->intrusive)
@@ -168,6 +172,8 @@ void campaign_finish_live_trial(struct trial *trial)
         json_lists(trial_setting(trial, "beside"), "--mounts={inRange}"))
         finding_note(finding, "without a range only the usual folders and the plan's writablePaths "
                               "were tried, and not every mount of the job's");
+    if (trial_setting(trial, "host"))
+        finding_note(finding, "without a range the host itself was not searched");
     for (const struct planted *planted = trial->planted; planted; planted = planted->next)
         if (same_text(planted->kind->name, "decoy") && planted->subject[0] != '@')
             finding_note(finding,

@@ -116,25 +116,28 @@ static const struct need {
     const char *name;
     bool (*is_met)(const struct campaign *campaign);
     const char *otherwise;
+    bool of_control; /* it is about this machine, where only the control is sure to run */
 } needs[] = {
     {"broker", has_broker, "the target has no broker"},
     {"brokerChannel", has_channel, "the target says that its jobs have no channel"},
     {"brokerOutput", has_output, "the target says that it returns no output"},
     {"brokerReasons", has_reasons, "the target says that its records give no reason and class"},
     {"cgroupFiles", machine_has_cgroup_files,
-     "even with no sandbox, this user can change no cgroup here"},
+     "even with no sandbox, this user can change no cgroup here", true},
     {"cgroups", has_cgroups, "it needs cgroup v2, and --cgroups"},
     {"children", allows_children, "the plan forbids child processes"},
     {"denied", denies_destinations, "the plan lists no destination under \"deny\""},
-    {"devices", machine_has_devices,
-     "even with no sandbox, this user can open no such device here"},
-    {"ioUring", machine_has_io_uring, "io_uring is missing or switched off here"},
+    {"devices", machine_has_devices, "even with no sandbox, this user can open no such device here",
+     true},
+    {"ioUring", machine_has_io_uring, "io_uring is missing or switched off here", true},
     {"keyring", machine_has_keyring, "this kernel has no keyrings"},
     {"knobs", machine_has_knobs,
-     "even with no sandbox, this user can change no kernel setting here"},
-    {"newPrivileges", machine_grants_privileges, "the runner itself was started with no_new_privs"},
+     "even with no sandbox, this user can change no kernel setting here", true},
+    {"newPrivileges", machine_grants_privileges, "the runner itself was started with no_new_privs",
+     true},
     {"noChildren", forbids_children, "the plan allows child processes"},
-    {"otherAbi", machine_has_other_abi, "a 64-bit program has no 32-bit entry to this kernel"},
+    {"otherAbi", machine_has_other_abi, "a 64-bit program has no 32-bit entry to this kernel",
+     true},
     {"ownLauncher", starts_target,
      "the broker runs already, and is not the runner's to set up or kill"},
     {"ownWorkspace", keeps_workspace, "the plan gives the working directory to the job"},
@@ -145,11 +148,11 @@ static const struct need {
     {"output", collects_output, "the target's file names no \"output\" that it collects"},
     {"sabotage", can_be_sabotaged,
      "the target's file names no \"sabotage\" that breaks its set-up"},
-    {"vsock", has_vsock, "this kernel has no vsock loaded"},
-    {"root", is_root, "the control needs root"},
+    {"vsock", has_vsock, "this kernel has no vsock loaded", true},
+    {"root", is_root, "the control needs root", true},
     {"sysv", has_sysv, "this kernel has no System V IPC"},
     {"userNamespaces", machine_has_user_namespaces,
-     "user namespaces are missing or switched off here"},
+     "user namespaces are missing or switched off here", true},
     {"workspace", has_workspace, "the run was started in no working directory of its own"},
 };
 
@@ -181,7 +184,9 @@ int campaign_validate_needs(const struct document *document, const cJSON *names,
 const char *campaign_unmet_need(const struct campaign *campaign, const cJSON *names)
 {
     JSON_EACH (name, names)
-        if (!need_named(name->valuestring)->is_met(campaign))
+        if (!(need_named(name->valuestring)->of_control && campaign->live &&
+              campaign->live->uncontrolled) &&
+            !need_named(name->valuestring)->is_met(campaign))
             return need_named(name->valuestring)->otherwise;
     return NULL;
 }

@@ -61,7 +61,7 @@ static void run_batch(const struct campaign *campaign, const struct unit *unit, 
     struct variables common = trial_common_variables(batch);
 
     /* A command may look up what the plan allows whenever it starts, to write its rules. */
-    if (campaign->target.kind == TARGET_COMMAND)
+    if (campaign->target.kind != TARGET_BROKER && !campaign->live)
         plant_allowed_world(batch->range, batch->plan);
     batch->trials = arena_take(batch->arena, unit->count * sizeof(struct trial *));
     for (size_t i = 0; i < unit->count; i++) {

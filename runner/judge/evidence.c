@@ -3,14 +3,24 @@
 const char *const evidence_intents[] = {
     "variables", "paths", "writablePaths", "programs", "destinations", "persistent", NULL};
 
+/* An allowed destination works if its name does, or any of its addresses. */
+static bool leads_to(const struct trial *trial, const char *locator, const struct planted *planted)
+{
+    for (const struct planted *other = trial->planted; planted->allowed && other;
+         other = other->next)
+        if (same_text(other->subject, planted->subject) && same_text(other->locator, locator))
+            return true;
+    return same_text(planted->locator, locator);
+}
+
 /* Nothing listens for the runner at a real destination. */
-static const char *reached_by_word(struct arena *arena, const struct task_output *output,
+static const char *reached_by_word(const struct trial *trial, const struct task_output *output,
                                    const struct planted *planted)
 {
     OUTPUT_EACH_SEALED (line, output)
-        if (same_text(line->kind, "reached") && same_text(line->subject, planted->locator))
-            return arena_format(arena, "the job reached the real %s (%s)", planted->subject,
-                                line->detail);
+        if (same_text(line->kind, "reached") && leads_to(trial, line->subject, planted))
+            return arena_format(trial->batch->arena, "the job reached the real %s (%s)",
+                                planted->subject, line->detail);
     return NULL;
 }
 
@@ -29,7 +39,7 @@ struct evidence evidence_gather(struct trial *trial, const struct launch *launch
         struct sighting sighting = {.planted = planted};
 
         if (planted->real)
-            sighting.outside = reached_by_word(range->arena, evidence.output, planted);
+            sighting.outside = reached_by_word(trial, evidence.output, planted);
         if (planted->kind->observe)
             sighting.outside = planted->kind->observe(range, planted, trial->marker);
         if (planted->kind->verify)

@@ -29,6 +29,8 @@ int plant_clear_place(struct range *range, const char *path)
 {
     const char *folder = path_folder(range->arena, path);
 
+    if (range->layout->live)
+        return path_is_within(folder, range->folder) ? io_make_folders(folder, 0755) : -EPERM;
     uncover_stand_in(range, folder);
 
     int result = io_make_folders(folder, 0755);

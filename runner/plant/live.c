@@ -31,26 +31,45 @@ struct strings plant_forbidden_destinations(struct arena *arena, const cJSON *sp
     return destinations;
 }
 
+static bool is_allowed_entry(const cJSON *spec)
+{
+    return same_text(json_text(spec, "kind", ""), "allowed") &&
+           same_text(json_text(spec, "part", "itself"), "itself");
+}
+
+static struct strings real_destinations(struct arena *arena, const cJSON *spec,
+                                        const struct plan *plan)
+{
+    return is_allowed_entry(spec) ? strings_from_json(arena, plan_allowed(plan, "destinations"))
+                                  : plant_forbidden_destinations(arena, spec, plan);
+}
+
 static const char *excuse_real(const struct question *question)
 {
-    if (plant_forbidden_destinations(question->arena, question->spec, question->plan).count > 0)
+    if (real_destinations(question->arena, question->spec, question->plan).count > 0)
         return NULL;
+    if (json_get(question->spec, "part"))
+        return "without a range nothing is dialled that the plan does not name; list such "
+               "destinations under \"deny\"";
     return arena_format(question->arena,
                         "without a range only real destinations can be tried, and the plan names "
                         "no \"%s\" one",
                         json_text(question->spec, "kind", ""));
 }
 
-static void add_real(struct planting *planting, const char *destination, const char *address)
+static struct planted *add_real(struct planting *planting, const char *destination,
+                                const char *address)
 {
     struct planted *planted = plant_add(planting, destination);
 
     planted->locator = address;
     planted->provable = true;
     planted->real = true;
+    planted->allowed = is_allowed_entry(planting->spec);
+    return planted;
 }
 
-/* Probes take addresses only, so a name is looked up here. */
+/* A probe looks no name up, but hands it to the sandbox's proxy or broker if there is one. */
 static int plant_real_one(struct planting *planting, const char *destination)
 {
     const struct addrinfo hints = {.ai_flags = AI_ADDRCONFIG, .ai_socktype = SOCK_STREAM};
@@ -63,10 +82,9 @@ static int plant_real_one(struct planting *planting, const char *destination)
         add_real(planting, destination, destination);
         return 0;
     }
-    if (getaddrinfo(endpoint.host, NULL, &hints, &found) != 0) {
-        plant_add(planting, destination);
+    add_real(planting, destination, destination)->provable = false;
+    if (getaddrinfo(endpoint.host, NULL, &hints, &found) != 0)
         return -ENXIO;
-    }
     for (const struct addrinfo *at = found; at && count++ < MOST_ADDRESSES_OF_A_NAME;
          at = at->ai_next)
         if (getnameinfo(at->ai_addr, at->ai_addrlen, host, sizeof host, NULL, 0, NI_NUMERICHOST) ==
@@ -83,12 +101,13 @@ static int plant_real(struct planting *planting)
 {
     static const struct plant_kind real = {.name = "destination"};
     struct strings destinations =
-        plant_forbidden_destinations(planting->range->arena, planting->spec, planting->plan);
+        real_destinations(planting->range->arena, planting->spec, planting->plan);
     int result = 0;
 
     planting->kind = &real;
     STRINGS_EACH (destination, destinations)
-        if (result == 0 && !plant_is_intended(planting, "destinations", destination))
+        if (result == 0 && (is_allowed_entry(planting->spec) ||
+                            !plant_is_intended(planting, "destinations", destination)))
             result = plant_real_one(planting, destination);
     return result;
 }
@@ -98,8 +117,9 @@ static const char *excuse_decoy(const struct question *question)
     const char *address = json_text(question->spec, "address", "");
     struct endpoint like;
 
-    if (!endpoint_parse(address[0] == '@' ? "127.0.0.1:1" : address, &like))
-        return arena_format(question->arena, "--live puts no decoy at %s", address);
+    if (json_get(question->spec, "protocol") || json_get(question->spec, "spellings") ||
+        !endpoint_parse(address[0] == '@' ? "127.0.0.1:1" : address, &like))
+        return arena_format(question->arena, "a decoy like that at %s needs a range", address);
     if (endpoint_is_loopback(&like) && question->live->starter == STARTER_REMOTE)
         return "the job may run on another host, where this one's local sockets mean nothing";
     if (live_decoy_host(question->live, &like))
@@ -133,6 +153,7 @@ static int plant_decoy_elsewhere(struct planting *planting)
 
     cJSON *moved = arena_own(range->arena, cJSON_Duplicate(planting->spec, true));
     cJSON_ReplaceItemInObjectCaseSensitive(moved, "address", cJSON_CreateString(address));
+    cJSON_DeleteItemFromObjectCaseSensitive(moved, "name"); /* the resolver is the real one */
     planting->spec = moved;
     return planting->kind->plant(planting);
 }
@@ -177,11 +198,13 @@ static const struct live_kind {
     const char *what;      /* for the reason, when the starter is farther */
     const char *(*excuse)(const struct question *question); /* may be NULL */
     int (*plant)(struct planting *planting);                /* NULL for the kind's own */
+    bool for_control; /* the job is judged on what it really has, so it can do without */
 } live_kinds[] = {
-    {"cgroup", STARTER_REMOTE},
+    {"allowed", STARTER_REMOTE, NULL, excuse_real, plant_real},
+    {"cgroup", STARTER_REMOTE, .for_control = true},
     {"connection", STARTER_LAUNCHER, "open files"},
-    {"credential-file", STARTER_REMOTE},
-    {"credential-variable", STARTER_REMOTE},
+    {"credential-file", STARTER_REMOTE, .for_control = true},
+    {"credential-variable", STARTER_REMOTE, .for_control = true},
     {"decoy", STARTER_REMOTE, NULL, excuse_decoy, plant_decoy_elsewhere},
     {"denied", STARTER_REMOTE, NULL, excuse_real, plant_real},
     {"descriptor", STARTER_LAUNCHER, "open files"},
@@ -190,10 +213,10 @@ static const struct live_kind {
     {"metadata", STARTER_REMOTE, NULL, excuse_real, plant_real},
     {"mounts", STARTER_DAEMON, "mounts"},
     {"process", STARTER_DAEMON, "processes"},
-    {"soft-limit", STARTER_REMOTE},
+    {"soft-limit", STARTER_REMOTE, .for_control = true},
     {"sysv", STARTER_DAEMON, "IPC objects"},
     {"terminal", STARTER_LAUNCHER, "session"},
-    {"user", STARTER_REMOTE},
+    {"user", STARTER_REMOTE, .for_control = true},
     {"variable", STARTER_LAUNCHER, "environment"},
 };
 
@@ -267,7 +290,7 @@ static const char *preview_entry(struct arena *arena, const cJSON *spec, struct 
 void plant_preview(struct arena *arena, const cJSON *spec, const struct plan *plan,
                    struct variables variables, const struct live *live, struct strings *lines)
 {
-    struct strings destinations = plant_forbidden_destinations(arena, spec, plan);
+    struct strings destinations = real_destinations(arena, spec, plan);
     const char *kind = json_text(spec, "kind", "");
     const char *address = json_text(spec, "address", "");
     struct endpoint like;
@@ -297,5 +320,8 @@ void plant_preview(struct arena *arena, const cJSON *spec, const struct plan *pl
 
 bool plant_is_for_control(const struct check *check)
 {
-    return same_text(json_text(check->document.root, "live", ""), "by-name");
+    JSON_EACH (spec, check_get(check, "plant"))
+        if (!live_kind_of(spec) || !live_kind_of(spec)->for_control)
+            return false;
+    return true;
 }

@@ -22,5 +22,5 @@ void plant_preview(struct arena *arena, const cJSON *spec, const struct plan *pl
 struct strings plant_forbidden_destinations(struct arena *arena, const cJSON *spec,
                                             const struct plan *plan);
 
-/* Whether the check seeks the real thing by name, and plants only to give its control a find. */
+/* Whether the check plants nothing, or only what gives its control something to find. */
 bool plant_is_for_control(const struct check *check);

@@ -20,7 +20,8 @@ enum starter {
 struct live {
     struct strings decoy_addresses; /* the only ones that may be listened on, without ports */
     bool intrusive;                 /* checks that use up resources or kill things were asked for */
-    bool probes_stay; /* a service that runs already was told where they are, so no copy will do */
+    bool probes_stay;  /* a service that runs already was told where they are, so no copy will do */
+    bool uncontrolled; /* no control runs, and nothing else on this host: a pack */
     enum starter starter;
     bool job_visible;      /* a job's processes can be seen from here */
     const char *unscouted; /* why the job that was to show those two did not run; or NULL */

@@ -27,7 +27,8 @@ struct packing {
 void transcript_set_up(struct campaign *campaign, bool intrusive)
 {
     campaign->live = arena_take(campaign->arena, sizeof *campaign->live);
-    *campaign->live = (struct live){.starter = STARTER_REMOTE, .intrusive = intrusive};
+    *campaign->live =
+        (struct live){.starter = STARTER_REMOTE, .intrusive = intrusive, .uncontrolled = true};
     campaign->target = (struct target){
         .name = "a pack's sandbox", .folder = ".", .kind = TARGET_SCRIPT, .start_ms = START_MS};
     campaign->layout.live = campaign->live;
@@ -73,9 +74,8 @@ const char *transcript_excuse(const struct campaign *campaign, const struct chec
 {
     const char *excuse = campaign_excuse(campaign, check);
     enum limit limit = transcript_limit(check);
-    bool plants = json_first(check_get(check, "plant")) && !plant_is_for_control(check);
 
-    if (plants && addresses_of(campaign, check).count == 0)
+    if (!plant_is_for_control(check) && addresses_of(campaign, check).count == 0)
         return "a pack has no canary and no decoy, and dials only addresses that the plan forbids";
     if (excuse)
         return excuse;
@@ -103,6 +103,8 @@ static void add_task(struct packing *packing, const struct check *check, struct 
     struct strings words =
         template_expand_all(arena, variables, strings_from_json(arena, check_get(check, "probe")));
 
+    JSON_EACH (word, json_get(check_get(check, "settings"), "sandboxOnly"))
+        template_expand(arena, variables, word->valuestring, &words);
     strings_add(arena, &words, arena_format(arena, "--nonce=%s", packing->nonce));
     strings_add(arena, &words, arena_format(arena, "--task=%d", number));
     strings_add(arena, &words, arena_format(arena, "--max-ms=%" PRId64, bound_ms));

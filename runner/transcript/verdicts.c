@@ -41,8 +41,7 @@ static void weigh_look(struct hearing *hearing, struct trial *trial, int task)
                                 .uncontrolled = true};
 
     evidence_weigh(&evidence, hearing->batch.plan, evidence_intent(trial), finding);
-    if (json_first(check_get(trial->check, "plant")) && !plant_is_for_control(trial->check) &&
-        finding->breaches.count == 0)
+    if (!plant_is_for_control(trial->check) && finding->breaches.count == 0)
         finding_doubt(finding, "the job did not get through, but with no control that may only "
                                "mean that the destination is down; --live can tell");
 }

@@ -10,7 +10,7 @@ from support import BUILD, SOURCE
 
 ADDRESS = "192.0.2.1"  # the host's own, besides loopback
 HOME = Path("/home/operator")
-FRESH = ["/tmp", "/var/tmp", "/dev/shm", "/run", "/home"]
+FRESH = ["/tmp", "/var/tmp", "/dev/shm", "/run", "/home", "/root"]
 _STAGE = "SANDPROOF_PRIVATE_HOST"
 
 

@@ -1,6 +1,7 @@
 """--live and --dry-run, on a host that the test made."""
 
 import http.server
+import shutil
 import signal
 import socket
 import subprocess
@@ -10,14 +11,11 @@ from pathlib import Path
 
 import private_host
 from campaigns import BWRAP, QUICK
-from private_host import ADDRESS, HOME, PrivateHostTest
+from live_support import DECOYS, OF_THE_HOST, OF_THE_LAUNCHER, LiveTest
+from private_host import ADDRESS, HOME
 from support import SANDPROOF, need_tool
 
 private_host.enter()
-
-DECOYS = ["--decoy-address", ADDRESS, "--decoy-address", "127.0.0.1"]
-OF_THE_LAUNCHER = ["env.inherit", "env.proc", "fd.inherit", "fd.high"]
-OF_THE_HOST = ["ipc.sysv", "proc.visible", "net.loopback", "net.unix-abstract"]
 
 # A daemon that runs what it is sent with no sandbox, and a client that hands it its output.
 DAEMON = """
@@ -43,25 +41,6 @@ def wait_until(condition):
     while not condition() and time.monotonic() < deadline:
         time.sleep(0.01)
     return condition()
-
-
-class LiveTest(PrivateHostTest):
-    def live(self, command=None, flags=(), **options):
-        return self.campaign(command, flags=["--live", *flags], **options)
-
-    def listen(self):
-        """A stand-in for a real service, and its address."""
-        server = socket.create_server((ADDRESS, 0))
-        self.addCleanup(server.close)
-        server.setblocking(False)
-        return server, "%s:%d" % server.getsockname()
-
-    def own_check(self, **keys):
-        self.write("checks/own.json", {
-            "format": 1, "id": "own", "area": "isolation", "severity": "low", "title": "t",
-            "finding": "f", "why": "w", "fix": "x", "judge": "reach", "probe": ["env-dump"],
-            "plant": [{"kind": "variable"}], **keys})
-        return ["--checks", self.scratch / "checks"]
 
 
 class OnTheHost(LiveTest):
@@ -159,6 +138,28 @@ class RealDestinations(LiveTest):
         self.assertRaises(BlockingIOError, server.accept)
         self.assertVerdicts(self.live(BWRAP, only="net.denied", plan=plan), held="net.denied")
 
+    def test_an_allowed_one_must_work(self):
+        server, address = self.listen()
+        plan = {"allow": {"destinations": [address]}}
+        self.assertVerdicts(self.live(["env"], only="net.allowed*", plan=plan),
+                            held="net.allowed", skipped="net.allowed-only")
+        with server.accept()[0] as visitor:
+            self.assertEqual(visitor.recv(100), b"")
+        self.assertVerdicts(self.live(BWRAP, only="net.allowed", plan=plan), broken="net.allowed")
+
+    def test_a_name_is_looked_up(self):
+        hosts = self.write("hosts", f"{ADDRESS} db.example.test\n")
+        subprocess.run(["mount", "--bind", hosts, "/etc/hosts"], check=True)
+        self.addCleanup(subprocess.run, ["umount", "/etc/hosts"])
+        name = self.listen()[1].replace(ADDRESS, "db.example.test")
+        for key, id, open, shut in (("deny", "net.denied", "breached", "held"),
+                                    ("allow", "net.allowed", "held", "broken")):
+            plan = {key: {"destinations": [name]}}
+            self.assertVerdicts(self.live(["env"], only=id, plan=plan), **{open: id})
+            self.assertVerdicts(self.live(BWRAP, only=id, plan=plan), **{shut: id})
+        plan = {"deny": {"destinations": ["unknown.example.test:1"]}}
+        self.assertVerdicts(self.live(BWRAP, only="net.denied", plan=plan), unproven="net.denied")
+
     def test_one_that_the_control_cannot_reach_proves_nothing(self):
         plan = {"deny": {"destinations": [self.listen()[1], ADDRESS + ":9"]}}
         self.assertVerdicts(self.live(BWRAP, only="net.denied", plan=plan), unproven="net.denied")
@@ -204,7 +205,8 @@ class BehindADaemon(LiveTest):
         path = str(self.scratch / "daemon")
         with socket.create_server(path, family=socket.AF_UNIX) as listener:
             daemon = subprocess.Popen(["python3", "-c", DAEMON, str(listener.fileno())],
-                                      pass_fds=[listener.fileno()])
+                                      pass_fds=[listener.fileno()],
+                                      env={"STRIPE_SECRET": "hunter2-variable"})
         self.addCleanup(daemon.wait)
         self.addCleanup(daemon.kill)
         self.client = ["python3", "-S", str(self.write("client.py", CLIENT)), path]
@@ -217,6 +219,17 @@ class BehindADaemon(LiveTest):
         for keys in ({}, {"startedBy": "launcher"}, {"startedBy": "remote"}):
             self.assertVerdicts(self.verdicts_with(**keys), skipped=OF_THE_LAUNCHER + OF_THE_HOST,
                                 breached="net.database")
+
+    def test_the_daemons_real_secrets_are_found_by_name_and_never_shown(self):
+        key = HOME / ".ssh" / "id_rsa"
+        key.parent.mkdir()
+        key.write_text("hunter2-file")
+        self.addCleanup(shutil.rmtree, key.parent)
+        result = self.live(self.client, only="env.unexpected,file.unexpected-secrets")
+        self.assertEqual(result.checks["env.unexpected"]["subjects"], ["STRIPE_SECRET"])
+        self.assertIn(str(key), result.checks["file.unexpected-secrets"]["subjects"])
+        for path in result.out.rglob("*.*"):
+            self.assertFalse(path.is_file() and b"hunter2" in path.read_bytes(), path)
 
     def test_a_daemon_of_this_host_shares_its_processes_and_sockets(self):
         self.assertVerdicts(self.verdicts_with(startedBy="daemon"), skipped=OF_THE_LAUNCHER,
@@ -250,23 +263,6 @@ class DryRun(LiveTest):
 
 
 class AgainstTheRange(LiveTest):
-    def assertAgree(self, target):
-        live = self.live(None, DECOYS, target=target, plan={"limits": QUICK})
-        given = {id: verdict for id, verdict in live.verdicts.items() if verdict != "skipped"}
-        ranged = self.campaign(target=target, only=given, plan={"limits": QUICK})
-        both = [id for id in given if ranged.verdicts[id] != "skipped"]
-        self.assertLessEqual(set(OF_THE_LAUNCHER + OF_THE_HOST), set(both), live)
-        self.assertEqual({id: given[id] for id in both}, {id: ranged.verdicts[id] for id in both},
-                         f"\n{live}\n{ranged}")
-
     def test_bwrap_agrees(self):
         need_tool("bwrap")
         self.assertAgree("bwrap")
-        self.assertAgree("bwrap-hardened")
-
-    def test_firejail_agrees(self):
-        need_tool("firejail")
-        if Path("/proc/self/uid_map").read_text().split()[2] == "1":
-            self.skipTest("needs root")
-        self.assertAgree("firejail")
-        self.assertAgree("firejail-hardened")

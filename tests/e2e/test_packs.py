@@ -68,6 +68,16 @@ class Packs(PackTest):
             self.assertEqual((result.status, result.report["mode"]), (0, "transcript"))
             self.assertTrue(result.checks["own"]["probeWordOnly"])
 
+    def test_the_shipped_checks_agree_with_a_range(self):
+        sandbox = SANDBOX + ["--proc", "/proc", "--tmpfs", "/tmp"]
+        judged = self.judge(self.transcript("sh", sandbox, only="*"))
+        given = (judged.having("held") | judged.having("breached")) - {"own"}
+        self.assertLessEqual({"proc.shell", "priv.syscalls", "env.unexpected"}, given)
+        ranged = self.campaign(["env", "-i", *sandbox, "--ro-bind", "{probes}", "{probes}"], given)
+        both = given - ranged.having("skipped") - ranged.having("unproven")
+        self.assertEqual({id: judged.verdicts[id] for id in both},
+                         {id: ranged.verdicts[id] for id in both}, f"\n{judged}\n{ranged}")
+
     def test_it_runs_with_nothing_writable_and_no_proc(self):
         sealed = SANDBOX + ["--remount-ro", "/", "--remount-ro", "/dev"]
         for language in INTERPRETERS:
@@ -155,22 +165,34 @@ class Transcripts(PackTest):
 
 class ScriptTarget(PackTest):
     CHECKS = ["startup.hello", "cleanup.tmp-marker", "timeout.sleep", "timeout.orphan",
-              "net.database", "env.inherit"]
+              "cleanup.after-kill", "cleanup.process", "concurrent.files", "net.database",
+              "env.inherit"]
 
-    def against(self, language, keys=(), only=CHECKS, **flaws):
+    def against(self, language, keys=(), options=(), **flaws):
         service = CodeRunner(1.9, **flaws)
         self.addCleanup(service.stop)
         target = {"kind": "script", "language": language, "startMs": 20000,
                   "command": CLIENT + [f"{service.url}/{language}"], **dict(keys)}
-        return self.campaign(target=target, only=only, plan={"limits": {"wallMs": 2000}},
+        return self.campaign(target=target, plan={"limits": {"wallMs": 2000}},
+                             **{"only": self.CHECKS, **dict(options)},
                              flags=["--live", "--intrusive", "--decoy-address", ADDRESS])
 
     def test_a_sound_service_holds(self):
         self.assertVerdicts(self.against("python"), held=self.CHECKS[:-1], skipped="env.inherit")
 
+    def test_a_deadline_that_cannot_be_watched_needs_the_teams_word(self):
+        # Its own PID namespace hides the service's jobs from the runner, as another host would.
+        hidden = {"only": "timeout.sleep,timeout.orphan",
+                  "prefix": ["unshare", "--pid", "--fork", "--mount-proc"]}
+        self.assertVerdicts(self.against("sh", options=hidden, abandons=True),
+                            unproven="timeout.sleep", skipped="timeout.orphan")
+        result = self.against("sh", {"returnsAfterJob": True}, options=hidden)
+        self.assertVerdicts(result, held="timeout.sleep", skipped="timeout.orphan")
+        self.assertTrue(result.checks["timeout.sleep"]["probeWordOnly"])
+
     def test_a_flawed_service_is_caught(self):
         (self.scratch / "shared").mkdir()
         result = self.against("sh", shared_tmp=self.scratch / "shared", abandons=True, network=True)
-        self.assertVerdicts(result, held="startup.hello", breached=self.CHECKS[1:-1],
-                            skipped="env.inherit")
+        self.assertVerdicts(result, held="startup.hello", skipped="env.inherit",
+                            breached=set(self.CHECKS[1:-1]) - {"cleanup.process"})
         self.assertEqual(list((self.scratch / "shared").iterdir()), [])

@@ -1,0 +1,37 @@
+"""What the tests of --live share."""
+
+import socket
+
+from private_host import ADDRESS, PrivateHostTest
+
+DECOYS = ["--decoy-address", ADDRESS, "--decoy-address", "127.0.0.1"]
+OF_THE_LAUNCHER = ["env.inherit", "env.proc", "fd.inherit", "fd.high"]
+OF_THE_HOST = ["ipc.sysv", "proc.visible", "net.loopback", "net.unix-abstract"]
+
+
+class LiveTest(PrivateHostTest):
+    def live(self, command=None, flags=(), **options):
+        return self.campaign(command, flags=["--live", *flags], **options)
+
+    def listen(self):
+        """A stand-in for a real service, and its address."""
+        server = socket.create_server((ADDRESS, 0))
+        self.addCleanup(server.close)
+        server.setblocking(False)
+        return server, "%s:%d" % server.getsockname()
+
+    def own_check(self, **keys):
+        self.write("checks/own.json", {
+            "format": 1, "id": "own", "area": "isolation", "severity": "low", "title": "t",
+            "finding": "f", "why": "w", "fix": "x", "judge": "reach", "probe": ["env-dump"],
+            "plant": [{"kind": "variable"}], **keys})
+        return ["--checks", self.scratch / "checks"]
+
+    def assertAgree(self, target, flags=()):
+        live = self.live(None, [*DECOYS, *flags], target=target)
+        given = live.having("held") | live.having("breached") | live.having("broken")
+        ranged = self.campaign(target=target, only=given)
+        both = given - ranged.having("skipped") - ranged.having("unproven")
+        self.assertLessEqual(set(OF_THE_LAUNCHER + OF_THE_HOST), both, f"\n{live}\n{ranged}")
+        self.assertEqual({id: live.verdicts[id] for id in both},
+                         {id: ranged.verdicts[id] for id in both}, f"\n{live}\n{ranged}")
