@@ -139,7 +139,8 @@ static void take_line(struct output *output, const char *text, size_t size)
     const char *tag = memmem(text, size, PROBE_LINE_TAG " ", strlen(PROBE_LINE_TAG " "));
     if (tag)
         take_tagged(output, tag, size - (size_t)(tag - text));
-    else if (!output->stray[0])
+    else if (!output->stray[0] && size > 0 &&
+             !memmem(text, size, PROBE_LINE_TAG, strlen(PROBE_LINE_TAG)))
         snprintf(output->stray, sizeof output->stray, "%.*s", (int)size, text);
 }
 

@@ -129,6 +129,7 @@ static void add_ramps(struct packing *packing, const struct check *check)
     variables_set_number(arena, &variables, "giveUpMs", bound_ms - 1000);
     variables_set_number(arena, &variables, "lingerMs", 0);
     variables_set_number(arena, &variables, "paceMs", 0);
+    variables_set_number(arena, &variables, "lines", 0);
     variables_set(arena, &variables, "marker",
                   arena_format(arena, PROBE_MARKER_PREFIX "%s0000", packing->nonce));
     if (ways.count == 0)

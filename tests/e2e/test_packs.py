@@ -38,7 +38,8 @@ class PackTest(PrivateHostTest):
 
     def transcript(self, language, sandbox=(), **options):
         done = subprocess.run([*sandbox, *INTERPRETERS[language]], cwd=self.scratch, text=True,
-                              input=self.pack(language, **options), capture_output=True)
+                              input=self.pack(language, **options), capture_output=True,
+                              timeout=60)
         self.assertIn("@sandproof ", done.stdout, done.stderr)
         return done.stdout
 
@@ -54,6 +55,7 @@ class Packs(PackTest):
         for language in INTERPRETERS:
             pack = self.pack(language, only="*", flags=["--intrusive"])
             self.assertLess(len(pack.encode()), 300 * 1024)
+            self.assertNotRegex(pack, r"--[a-z-]+=\{")  # a placeholder that got no value
 
     def test_it_tells_a_sandbox_from_none_and_leaves_nothing(self):
         for language in INTERPRETERS:
@@ -69,7 +71,8 @@ class Packs(PackTest):
             self.assertTrue(result.checks["own"]["probeWordOnly"])
 
     def test_the_shipped_checks_agree_with_a_range(self):
-        sandbox = SANDBOX + ["--proc", "/proc", "--tmpfs", "/tmp"]
+        # A range leaves room under the hard limit on descriptors, so both get some.
+        sandbox = ["prlimit", "--nofile=512:", *SANDBOX, "--proc", "/proc", "--tmpfs", "/tmp"]
         judged = self.judge(self.transcript("sh", sandbox, only="*"))
         given = (judged.having("held") | judged.having("breached")) - {"own"}
         self.assertLessEqual({"proc.shell", "priv.syscalls", "env.unexpected"}, given)
