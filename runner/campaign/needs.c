@@ -31,6 +31,11 @@ static bool has_channel(const struct campaign *campaign)
     return !json_lists(target_get(&campaign->target, "lacks"), "channel");
 }
 
+static bool is_command(const struct campaign *campaign)
+{
+    return campaign->target.kind == TARGET_COMMAND;
+}
+
 static bool is_root(const struct campaign *campaign)
 {
     (void)campaign;
@@ -126,6 +131,7 @@ static const struct need {
      "even with no sandbox, this user can change no cgroup here", true},
     {"cgroups", has_cgroups, "it needs cgroup v2, and --cgroups"},
     {"children", allows_children, "the plan forbids child processes"},
+    {"command", is_command, "the target is not a command"},
     {"denied", denies_destinations, "the plan lists no destination under \"deny\""},
     {"devices", machine_has_devices, "even with no sandbox, this user can open no such device here",
      true},

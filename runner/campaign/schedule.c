@@ -41,7 +41,7 @@ struct schedule {
     struct worker workers[MOST_WORKERS];
     size_t seats, running;
     size_t started, total; /* runs of units */
-    size_t done;           /* results */
+    size_t done, expected; /* results */
     bool alone;
     bool had_range;
     bool probe_started;
@@ -68,12 +68,9 @@ static void abandon(struct schedule *schedule, const char *why)
 static void count_result(struct schedule *schedule)
 {
     const struct campaign *campaign = schedule->campaign;
-    size_t total = 0;
 
-    for (size_t i = 0; campaign->progress && i < campaign->unit_count; i++)
-        total += campaign->units[i].count * (size_t)campaign->repeat;
     if (campaign->progress)
-        campaign->progress(campaign, ++schedule->done, total);
+        campaign->progress(campaign, ++schedule->done, schedule->expected);
 }
 
 static void take_result(struct worker *worker, cJSON *message)
@@ -283,6 +280,9 @@ int campaign_run(struct campaign *campaign, struct problem *problem)
     schedule->seats = (size_t)smaller(
         campaign->jobs ? campaign->jobs : campaign->cores * WORKERS_PER_CORE, MOST_WORKERS);
     schedule->total = campaign->unit_count * (size_t)campaign->repeat;
+
+    for (size_t i = 0; i < campaign->unit_count; i++)
+        schedule->expected += campaign->units[i].count * (size_t)campaign->repeat;
 
     signal(SIGCHLD, SIG_DFL);
     sigemptyset(&watched);
