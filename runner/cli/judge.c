@@ -36,6 +36,9 @@ static int read_transcript(struct invocation *invocation, struct transcript *tra
     if (result < 0)
         return problem_system(&invocation->problem, result, "%s", path);
     narrow(&text);
+    for (size_t i = 0; i < text.size; i++)
+        if (text.data[i] == '\r')
+            text.data[i] = '\n';
     return transcript_open(invocation->arena, path,
                            arena_copy(invocation->arena, buffer_text(&text), text.size), text.size,
                            transcript, &invocation->problem);

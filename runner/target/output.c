@@ -127,10 +127,10 @@ static void take_tagged(struct output *output, const char *text, size_t size)
     sha256_add(&task->said, "\n", 1);
 }
 
-/* A console ends lines with CR LF, and a log puts its own words before them. */
+/* A console pads lines and ends them with CR LF, and a log puts its own words before them. */
 static void take_line(struct output *output, const char *text, size_t size)
 {
-    while (size > 0 && text[size - 1] == '\r')
+    while (size > 0 && (text[size - 1] == '\r' || text[size - 1] == ' '))
         size--;
 
     if (output->sought && memmem(text, size, output->sought, strlen(output->sought)))

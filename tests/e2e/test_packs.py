@@ -1,11 +1,13 @@
 """pack, judge and the script target, on a host that the test made."""
 
+import gzip
+import shutil
 import socket
 import subprocess
 from pathlib import Path
 
 import private_host
-from campaigns import QUICK, Result
+from campaigns import QUICK, Result, installed
 from code_runner import SYSTEM, CodeRunner
 from private_host import ADDRESS, PrivateHostTest
 from support import SOURCE, need_tool
@@ -125,6 +127,15 @@ class Packs(PackTest):
         plan = {"waivers": [{"check": "own", "reason": "it is ours \u00e9 \"'"}]}
         self.assertVerdicts(self.judge(self.transcript("python", plan=plan)), waived="own")
 
+    def test_probes_built_with_glibc_are_refused_with_the_remedy(self):
+        prefix = shutil.copytree(installed(), self.scratch / "prefix", symlinks=True)
+        libexec = prefix / "libexec" / "sandproof"
+        (libexec / "probe.gz").write_bytes(gzip.compress((libexec / "probes/probe").read_bytes()))
+        done = subprocess.run([prefix / "bin" / "sandproof", "pack", "--as", "sh"], text=True,
+                              capture_output=True)
+        self.assertEqual((done.returncode, done.stdout), (3, ""))
+        self.assertIn("musl-tools", done.stderr)
+
     def test_what_cannot_be_packed_is_refused(self):
         for arguments, cause in ((["--as", "ruby"], "--as sh"),
                                  (["--as", "sh", "--only", "env.inherit"], "no canary")):
@@ -151,7 +162,8 @@ class Transcripts(PackTest):
     def test_a_log_around_it_does_no_harm(self):
         logged = "noise\x00\n" + "".join("12:00:01 job | " + line for line in self.lines)
         for text in (logged, self.text.replace("\n", "\r\n"), self.text.encode("utf-16"),
-                     self.text.encode("utf-8-sig"), self.text.rstrip()):
+                     self.text.encode("utf-8-sig"), self.text.rstrip(),
+                     self.text.replace("\n", "\r"), self.text.replace("\n", "  \n")):
             self.assertVerdicts(self.judge(text), held="own")
 
     def test_what_is_no_single_transcript_is_refused(self):
