@@ -1,4 +1,4 @@
-"""Runs a test module inside the test guest: a module needs only `from guest_support import load_tests`.
+"""Runs a test module inside the test guest, if it imports load_tests from here.
 
 The tests marked `on_request` take long, and run only with SANDPROOF_LONG=1.
 """

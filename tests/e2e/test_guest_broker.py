@@ -97,8 +97,8 @@ class OverVsock(broker_support.BrokerTest):
     def test_a_job_runs_and_cannot_make_a_vsock_socket_itself(self):
         subprocess.run(["modprobe", "vsock_loopback"], check=True)
         config = self.scratch / "config.json"
-        config.write_text(json.dumps({"format": 1, "readOnly": SYSTEM, "limits": broker_support.ROOMY,
-                                      "tenants": [tenant_named("a")]}))
+        config.write_text(json.dumps({"format": 1, "tenants": [tenant_named("a")],
+                                      "readOnly": SYSTEM, "limits": broker_support.ROOMY}))
         port = 5000 + os.getpid()
         broker = subprocess.Popen([BROKER, "--vsock", str(port), "--config", config,
                                    "--state", self.scratch / "state"])

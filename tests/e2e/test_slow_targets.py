@@ -32,7 +32,8 @@ class Microvm(CampaignTest):
 
     def test_nothing_of_the_host_is_in_it(self):
         checks = ["env.inherit", "fd.inherit", "file.home-secrets", "proc.visible"]
-        result = self.campaign(target="microvm", only=checks, flags=["--set", f"kernel={self.kernel}"])
+        result = self.campaign(target="microvm", only=checks,
+                               flags=["--set", f"kernel={self.kernel}"])
         self.assertVerdicts(result, held=checks)
         self.assertIs(result.report["target"]["sharesKernel"], False)
 

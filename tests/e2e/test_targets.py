@@ -61,7 +61,7 @@ class TargetFiles(CampaignTest):
 class Shipped(CampaignTest):
     def test_each_plain_target_gives_its_tools_known_answers(self):
         need_root()
-        for tool, breached in (("bwrap", ["env.inherit", "fd.inherit", "net.database", "proc.visible"]),
+        for tool, breached in (("bwrap", set(LOOKS) - {"file.home-secrets"}),
                                ("firejail", ["env.inherit", "net.database"]),
                                ("runc", []), ("crun", []), ("runsc", [])):
             with self.subTest(tool):
@@ -79,8 +79,8 @@ class Shipped(CampaignTest):
                 need_tool(tool)
                 checks = LOOKS + ["startup.hello"] + ["limit.processes"] * (tool != "runsc")
                 plan = {"limits": {"wallMs": None, "cpuMs": None, "processes": 32}}
-                self.assertVerdicts(self.campaign(target=f"{tool}-hardened", only=checks, plan=plan),
-                                    held=checks)
+                result = self.campaign(target=f"{tool}-hardened", only=checks, plan=plan)
+                self.assertVerdicts(result, held=checks)
 
     def test_a_large_batch_fits_the_few_arguments_that_firejail_takes(self):
         need_root()
@@ -144,8 +144,8 @@ class Shipped(CampaignTest):
 
     def test_a_broken_config_is_named_with_its_place(self):
         for content, cause in (('{"ociVersion": }', "config.json:1:16"), ("{}", "ociVersion")):
-            ran = subprocess.run([LAUNCHERS / "oci-config", self.write("config.json", content), "--",
-                                  PROBES / "hello"], capture_output=True, text=True)
+            ran = subprocess.run([LAUNCHERS / "oci-config", self.write("config.json", content),
+                                  "--", PROBES / "hello"], capture_output=True, text=True)
             self.assertEqual((ran.returncode, ran.stdout), (125, ""))
             self.assertIn(cause, ran.stderr)
 
