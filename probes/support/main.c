@@ -3,7 +3,6 @@
 #include "probes/support/internal.h"
 
 #include <signal.h>
-#include <stdarg.h>
 #include <sys/prctl.h>
 
 enum {
@@ -24,17 +23,6 @@ const struct probe *probe_find(const char *name)
         if (same_text((*entry)->name, name))
             return *entry;
     return NULL;
-}
-
-void probe_refuse_usage(const char *format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, format);
-    vfprintf(stderr, format, arguments);
-    va_end(arguments);
-    fputs("; see --help\n", stderr);
-    _exit(PROBE_EXIT_USAGE);
 }
 
 static const char *next_line(const char *line)

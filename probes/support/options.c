@@ -1,5 +1,18 @@
 #include "probes/support/internal.h"
 
+#include <stdarg.h>
+
+void probe_refuse_usage(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    vfprintf(stderr, format, arguments);
+    va_end(arguments);
+    fputs("; see --help\n", stderr);
+    _exit(PROBE_EXIT_USAGE);
+}
+
 const char *probe_next_option(const struct probe_run *run, const char *key, size_t *at)
 {
     size_t length = strlen(key);

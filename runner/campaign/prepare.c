@@ -6,6 +6,7 @@
 
 enum {
     LARGEST_BATCH = 64,
+    BRIEF_MS = 150,
     BATCH_MEMORY_MB = 16, /* a worker, a launcher and a few small probes */
     BATCH_PROCESSES = 24,
 };
@@ -99,13 +100,29 @@ static void place(struct campaign *campaign, size_t member, const struct budget 
     unit->cost = cost;
 }
 
-/* First those that must be alone, then those that only wait, the light ones, and the heavy ones,
- * which by then have the machine to themselves. */
-static int64_t rank_of(const struct unit *unit)
+/* The order of starting. Waits begin early, so that the work of others fills them. */
+enum rank {
+    RANK_BRIEFLY_ALONE,
+    RANK_ONLY_WAITS,
+    RANK_LIGHT,
+    RANK_BRIEFLY_BUSY, /* by the time that these have ended, so have the light ones */
+    RANK_BUSY_THEN_WAITS,
+    RANK_BUSY,
+    RANK_NEEDS_QUIET,
+    RANK_BUSY_ALONE,
+};
+
+static enum rank rank_of(const struct unit *unit)
 {
-    if (unit->cost.alone)
-        return unit->cost.cores ? INT32_MAX : -2;
-    return unit->cost.cores == 0 && unit->cost.wait_ms > 0 ? -1 : unit->cost.cores;
+    const struct cost *cost = &unit->cost;
+
+    if (cost->alone)
+        return cost->cores ? RANK_BUSY_ALONE : RANK_BRIEFLY_ALONE;
+    if (cost->wait_ms > 0)
+        return cost->cores ? RANK_BUSY_THEN_WAITS : RANK_ONLY_WAITS;
+    if (cost->cores != 1)
+        return cost->cores ? RANK_NEEDS_QUIET : RANK_LIGHT;
+    return cost->busy_ms <= BRIEF_MS ? RANK_BRIEFLY_BUSY : RANK_BUSY;
 }
 
 static int compare_units(const void *a, const void *b)
