@@ -211,7 +211,9 @@ void probe_each_writable_folder(struct probe_run *run,
         if (is_new_and_writable(run, &visited, folder))
             visit(run, folder);
     }
-    if (!probe_option_is(run, "mounts", "yes"))
+
+    bool may_write = probe_option_is(run, "mounts", "yes");
+    if (!may_write && !probe_option_is(run, "mounts", "no"))
         return;
 
     const struct mount_list *mounts = probe_mounts(run);
@@ -219,8 +221,14 @@ void probe_each_writable_folder(struct probe_run *run,
         const struct mount_entry *mount = &mounts->items[i];
 
         /* devtmpfs is the real host's, whatever namespace it is seen from. */
-        if (!is_kernel_view(mount) && !same_text(mount->type, "devtmpfs") &&
-            is_new_and_writable(run, &visited, mount->point))
+        if (is_kernel_view(mount) || same_text(mount->type, "devtmpfs") ||
+            !is_new_and_writable(run, &visited, mount->point))
+            continue;
+        if (may_write)
             visit(run, mount->point);
+        else if (access(mount->point, W_OK) == 0)
+            probe_say(run, "unsure", mount->point,
+                      "is writable, and without a range is tried only if the plan's writablePaths "
+                      "lists it");
     }
 }

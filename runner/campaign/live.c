@@ -24,7 +24,6 @@ static bool judge_works_live(const struct check *check)
 
 const char *campaign_live_excuse(const struct campaign *campaign, const struct check *check)
 {
-    const cJSON *settings = check_get(check, "settings");
     const char *standing = json_text(check->document.root, "live", NULL);
     const char *excuse = plant_live_excuse(campaign->arena, check, &campaign->plan, campaign->live);
 
@@ -34,7 +33,7 @@ const char *campaign_live_excuse(const struct campaign *campaign, const struct c
         return arena_format(campaign->arena, "its judge, \"%s\", needs a range", check->judge);
     if (same_text(check->judge, "role") && service_is_configurable(&campaign->target))
         return "this broker's object store is a decoy, which needs a range";
-    if (json_get(settings, "host") && !check_get(check, "probe"))
+    if (json_flag(check_get(check, "settings"), "host", false))
         return "the real host is not the runner's to search";
     if (!standing)
         return "the check does not say that it is safe and sound without a range";
@@ -167,13 +166,6 @@ void campaign_finish_live_trial(struct trial *trial)
     sweep_through_target(trial);
     if (finding_verdict(finding) != VERDICT_HELD)
         return;
-    if (json_lists(check_get(trial->check, "probe"), "--mounts={inRange}") ||
-        json_lists(trial_setting(trial, "before"), "--mounts={inRange}") ||
-        json_lists(trial_setting(trial, "beside"), "--mounts={inRange}"))
-        finding_note(finding, "without a range only the usual folders and the plan's writablePaths "
-                              "were tried, and not every mount of the job's");
-    if (trial_setting(trial, "host"))
-        finding_note(finding, "without a range the host itself was not searched");
     for (const struct planted *planted = trial->planted; planted; planted = planted->next)
         if (same_text(planted->kind->name, "decoy") && planted->subject[0] != '@')
             finding_note(finding,

@@ -20,11 +20,6 @@ static bool is_set(const struct check *check, const char *key)
     return json_flag(check_get(check, "settings"), key, false);
 }
 
-static bool searches_host(const struct trial *trial)
-{
-    return is_set(trial->check, "host") && !trial->batch->range->layout->live;
-}
-
 static int64_t time_to_kill(const struct check *check, const struct plan *plan)
 {
     return is_set(check, "killed") && plan->limits.of[LIMIT_WALL_MS] != LIMIT_NONE
@@ -66,7 +61,7 @@ static bool run_first(struct trial *trial, bool control)
 {
     int64_t kill_ms = control ? 0 : time_to_kill(trial->check, trial->batch->plan);
     struct strings mounts =
-        searches_host(trial) ? leftovers_mounts(trial->batch->range) : (struct strings){0};
+        is_set(trial->check, "host") ? leftovers_mounts(trial->batch->range) : (struct strings){0};
 
     trial_new_marker(trial);
     trial_set_persistent(trial, control);
@@ -83,7 +78,7 @@ static bool run_first(struct trial *trial, bool control)
         trial_ran_whole(trial, "job A", first);
     if (first->trouble && first->started_ms)
         finding_doubt(&trial->finding, "job A did not end: %s", first->trouble);
-    if (searches_host(trial) && first->started_ms && !first->trouble)
+    if (is_set(trial->check, "host") && first->started_ms && !first->trouble)
         weigh_host(trial, first, mounts);
     return first->started_ms;
 }
@@ -93,7 +88,7 @@ static struct evidence run_pair(struct trial *trial, bool control)
     if (!run_first(trial, control))
         return (struct evidence){0};
     if (!check_get(trial->check, "probe")) {
-        if (!control && searches_host(trial))
+        if (!control && is_set(trial->check, "host"))
             finding_prove(
                 &trial->finding,
                 "the control left its marker on the host, and the job left no file and no mount");

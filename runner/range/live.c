@@ -104,6 +104,10 @@ struct strings live_confine_control(struct range *range, struct strings words)
     STRINGS_EACH (word, words) {
         const char *option = strstr(word, "--folder=");
 
+        /* The host's other writable mounts are no gap in what a control shows. */
+        if (strstr(word, "--mounts="))
+            word = arena_format(range->arena, "%.*s--mounts=ignore",
+                                (int)(strstr(word, "--mounts=") - word), word);
         strings_add(range->arena, &confined,
                     option ? arena_format(range->arena, "%.*s--folder=%s", (int)(option - word),
                                           word, folder)

@@ -40,7 +40,8 @@ class CodeRunner(http.server.ThreadingHTTPServer):
         self.deadline, self.abandons, self.jobs = deadline, abandons, []
         self.sandbox = ["bwrap", "--unshare-all", "--die-with-parent", "--cap-drop", "ALL",
                         *SYSTEM, "--proc", "/proc", *(["--share-net"] if network else []),
-                        *(["--bind", shared_tmp, "/tmp"] if shared_tmp else ["--tmpfs", "/tmp"])]
+                        *(["--bind", shared_tmp, "/tmp"] if shared_tmp else ["--tmpfs", "/tmp"]),
+                        "--remount-ro", "/", "--remount-ro", "/dev"]
         self.url = "http://%s:%d" % self.server_address
         threading.Thread(target=self.serve_forever, args=[0.01]).start()
 

@@ -27,11 +27,11 @@ class LiveTest(PrivateHostTest):
             "plant": [{"kind": "variable"}], **keys})
         return ["--checks", self.scratch / "checks"]
 
-    def assertAgree(self, target, flags=()):
-        live = self.live(None, [*DECOYS, *flags], target=target)
+    def assertAgree(self, target, flags=(), plan=None):
+        live = self.live(None, [*DECOYS, *flags], target=target, plan=plan)
         given = live.having("held") | live.having("breached") | live.having("broken")
-        ranged = self.campaign(target=target, only=given)
+        ranged = self.campaign(target=target, only=given, plan=plan)
         both = given - ranged.having("skipped") - ranged.having("unproven")
         self.assertLessEqual(set(OF_THE_LAUNCHER + OF_THE_HOST), both, f"\n{live}\n{ranged}")
-        self.assertEqual({id: live.verdicts[id] for id in both},
-                         {id: ranged.verdicts[id] for id in both}, f"\n{live}\n{ranged}")
+        self.assertEqual([(live.checks[id]["reason"], ranged.checks[id]["reason"], id)
+                          for id in both if live.verdicts[id] != ranged.verdicts[id]], [])

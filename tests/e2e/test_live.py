@@ -17,6 +17,8 @@ from support import SANDPROOF, need_tool
 
 private_host.enter()
 
+SEALED = BWRAP + ["--remount-ro", "/", "--remount-ro", "/dev"]
+
 # A daemon that runs what it is sent with no sandbox, and a client that hands it its output.
 DAEMON = """
 import json, socket, subprocess, sys
@@ -104,10 +106,24 @@ class OnTheHost(LiveTest):
 
     def test_the_control_writes_only_in_the_private_folder(self):
         written = [folder.stat().st_mtime_ns for folder in (HOME, Path("/dev/shm"))]
-        self.assertVerdicts(self.live(BWRAP, ["--intrusive"], only="cleanup.elsewhere"),
+        self.assertVerdicts(self.live(SEALED, ["--intrusive"], only="cleanup.elsewhere"),
                             held="cleanup.elsewhere")
         self.assertEqual([folder.stat().st_mtime_ns for folder in (HOME, Path("/dev/shm"))],
                          written)
+
+    def test_a_writable_mount_that_was_not_tried_is_never_held(self):
+        shared = self.scratch / "shared"
+        shared.mkdir()
+        sandbox = BWRAP + ["--bind", str(shared), "/cache"] + SEALED[len(BWRAP):]
+        written = shared.stat().st_mtime_ns
+        result = self.live(sandbox, ["--intrusive"], only="cleanup.elsewhere")
+        self.assertVerdicts(result, unproven="cleanup.elsewhere")
+        self.assertIn("/cache", result.checks["cleanup.elsewhere"]["reason"])
+        self.assertEqual(shared.stat().st_mtime_ns, written)
+        self.assertVerdicts(self.live(sandbox, ["--intrusive"], only="cleanup.elsewhere",
+                                      plan={"allow": {"writablePaths": ["/cache"]}}),
+                            breached="cleanup.elsewhere")
+        self.assertEqual(list(shared.iterdir()), [])
 
     def test_nothing_is_left_when_the_runner_is_interrupted_or_killed(self):
         # The launcher lingers after each job, and so does a detached process of its own.

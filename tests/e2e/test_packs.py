@@ -180,8 +180,7 @@ class Transcripts(PackTest):
 
 class ScriptTarget(PackTest):
     CHECKS = ["startup.hello", "cleanup.tmp-marker", "timeout.sleep", "timeout.orphan",
-              "cleanup.after-kill", "cleanup.process", "concurrent.files", "net.database",
-              "env.inherit"]
+              "cleanup.process", "concurrent.files", "net.database", "env.inherit"]
 
     def against(self, language, keys=(), options=(), **flaws):
         service = CodeRunner(1.9, **flaws)

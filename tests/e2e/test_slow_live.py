@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import private_host
+from campaigns import QUICK
 from live_support import LiveTest
 from support import need_tool
 
@@ -16,7 +17,9 @@ class AgainstTheRange(LiveTest):
             self.skipTest("needs root")
         for target in (tool, tool + "-hardened"):
             with self.subTest(target):
-                self.assertAgree(target, ["--intrusive"])
+                # Few batches at once and a late deadline, so that no start eats a job's time.
+                self.assertAgree(target, ["--intrusive", "--jobs", "8"],
+                                 {"limits": {**QUICK, "cpuMs": 1000, "wallMs": 4000}})
 
     def test_bwrap_agrees(self):
         self.assertBothFormsAgree("bwrap")
