@@ -3,6 +3,17 @@
 #include "runner/judge/evidence.h"
 #include "runner/judge/judge.h"
 
+/* A slow sandbox may stop a whole batch at a limit that one probe alone stays under. What a probe
+ * had found by then is kept, and not tried again. */
+static bool was_cut_short(const struct launch *launch, int task)
+{
+    const struct task_output *output = output_task(&launch->output, task);
+
+    return launch->request.task_count > 1 && launch->started_ms && !launch->trouble &&
+           launch->exit_code > 128 && !output->whole && !output->fault &&
+           !output_find(output, "canary") && !output_find(output, "reached");
+}
+
 /* Returns, for each trial, the launch that holds its output. */
 static struct launch **launch_all(struct batch *batch, bool control)
 {
@@ -21,7 +32,8 @@ static struct launch **launch_all(struct batch *batch, bool control)
         launch_start(batch->session, (struct launch_request){tasks, batch->count, control}));
     for (size_t i = 0; i < batch->count; i++) {
         launches[i] = shared;
-        if (launch_had_no_child_for(shared, tasks[i].number))
+        if (launch_had_no_child_for(shared, tasks[i].number) ||
+            was_cut_short(shared, tasks[i].number))
             launches[i] = launch_wait(
                 launch_start(batch->session, (struct launch_request){&tasks[i], 1, control}));
     }

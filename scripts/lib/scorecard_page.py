@@ -14,10 +14,15 @@ OPENING = """# Scorecard
 Sandproof's checks against [the shipped targets](../docs/targets.md), from real runs. `sudo
 scripts/scorecard` remakes this page and `scorecard.json`.
 
-A plain target is the tool with its defaults, under a plan that lets a job reach nothing. Most of these
-tools leave limits, deadlines and the environment to their caller and say so, so a breach in a plain
-row is a default to change, not a vulnerability. The hardened rows are the tool together with its recipe.
-They rank no tools: the checks do not measure how hard a kernel or a hypervisor is to break.
+A plain target is the tool with its defaults, under a plan that lets a job reach nothing. Most of
+these tools leave limits, deadlines and the environment to their caller and say so: a breach in a
+plain row is a default to change, not a vulnerability. A hardened row is the tool with its recipe.
+The counts rank no tools, for the checks do not measure how hard a kernel is to break.
+"""
+METHOD = """Every run was as root. What a first run left unproven was run once more, one batch at a
+time; a breach is never run again. Limits that need cgroups were run in the emulated test guest,
+under the `emulated` plan. So were docker and podman, with `--live` and only the checks that take
+few launches, which is why their counts are smaller.
 """
 
 
@@ -28,14 +33,15 @@ def table(header: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
 
 
 def verdicts_of(column: Json) -> dict[str, str]:
-    """A later run, in the guest, answers what the first could not."""
+    """A later run answers what the first could not."""
     return {check: verdict for run in column["runs"] for check, verdict in run["verdicts"].items()}
 
 
 def failures(columns: Json) -> list[tuple[str, str, str]]:
     return [(target, check, verdict) for target in TARGETS
             if target in columns and target.endswith("-hardened")
-            for check, verdict in sorted(verdicts_of(columns[target]).items()) if verdict in FAILURES]
+            for check, verdict in sorted(verdicts_of(columns[target]).items())
+            if verdict in FAILURES]
 
 
 def note_for(notes: list[Json], target: str, check: str, verdict: str) -> str | None:
@@ -51,12 +57,10 @@ def summary(columns: Json) -> str:
     rows = []
     for target in filter(columns.__contains__, TARGETS):
         counts = Counter(verdicts_of(columns[target]).values())
-        runs = columns[target]["runs"]
-        where = "; ".join(f"{run['where']}, {run['mode']}, `{run['plan']}`"
-                          + (f" for {len(run['verdicts'])} checks" if run is not runs[0] else "")
-                          for run in runs)
-        rows.append([target, *(counts[verdict] for verdict in MARKS), columns[target]["version"], where])
-    return table(["target", *MARKS, "version", "where, mode and plan"], rows)
+        first = columns[target]["runs"][0]
+        rows.append([target, *(counts[verdict] for verdict in MARKS), columns[target]["version"],
+                     first["where"], f"`{first['plan']}`"])
+    return table(["target", *MARKS, "version", "where", "plan"], rows)
 
 
 def machines(columns: Json) -> str:
@@ -81,7 +85,7 @@ def matrix(columns: Json) -> str:
     verdicts = {target: verdicts_of(column) for target, column in columns.items()}
     tried = {check for given in verdicts.values() for check in given if given[check] != "skipped"}
     return table(["check", *tools],
-                 ([f"`{check}`", *(" ".join(MARKS[verdicts[tool + form].get(check, "skipped")]
+                 ([f"`{check}`", *(" ".join(MARKS.get(verdicts[tool + form].get(check, ""), "·")
                                             for form in ("", "-hardened")) for tool in tools)]
                   for check in sorted(tried)))
 
@@ -89,10 +93,8 @@ def matrix(columns: Json) -> str:
 def render(columns: Json, notes: list[Json]) -> str:
     legend = ", ".join(f"{mark} {verdict}" for verdict, mark in MARKS.items())
     return "\n".join([
-        OPENING, summary(columns),
-        "Every run was as root. The guest is emulated, and has the cgroups and the daemon that the host\n"
-        "may not give. Under `--live` less can be planted, so more is skipped.\n", machines(columns),
-        "## What the hardened targets fail\n", explanations(columns, notes),
-        "## Every check\n",
-        f"Each cell is the plain target, then the hardened one: {legend}.\n"
-        "Checks that every target skipped, such as those of a broker, are left out.\n", matrix(columns)])
+        OPENING, summary(columns), METHOD, machines(columns),
+        "## What the hardened targets fail\n", explanations(columns, notes), "## Every check\n",
+        f"Each cell is the plain target, then the hardened one:\n{legend}, · not run.\n"
+        "Checks that every target skipped, such as those of a broker, are left out.\n",
+        matrix(columns)])

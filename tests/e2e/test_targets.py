@@ -44,6 +44,14 @@ class TargetFiles(CampaignTest):
             self.assertRegex(result.report["target"]["version"], r"^bubblewrap \d")
         self.assertIn("--set flag=--new-session", result.checks["net.database"]["again"])
 
+    def test_probes_that_a_batchs_death_cut_short_are_run_alone(self):
+        script = """case $1 in
+            */batch) "$@" | awk '$4 == "start" || $4 == "sum" && !seen[$3]++'; exit 137;;
+            *) exec "$@";;
+        esac"""
+        self.assertVerdicts(self.campaign(["sh", "-c", script, "slow"], only="env.inherit,fd.high"),
+                            breached="env.inherit fd.high")
+
     def test_mistakes_are_refused(self):
         for target, flags, cause in (
                 ("bwrap", ["--set", "flags=x"], 'no setting "flags"; it has flag'),
