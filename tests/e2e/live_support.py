@@ -30,6 +30,7 @@ class LiveTest(PrivateHostTest):
     def assertAgree(self, target, flags=(), plan=None):
         live = self.live(None, [*DECOYS, *flags], target=target, plan=plan)
         given = live.having("held") | live.having("breached") | live.having("broken")
+        given -= {"startup.latency", "concurrent.latency"}  # they measure the machine's load too
         ranged = self.campaign(target=target, only=given, plan=plan)
         both = given - ranged.having("skipped") - ranged.having("unproven")
         self.assertLessEqual(set(OF_THE_LAUNCHER + OF_THE_HOST), both, f"\n{live}\n{ranged}")
