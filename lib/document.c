@@ -3,54 +3,6 @@
 #include "lib/io.h"
 #include "lib/text.h"
 
-#include <stdio.h>
-
-static int refuse_at(const struct document *document, size_t offset, struct problem *problem,
-                     const char *cause)
-{
-    const char *text = buffer_text(&document->text);
-    size_t line = 1;
-    size_t column = 1;
-
-    for (size_t i = 0; i < offset && i < document->text.size; i++) {
-        if (text[i] == '\n' || (text[i] == '\r' && text[i + 1] != '\n')) {
-            line++;
-            column = 1;
-        } else if ((text[i] & 0xc0) != 0x80) {
-            column++;
-        }
-    }
-    return problem_set(problem, -EINVAL, "%s:%zu:%zu: %s", document->name, line, column, cause);
-}
-
-/* Counts the values that come before `wanted` in reading order. */
-static bool count_until(const cJSON *value, const cJSON *wanted, size_t *count)
-{
-    if (value == wanted)
-        return true;
-    ++*count;
-    JSON_EACH (child, value)
-        if (count_until(child, wanted, count))
-            return true;
-    return false;
-}
-
-int document_refuse(const struct document *document, const cJSON *value, struct problem *problem,
-                    const char *format, ...)
-{
-    char cause[768];
-    va_list arguments;
-    size_t number = 0;
-
-    va_start(arguments, format);
-    vsnprintf(cause, sizeof cause, format, arguments);
-    va_end(arguments);
-    count_until(document->root, value, &number);
-    return refuse_at(
-        document, json_offset_of_value(buffer_text(&document->text), document->text.size, number),
-        problem, cause);
-}
-
 static uint32_t utf16_unit(const unsigned char *bytes, bool big_endian)
 {
     return big_endian ? (uint32_t)bytes[0] << 8 | bytes[1] : (uint32_t)bytes[1] << 8 | bytes[0];
@@ -106,8 +58,8 @@ int document_parse(struct document *document, const char *name, const void *byte
         result = json_parse(buffer_text(&parsed.text), parsed.text.size, DOCUMENT_MAX_VALUES,
                             &parsed.root, &fault);
     if (result == -EINVAL)
-        return refuse_at(&parsed, fault.offset, problem,
-                         parsed.text.size ? fault.cause : "the file is empty");
+        return document_refuse_at(&parsed, fault.offset, problem,
+                                  parsed.text.size ? fault.cause : "the file is empty");
     if (result < 0)
         return refuse_unreadable(name, result, problem);
     if (fields && document_check(&parsed, parsed.root, fields, problem) < 0)

@@ -62,3 +62,7 @@ int document_check(const struct document *document, const cJSON *object, const s
 /* Complains about one value of the document, naming its place. Returns -EINVAL. */
 int document_refuse(const struct document *document, const cJSON *value, struct problem *problem,
                     const char *format, ...) PRINTF_LIKE(4);
+
+/* The same, about a byte of its text. */
+int document_refuse_at(const struct document *document, size_t offset, struct problem *problem,
+                       const char *cause);
