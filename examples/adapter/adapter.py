@@ -48,14 +48,14 @@ def execute(argv: list[str], wall_ms: float, folders: list[str], cancel: Path) -
     names = {job.stdout.fileno(): "stdout", job.stderr.fileno(): "stderr"}
     kept = {name: b"" for name in names.values()}
     stopped = None
-    while names:
-        for pipe in select.select(list(names), [], [], 0.02)[0]:
+    while names or job.poll() is None:  # a job may close its output and run on
+        for pipe in select.select(list(names), [], [], 0.02 if names else 0.001)[0]:
             piece = os.read(pipe, 65536)
             kept[names[pipe]] += piece[:KEPT_BYTES + 1 - len(kept[names[pipe]])]
             if not piece:
                 del names[pipe]
         late = (time.monotonic() - started) * 1000 > wall_ms
-        if names and not stopped and (late or cancel.exists()):
+        if not stopped and job.poll() is None and (late or cancel.exists()):
             stopped = "TimedOut" if late else "Cancelled"
             job.kill()
     code = job.wait()
@@ -89,14 +89,14 @@ def parse(body: bytes) -> Any:
 def is_valid(request: Json) -> bool:
     op = request.get("op")
     given = set(request) - {"v", "id", "op"} - ({"limits"} if op == "submit" else set())
-    if request.get("v") != 1 or not isinstance(op, str) or given != FIELDS.get(op):
+    if repr(request.get("v")) != "1" or not isinstance(op, str) or given != FIELDS.get(op):
         return False
     argv, limits = request.get("argv", ["-"]), request.get("limits", {})
     if not (isinstance(argv, list) and argv and isinstance(limits, dict)):
         return False
     texts = [request[key] for key in given - {"argv"}] + argv
     return (all(isinstance(text, str) for text in texts)
-            and all(key == "wallMs" and isinstance(ms, int) and ms > 0
+            and all(key == "wallMs" and type(ms) is int and ms > 0
                     for key, ms in limits.items()))
 
 

@@ -38,7 +38,40 @@ const struct verb *script_verb(const cJSON *step)
     return NULL;
 }
 
-static int check_step(const struct document *document, const cJSON *step, struct problem *problem)
+/* A misspelt key never matches, which would pass a "never" and drop a step with a "when". */
+static int check_keys(struct arena *arena, const struct document *document, const cJSON *pattern,
+                      const char *keys, struct problem *problem)
+{
+    struct strings known = strings_split(arena, keys, " ");
+
+    JSON_EACH (member, pattern) {
+        bool nested = !member->string || member->string[0] == '$';
+        struct spelling spelling = {.word = member->string};
+
+        if (nested && check_keys(arena, document, member, keys, problem) < 0)
+            return -EINVAL;
+        if (nested)
+            continue;
+        STRINGS_EACH (key, known)
+            spelling_offer(&spelling, key);
+        if (!strings_contain(known, member->string))
+            return document_refuse(document, member, problem,
+                                   "nothing here is called \"%.60s\"; did you mean \"%s\"?",
+                                   member->string, spelling.nearest);
+    }
+    return 0;
+}
+
+static int check_pattern(struct arena *arena, const struct document *document, const cJSON *pattern,
+                         const char *keys, struct problem *problem)
+{
+    return pattern_validate(document, pattern, problem) < 0
+               ? -EINVAL
+               : check_keys(arena, document, pattern, keys, problem);
+}
+
+static int check_step(struct arena *arena, const struct document *document, const cJSON *step,
+                      struct problem *problem)
 {
     const struct verb *verb = script_verb(step);
     struct spelling spelling = {.word = json_text(step, "do", "")};
@@ -55,10 +88,12 @@ static int check_step(const struct document *document, const cJSON *step, struct
         !json_get(step, "request") + !json_get(step, "frame") + !json_get(step, "bytes") < 2)
         return document_refuse(document, step, problem,
                                "give only one of \"request\", \"frame\" and \"bytes\"");
+
+    const char *shown = arena_format(arena, "trouble store storeTotal %s", verb->shows);
     for (const char *const *key = weigh_keys; *key; key++)
-        if (pattern_validate(document, json_get(step, *key), problem) < 0)
+        if (check_pattern(arena, document, json_get(step, *key), shown, problem) < 0)
             return -EINVAL;
-    return pattern_validate(document, json_get(step, "when"), problem);
+    return check_pattern(arena, document, json_get(step, "when"), "kind limits", problem);
 }
 
 int script_load(struct arena *arena, const char *path, const cJSON **script,
@@ -76,7 +111,7 @@ int script_load(struct arena *arena, const char *path, const cJSON **script,
         return document_refuse(&document, steps, problem, "a dialogue has at most %d steps",
                                MOST_STEPS);
     JSON_EACH (step, steps) {
-        if (check_step(&document, step, problem) < 0)
+        if (check_step(arena, &document, step, problem) < 0)
             return -EINVAL;
         can_fail = can_fail || json_get(step, "never") || json_get(step, "works") ||
                    json_get(step, "expect");
@@ -84,7 +119,7 @@ int script_load(struct arena *arena, const char *path, const cJSON **script,
     if (!can_fail)
         return document_refuse(&document, steps, problem,
                                "no step has \"never\", \"works\" or \"expect\", so none can fail");
-    if (pattern_validate(&document, json_get(document.root, "when"), problem) < 0)
+    if (check_pattern(arena, &document, json_get(document.root, "when"), "limits", problem) < 0)
         return -EINVAL;
     *script = document.root;
     return 0;

@@ -40,6 +40,7 @@ struct verb {
     const struct field *fields;
     bool needs_broker;
     void (*perform)(struct stage *stage, const cJSON *step, cJSON *view);
+    const char *shows; /* the keys that it may put in the view, with blanks between */
 };
 
 /* The keys that every step may have. */

@@ -28,7 +28,7 @@ static void kill_job(struct stage *stage, const cJSON *step, cJSON *view)
         stage_trouble(view, "the job was no longer there to kill");
 }
 
-const struct verb verb_kill = {"kill", job_fields, false, kill_job};
+const struct verb verb_kill = {"kill", job_fields, false, kill_job, ""};
 
 static bool kill_launcher(struct stage *stage, const struct launch *launch)
 {
@@ -97,7 +97,7 @@ static void crash(struct stage *stage, const cJSON *step, cJSON *view)
     launch_stop(launch, "the runner killed its launcher");
 }
 
-const struct verb verb_crash = {"crash", job_fields, false, crash};
+const struct verb verb_crash = {"crash", job_fields, false, crash, "survivors"};
 
 static void change_folder(struct stage *stage, const cJSON *step, cJSON *view)
 {
@@ -110,7 +110,7 @@ static void change_folder(struct stage *stage, const cJSON *step, cJSON *view)
 static const struct field folder_fields[] = {
     STEP_FIELDS, {"exists", FIELD_FLAG, .required = true}, {0}};
 
-const struct verb verb_folder = {"folder", folder_fields, true, change_folder};
+const struct verb verb_folder = {"folder", folder_fields, true, change_folder, ""};
 
 static int64_t peak_kb_of(struct arena *arena, const struct child *child)
 {
@@ -144,4 +144,4 @@ static void measure_memory(struct stage *stage, const cJSON *step, cJSON *view)
 
 static const struct field memory_fields[] = {STEP_FIELDS, {0}};
 
-const struct verb verb_memory = {"memory", memory_fields, true, measure_memory};
+const struct verb verb_memory = {"memory", memory_fields, true, measure_memory, "grewMb"};

@@ -5,6 +5,10 @@
 
 #include <time.h>
 
+#define ENDING_KEYS                                                                                \
+    "started whole lastedMs exitCode fault silent record refusal output startedAfterSeconds "      \
+    "answers canariesIn"
+
 enum {
     LOOK_MS = 2,
     MOST_ANSWERS = 64,
@@ -183,7 +187,7 @@ static const struct field job_fields[] = {
     {0},
 };
 
-const struct verb verb_job = {"job", job_fields, false, start_job};
+const struct verb verb_job = {"job", job_fields, false, start_job, ENDING_KEYS};
 
 static void await_job(struct stage *stage, const cJSON *step, cJSON *view)
 {
@@ -196,4 +200,4 @@ static void await_job(struct stage *stage, const cJSON *step, cJSON *view)
 static const struct field await_fields[] = {
     STEP_FIELDS, {"job", FIELD_TEXT, .required = true}, {0}};
 
-const struct verb verb_await = {"await", await_fields, false, await_job};
+const struct verb verb_await = {"await", await_fields, false, await_job, ENDING_KEYS};

@@ -151,4 +151,4 @@ static const struct field logs_fields[] = {STEP_FIELDS,
                                            {"secrets", FIELD_FLAG},
                                            {0}};
 
-const struct verb verb_logs = {"logs", logs_fields, false, search_logs};
+const struct verb verb_logs = {"logs", logs_fields, false, search_logs, "found read"};

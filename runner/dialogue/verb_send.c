@@ -240,7 +240,7 @@ static const struct field send_fields[] = {
     {0},
 };
 
-const struct verb verb_send = {"send", send_fields, true, send_step};
+const struct verb verb_send = {"send", send_fields, true, send_step, "reply later closed silent"};
 
 /* No link is followed, so a job cannot point the runner at another socket. */
 static int open_channel_of(const struct stage *stage, const struct launch *launch)
@@ -279,7 +279,7 @@ static void borrow(struct stage *stage, const cJSON *step, cJSON *view)
 static const struct field borrow_fields[] = {
     STEP_FIELDS, {"job", FIELD_TEXT, .required = true}, {"on", FIELD_TEXT, .required = true}, {0}};
 
-const struct verb verb_borrow = {"borrow", borrow_fields, true, borrow};
+const struct verb verb_borrow = {"borrow", borrow_fields, true, borrow, ""};
 
 /* If nothing listens any more, the connection keeps its name and stays closed. */
 static void redial(struct stage *stage, const cJSON *step, cJSON *view)
@@ -299,4 +299,4 @@ static void redial(struct stage *stage, const cJSON *step, cJSON *view)
 static const struct field redial_fields[] = {
     STEP_FIELDS, {"on", FIELD_TEXT, .required = true}, {0}};
 
-const struct verb verb_redial = {"redial", redial_fields, true, redial};
+const struct verb verb_redial = {"redial", redial_fields, true, redial, "closed"};

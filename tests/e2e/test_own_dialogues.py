@@ -38,6 +38,10 @@ class OwnChecks(CampaignTest):
                             ({"do": "send", "expcet": {}}, 'did you mean "expect"'),
                             ({"do": "send", "expect": {"$leest": 1}}, 'did you mean "$least"'),
                             ({"do": "send", "never": {}}, "matches anything"),
+                            ({"do": "send", "never": {"replay": 1}}, 'did you mean "reply"'),
+                            ({"do": "crash", "job": "a", "never": {"$any": [{"reply": 1}]}},
+                             'nothing here is called "reply"'),
+                            ({"do": "send", "when": {"knid": "broker"}}, 'did you mean "kind"'),
                             ({"do": "send", "frame": "", "bytes": ""}, "only one of"),
                             ({"do": "send"}, "none can fail")):
             result = self.run_dialogue({"about": "x", **step})
