@@ -1,5 +1,7 @@
 #include "runner/report/diff.h"
 
+#define LEFT_OUT "--only left it out"
+
 const char *const change_names[CHANGE_COUNT] = {"worse", "unclear", "better", "changed"};
 
 enum change diff_change_of(const cJSON *item)
@@ -35,9 +37,32 @@ static enum change classify(const cJSON *before, const cJSON *after)
     return unclear ? CHANGE_UNCLEAR : is == VERDICT_HELD ? CHANGE_BETTER : CHANGE_NEUTRAL;
 }
 
-static void add_change(cJSON *changes, const cJSON *before, const cJSON *after)
+static bool lists(const cJSON *texts, const char *wanted)
 {
-    enum change change = classify(before, after);
+    JSON_EACH (text, texts)
+        if (cJSON_IsString(text) && same_text(text->valuestring, wanted))
+            return true;
+    return false;
+}
+
+/* A fuzz finding has no entry once it is gone, and a harness none while it has findings. */
+static bool was_fuzzed_again(const cJSON *report, const cJSON *before)
+{
+    return lists(json_get(report, "fuzzed"), json_text(before, "run", report_id(before)));
+}
+
+static const char *why_absent(const cJSON *report, const cJSON *before)
+{
+    return lists(json_get(report, "notSelected"), report_id(before)) ? LEFT_OUT
+                                                                     : "the check was not run";
+}
+
+static void add_change(cJSON *changes, const cJSON *report, const cJSON *before, const cJSON *after)
+{
+    bool replaced = !after && was_fuzzed_again(report, before);
+    enum change change = !replaced                 ? classify(before, after)
+                         : json_get(before, "run") ? CHANGE_BETTER
+                                                   : CHANGE_COUNT;
 
     if (change == CHANGE_COUNT)
         return;
@@ -49,7 +74,9 @@ static void add_change(cJSON *changes, const cJSON *before, const cJSON *after)
                             before ? verdict_names[report_verdict(before)] : "absent");
     cJSON_AddStringToObject(item, "after", after ? verdict_names[report_verdict(after)] : "absent");
     cJSON_AddStringToObject(item, "reason",
-                            after ? json_text(after, "reason", "") : "the check was not run");
+                            after      ? json_text(after, "reason", "")
+                            : replaced ? "it was not found again"
+                                       : why_absent(report, before));
     cJSON_AddItemToArray(changes, item);
 }
 
@@ -91,7 +118,7 @@ void diff_apply(struct arena *arena, const cJSON *baseline, cJSON *report)
             bsearch(&id, shared.items, shared.count, sizeof *shared.items, compare_texts);
 
         if (!in_other_shard)
-            add_change(changes, order <= 0 ? before : NULL, order >= 0 ? after : NULL);
+            add_change(changes, report, order <= 0 ? before : NULL, order >= 0 ? after : NULL);
         before = before && order <= 0 ? before->next : before;
         after = after && order >= 0 ? after->next : after;
     }
@@ -127,14 +154,27 @@ enum exit_status diff_status(const cJSON *report)
     return diff_doubt(report) ? STATUS_UNPROVEN : STATUS_HELD;
 }
 
+static const char *describe_left_out(struct arena *arena, const cJSON *report)
+{
+    size_t count = 0;
+
+    JSON_EACH (item, diff_changes(report))
+        count += same_text(json_text(item, "reason", ""), LEFT_OUT);
+    return count ? arena_format(arena,
+                                " --only left out %zu of the baseline's checks, which counts as "
+                                "worse; use a baseline that was made with the same --only.",
+                                count)
+                 : "";
+}
+
 const char *diff_summary(struct arena *arena, const cJSON *report)
 {
     const cJSON *baseline = json_get(report, "baseline");
     const char *doubt = diff_doubt(report);
 
-    return arena_format(arena, "%zu worse and %zu better than the baseline.%s%s%s%s",
+    return arena_format(arena, "%zu worse and %zu better than the baseline.%s%s%s%s%s",
                         diff_count(report, CHANGE_WORSE), diff_count(report, CHANGE_BETTER),
-                        doubt ? " " : "", doubt ? doubt : "",
+                        describe_left_out(arena, report), doubt ? " " : "", doubt ? doubt : "",
                         json_flag(baseline, "planChanged", false) ? " The plan changed." : "",
                         json_flag(baseline, "targetChanged", false) ? " The target changed." : "");
 }

@@ -42,6 +42,7 @@ static void add_finding(struct arena *arena, cJSON *checks, const char *run_id, 
         cJSON_AddStringToObject(cJSON_AddObjectToObject(entry, "waiver"), "reason",
                                 "it is in the baseline");
     cJSON_AddStringToObject(entry, "finding", json_text(finding, "title", "An input made it fail"));
+    cJSON_AddStringToObject(entry, "run", run_id);
     cJSON_AddStringToObject(entry, "severity", "high");
     cJSON_AddStringToObject(entry, "fix",
                             "Replay the input, fix the fault, and keep the input as a regression.");
@@ -51,7 +52,7 @@ static void add_finding(struct arena *arena, cJSON *checks, const char *run_id, 
     add_lines(arena, entry, "dialogue: ", json_get(finding, "dialogue"));
 }
 
-static void add_run(struct arena *arena, cJSON *checks, const cJSON *run)
+static void add_run(struct arena *arena, cJSON *checks, cJSON *fuzzed, const cJSON *run)
 {
     const char *harness = json_text(run, "harness", "?");
     const char *engine = json_text(run, "engine", "?");
@@ -62,9 +63,12 @@ static void add_run(struct arena *arena, cJSON *checks, const cJSON *run)
 
     JSON_EACH (finding, json_get(run, "findings"))
         add_finding(arena, checks, id, title, finding);
-    if (error || execs <= 0)
+    if (error || execs <= 0) {
         add_entry(checks, id, title, VERDICT_UNPROVEN, error ? error : "no input was run");
-    else if (!json_first(json_get(run, "findings")))
+        return;
+    }
+    cJSON_AddItemToArray(fuzzed, cJSON_CreateString(id));
+    if (!json_first(json_get(run, "findings")))
         add_entry(checks, id, title, VERDICT_HELD,
                   arena_format(arena, "%" PRId64 " inputs reached %" PRId64 " edges", execs,
                                json_integer(run, "edges", 0)));
@@ -107,9 +111,10 @@ cJSON *report_from_fuzz(struct arena *arena, const cJSON *campaign)
 
     cJSON *runs = cJSON_AddArrayToObject(report, "fuzz");
     cJSON *checks = cJSON_AddArrayToObject(report, "checks");
+    cJSON *fuzzed = cJSON_AddArrayToObject(report, "fuzzed"); /* the runs that tested something */
     JSON_EACH (run, json_get(campaign, "runs")) {
         cJSON_AddItemToArray(runs, cJSON_Duplicate(run, true));
-        add_run(arena, checks, run);
+        add_run(arena, checks, fuzzed, run);
     }
     add_errors(arena, checks, campaign);
     report_make_printable(report);

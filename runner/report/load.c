@@ -60,6 +60,7 @@ static int read_report(struct arena *arena, struct document *document, cJSON **r
     arena_own(arena, root);
     if (!fuzz) {
         cJSON_DeleteItemFromObjectCaseSensitive(root, "fuzz");
+        cJSON_DeleteItemFromObjectCaseSensitive(root, "fuzzed");
         report_sort(arena, checks, "id");
     }
     *report = fuzz ? report_from_fuzz(arena, root) : root;

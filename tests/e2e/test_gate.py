@@ -56,6 +56,23 @@ class Gate(SavedReportTest):
         self.assertEqual([change["id"] for change in again.report["baseline"]["changes"]],
                          ["env.inherit"])
 
+    def test_what_only_leaves_out_is_worse_and_the_reason_is_given(self):
+        whole = self.campaign(CLEAN, only="env.inherit,fd.high")
+        part = self.campaign(CLEAN, only="env.inherit", flags=["--baseline", whole.out])
+        self.assertEqual(part.status, 1)
+        self.assertIn("--only left out 1 of the baseline's checks", part.stdout)
+
+    def test_a_fuzz_finding_is_gone_only_if_its_harness_ran(self):
+        def fuzzed(*causes, execs=5):
+            findings = [{"cause": cause} for cause in causes]
+            return {"format": 1, "runs": [{"harness": "other", "execs": 5},
+                                          {"harness": "frame", "execs": execs, "findings": findings}]}
+
+        for old, new, status in ((fuzzed("a"), fuzzed(), 0), (fuzzed("a", "b"), fuzzed("b"), 0),
+                                 (fuzzed(), fuzzed("a"), 1), (fuzzed("a"), fuzzed("b"), 1),
+                                 (fuzzed("a"), fuzzed(execs=0), 1)):
+            self.assertEqual(self.diff(old, new).returncode, status, (old, new))
+
     def test_a_missing_baseline_stops_the_run(self):
         result = self.campaign(CLEAN, only="env.inherit", flags=["--baseline", "none.json"])
         self.assertEqual((result.status, result.checks), (2, {}))
