@@ -182,6 +182,11 @@ void secrets_find(struct arena *arena, struct secrets *secrets, struct strings w
     find_in_words(arena, secrets, words, 0);
 }
 
+static bool is_cut(const char *rest)
+{
+    return !*rest || starts_with(rest, "...");
+}
+
 /* The longest secret that starts here: how many bytes it takes, and how many of them stay. */
 static size_t match(const struct secrets *secrets, const char *at, size_t *lead)
 {
@@ -193,9 +198,9 @@ static size_t match(const struct secrets *secrets, const char *at, size_t *lead)
 
         while (same < secret->size && at[same] == secret->text[same])
             same++;
-        if (same > longest &&
-            (same == secret->size ||
-             (!secret->lead && (same >= SHORTEST_PART || (same >= SHORTEST_CUT && !at[same]))))) {
+        if (same > longest && (same == secret->size ||
+                               (!secret->lead && (same >= SHORTEST_PART ||
+                                                  (same >= SHORTEST_CUT && is_cut(at + same)))))) {
             longest = same;
             *lead = secret->lead;
         }

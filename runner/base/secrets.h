@@ -23,6 +23,9 @@ void secrets_add(struct arena *arena, struct secrets *secrets, const char *lead,
 /* Adds what looks like a credential in a command, also inside a word that is a shell script. */
 void secrets_find(struct arena *arena, struct secrets *secrets, struct strings words);
 
+/* Adds what looks like one in a plan or a target, and the values of the variables that it names. */
+void secrets_find_json(struct arena *arena, struct secrets *secrets, const cJSON *value);
+
 /* Each returns what it was given if there is nothing to mask. */
 const char *secrets_mask(struct arena *arena, const struct secrets *secrets, const char *text);
 struct strings secrets_mask_words(struct arena *arena, const struct secrets *secrets,

@@ -4,8 +4,6 @@
 #include "lib/clock.h"
 #include "runner/report/waivers.h"
 
-#include <sys/utsname.h>
-
 enum {
     ALL_EVIDENCE_BYTES = 1 << 20, /* in one report, so that it can always be read again */
     LEAST_EVIDENCE_BYTES = 300,
@@ -181,18 +179,6 @@ void campaign_add_verdict(struct campaign *campaign, size_t member, enum verdict
     campaign_add_result(campaign, member, result, NULL);
 }
 
-static void describe_host(const struct campaign *campaign, cJSON *host)
-{
-    struct utsname names = {0};
-
-    uname(&names);
-    cJSON_AddStringToObject(host, "name", names.nodename);
-    cJSON_AddStringToObject(host, "kernel", names.release);
-    cJSON_AddStringToObject(host, "architecture", names.machine);
-    cJSON_AddNumberToObject(host, "cores", (double)campaign->cores);
-    cJSON_AddNumberToObject(host, "uid", geteuid());
-}
-
 /* Of the values, so that line endings and encoding do not matter. Secrets are masked by now, so
  * the digest neither gives one away nor changes with it. */
 static void add_digest(cJSON *object, const cJSON *value)
@@ -215,11 +201,13 @@ static void add_file(const struct campaign *campaign, cJSON *object, const char 
         cJSON_AddStringToObject(object, "file", path + strlen(here) + 1);
 }
 
+/* Of a file that the user wrote. Only what waivers are matched by is spared. */
 static cJSON *masked_copy(const struct campaign *campaign, const cJSON *value)
 {
+    static const char *const spared[] = {"check", "until", NULL};
     cJSON *copy = value ? cJSON_Duplicate(value, true) : cJSON_CreateObject();
 
-    secrets_mask_json(&campaign->secrets, copy, never_masked);
+    secrets_mask_json(&campaign->secrets, copy, spared);
     return copy;
 }
 
@@ -227,7 +215,8 @@ static void describe_plan(const struct campaign *campaign, cJSON *plan)
 {
     cJSON *content = masked_copy(campaign, campaign->plan.document.root);
 
-    cJSON_AddStringToObject(plan, "name", campaign->plan.name);
+    cJSON_AddStringToObject(plan, "name",
+                            secrets_mask(campaign->arena, &campaign->secrets, campaign->plan.name));
     cJSON_AddBoolToObject(plan, "written", campaign->plan_given);
     add_file(campaign, plan, campaign->plan.document.name);
     add_digest(plan, content);
@@ -298,7 +287,7 @@ cJSON *campaign_report(struct campaign *campaign, int64_t started_epoch_ms)
     cJSON_AddNumberToObject(report, "repeat", (double)campaign->repeat);
     cJSON_AddNumberToObject(report, "seed", (double)campaign->seed);
     cJSON_AddBoolToObject(report, "interrupted", campaign->interrupted);
-    describe_host(campaign, cJSON_AddObjectToObject(report, "host"));
+    report_add_host(report, campaign->cores);
     describe_plan(campaign, cJSON_AddObjectToObject(report, "plan"));
     describe_target(campaign, cJSON_AddObjectToObject(report, "target"));
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "runner/base/path.h"
+#include "runner/base/secrets.h"
 #include "runner/base/status.h"
 
 enum fuzz_engine {
@@ -66,6 +67,7 @@ struct fuzz_campaign {
     struct arena *arena;
     struct installation installation;
     const char *subject;
+    struct secrets secrets; /* that the target is given */
     struct fuzz_harness *harnesses;
     size_t harness_count;
     bool engines[FUZZ_ENGINE_COUNT];

@@ -189,6 +189,7 @@ int fuzz_add_target(struct fuzz_campaign *campaign, const char *name, struct pro
     strings_add(arena, &harness->selector, name);
     strings_add(arena, &harness->seeds,
                 path_from(arena, campaign->installation.share, "fuzz/dialogue/seeds"));
-    campaign->subject = target.name;
+    secrets_find_json(arena, &campaign->secrets, target.document.root);
+    campaign->subject = secrets_mask(arena, &campaign->secrets, target.name);
     return 0;
 }

@@ -5,7 +5,8 @@
 #include "runner/report/console.h"
 #include "runner/report/report.h"
 
-#include <sys/utsname.h>
+/* What a baseline is matched by. */
+static const char *const never_masked[] = {"harness", "engine", "cause", NULL};
 
 int fuzz_load_baseline(struct fuzz_campaign *campaign, const char *path, struct problem *problem)
 {
@@ -69,17 +70,6 @@ static cJSON *describe_run(const struct fuzz_run *run)
     return entry;
 }
 
-static void describe_host(const struct fuzz_campaign *campaign, cJSON *host)
-{
-    struct utsname names = {0};
-
-    uname(&names);
-    cJSON_AddStringToObject(host, "name", names.nodename);
-    cJSON_AddStringToObject(host, "kernel", names.release);
-    cJSON_AddStringToObject(host, "architecture", names.machine);
-    cJSON_AddNumberToObject(host, "cores", (double)campaign->jobs);
-}
-
 cJSON *fuzz_summarise(struct fuzz_campaign *campaign)
 {
     struct arena *arena = campaign->arena;
@@ -106,11 +96,12 @@ cJSON *fuzz_summarise(struct fuzz_campaign *campaign)
     cJSON_AddNumberToObject(summary, "seconds", (double)campaign->seconds);
     cJSON_AddNumberToObject(summary, "seed", (double)campaign->seed);
     cJSON_AddBoolToObject(summary, "interrupted", campaign->interrupted);
-    describe_host(campaign, cJSON_AddObjectToObject(summary, "host"));
+    report_add_host(summary, campaign->jobs);
     cJSON_AddStringToObject(cJSON_AddObjectToObject(summary, "target"), "name", campaign->subject);
     cJSON_AddItemToObject(summary, "notes", strings_to_json(campaign->notes));
     cJSON_AddItemToObject(summary, "errors", strings_to_json(errors));
     cJSON_AddItemToObject(summary, "runs", runs);
+    secrets_mask_json(&campaign->secrets, summary, never_masked);
     report_make_printable(summary);
     return summary;
 }

@@ -281,6 +281,9 @@ enum exit_status fuzz_replay(struct fuzz_campaign *campaign, const char *input,
     for (enum fuzz_engine engine = 0; engine < FUZZ_ENGINE_COUNT && !replay.title; engine++)
         if (harness->programs[engine] && campaign->engines[engine])
             replay = replay_file(campaign->arena, harness, engine, input, true);
+    replay.output = secrets_mask(campaign->arena, &campaign->secrets, replay.output);
+    if (replay.title)
+        replay.title = secrets_mask(campaign->arena, &campaign->secrets, replay.title);
     if (!replay.ran) {
         problem_set(problem, -ECANCELED, "%s did not run: %s", harness->name, replay.output);
         return STATUS_UNPROVEN;

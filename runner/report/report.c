@@ -4,6 +4,7 @@
 #include "lib/text.h"
 
 #include <inttypes.h>
+#include <sys/utsname.h>
 
 const enum verdict report_worst_first[VERDICT_COUNT] = {VERDICT_BREACHED, VERDICT_BROKEN,
                                                         VERDICT_UNPROVEN, VERDICT_WAIVED,
@@ -87,6 +88,19 @@ static void add_fact(struct arena *arena, struct strings *facts, const char *lab
         return;
     strings_add(arena, facts, label);
     strings_add(arena, facts, value);
+}
+
+void report_add_host(cJSON *report, int64_t cores)
+{
+    cJSON *host = cJSON_AddObjectToObject(report, "host");
+    struct utsname names = {0};
+
+    uname(&names);
+    cJSON_AddStringToObject(host, "name", names.nodename);
+    cJSON_AddStringToObject(host, "kernel", names.release);
+    cJSON_AddStringToObject(host, "architecture", names.machine);
+    cJSON_AddNumberToObject(host, "cores", (double)cores);
+    cJSON_AddNumberToObject(host, "uid", geteuid());
 }
 
 static const char *describe_host(struct arena *arena, const cJSON *host)

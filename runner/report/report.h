@@ -65,6 +65,9 @@ const char *report_headline(struct arena *arena, const cJSON *report);
 /* What went wrong if something did, and otherwise what must be true. */
 const char *report_summary(const cJSON *entry);
 
+/* Describes this machine under "host". */
+void report_add_host(cJSON *report, int64_t cores);
+
 /* What produced the report: labels and values in turn. */
 struct strings report_facts(struct arena *arena, const cJSON *report);
 

@@ -128,3 +128,22 @@ class Secrets(CampaignTest):
     def test_a_secret_cannot_change_a_verdict(self):
         result = self.campaign(["env", "TOKEN=breached", "SECRET=inherit"], only="env.inherit")
         self.assertVerdicts(result, breached="env.inherit")
+
+    def test_credentials_in_the_plan_are_masked_under_any_key(self):
+        role = [{"command": ["curl", "-H", "Authorization: Bearer zq1zq1"], "must": "succeed"},
+                {"command": ["env", "API_TOKEN=zq2zq2"], "must": "be-refused"}]
+        self.assertMasked(self.campaign(["env"], only="env.inherit", plan={"role": role}), "zq")
+
+    def test_a_secret_that_was_cut_short_is_masked(self):
+        target = {"command": ["sh", "-c", 'printf "%.9s..." "$KEPT" >&2'], "keepEnv": ["KEPT"]}
+        self.assertMasked(self.campaign(target=target, only="env.inherit",
+                                        env={"KEPT": "zq-kept-for-the-target"}), "zq")
+
+    def test_a_fuzz_campaign_masks_them_too(self):
+        target = self.write("target.json", {
+            "format": 1, "kind": "broker", "env": {"SERVICE_SECRET": "zq-from-file"},
+            "command": ["sh", "-c", 'echo "refused $SERVICE_SECRET" >&2', "{socket}", "{config}"]})
+        out = self.scratch / "fuzzed"
+        process = self.sandproof("fuzz", "--target", target, "--seconds", "2", "--out", out)
+        self.assertIn("refused ***", (out / "fuzz.json").read_text())
+        self.assertNotIn("zq", process.stdout + process.stderr + str(contents(out)))
