@@ -29,7 +29,7 @@ void secrets_find_json(struct arena *arena, struct secrets *secrets, const cJSON
     STRINGS_EACH (word, words) {
         if (same_text(key, "keepEnv"))
             add_variable(arena, secrets, word);
-        else if (*key)
+        else if (secrets_suspect(key))
             find_in_setting(arena, secrets, key, word);
     }
     if (*key && cJSON_IsString(value)) {
