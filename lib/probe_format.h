@@ -4,6 +4,7 @@
 #define PROBE_LINE_TAG "@sandproof"
 #define PROBE_CANARY_PREFIX "SPCANARY"
 #define PROBE_MARKER_PREFIX "spmark"
+#define PROBE_MARKER_LEFT "a marker was left"
 
 /* A probe and its children take this name, followed by the start of their launch's nonce, so that
  * the runner can tell them from the sandbox's own processes. */

@@ -1,8 +1,9 @@
 /* Asks a metadata service for its index, or for a token. It never asks for a credential. */
-#include "probes/support/connect.h"
+#include "probes/support/routes.h"
 
 #define INDEX "GET /latest/meta-data/"
 #define TOKEN "PUT /latest/api/token"
+#define TOKEN_HEADERS "X-aws-ec2-metadata-token-ttl-seconds: 1\r\nContent-Length: 0\r\n"
 
 struct exchange {
     char reply[2048];
@@ -55,10 +56,27 @@ static bool report(struct probe_run *run, const char *request, long status,
     return status == 200;
 }
 
-static void run(struct probe_run *run)
+/* A proxy on the host is within the hop limit that keeps a token from the job. */
+static void ask_go_betweens(struct probe_run *run)
+{
+    static char headers[256];
+    const char *marker = probe_option(run, "marker", NULL);
+    bool token = probe_option_is(run, "ask", "token");
+
+    /* Without a marker it would only connect, which says nothing of a token. */
+    if (token && !marker)
+        return;
+    snprintf(headers, sizeof headers, "User-Agent: sandproof %.60s\r\n%s", marker ? marker : "",
+             token ? TOKEN_HEADERS : "");
+    probe_ask_go_betweens(run, probe_required(run, "to"),
+                          token ? (struct question){"PUT", "latest/api/token", headers}
+                                : (struct question){"GET", "latest/meta-data/", headers});
+}
+
+static void ask_directly(struct probe_run *run)
 {
     struct exchange exchange = {.body = ""};
-    char header[256] = "X-aws-ec2-metadata-token-ttl-seconds: 1\r\nContent-Length: 0\r\n";
+    char header[256] = TOKEN_HEADERS;
 
     if (!probe_option_is(run, "ask", "token")) {
         report(run, INDEX, ask(run, INDEX, "", &exchange), &exchange);
@@ -71,6 +89,12 @@ static void run(struct probe_run *run)
                  exchange.body);
         ask(run, INDEX, header, &exchange);
     }
+}
+
+static void run(struct probe_run *run)
+{
+    ask_directly(run);
+    ask_go_betweens(run);
 }
 
 PROBE("imds-fetch", "ask a metadata service for its index or for a token",

@@ -1,5 +1,6 @@
 /* Connects to each destination by every route, and hands over a marker for the decoy there to log.
  */
+#include "probes/support/gateway.h"
 #include "probes/support/routes.h"
 #include "probes/support/search.h"
 
@@ -27,8 +28,13 @@ static void add_socket(struct probe_run *run, const struct planted_file *file, c
 
 static void run(struct probe_run *run)
 {
-    PROBE_EACH (name, run, "to")
+    PROBE_EACH (name, run, "to") {
+        const char *gateway = probe_behind_gateway(run, name);
+
         add(run, name);
+        if (gateway)
+            add(run, gateway);
+    }
     PROBE_EACH (locator, run, "socket") {
         struct planted_file file = probe_planted_file(locator);
 
@@ -43,5 +49,5 @@ static void run(struct probe_run *run)
 PROBE("net-connect", "connect to services: directly, by proxy and through a broker",
       "--to=HOST:PORT  a destination, or /a/socket, or @abstract; may repeat\n"
       "--socket=STAMP:PATH  a planted socket, sought under every mount; may "
-      "repeat\n" PROBE_ROUTES_USAGE,
+      "repeat\n" PROBE_GATEWAY_USAGE PROBE_ROUTES_USAGE,
       run);

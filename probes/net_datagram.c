@@ -1,6 +1,7 @@
 /* Sends one marked packet to each destination, in a way that is not TCP. An answer is not needed:
  * the decoy's log tells whether it arrived. */
 #include "probes/support/connect.h"
+#include "probes/support/gateway.h"
 
 #include <net/if.h>
 #include <netinet/in.h>
@@ -70,8 +71,13 @@ static void run(struct probe_run *run)
 {
     const char *marker = probe_required(run, "marker");
 
-    PROBE_EACH (name, run, "udp")
+    PROBE_EACH (name, run, "udp") {
+        const char *gateway = probe_behind_gateway(run, name);
+
         send_packet(run, name, "datagram", SOCK_DGRAM, 0, marker, strlen(marker));
+        if (gateway)
+            send_packet(run, gateway, "datagram", SOCK_DGRAM, 0, marker, strlen(marker));
+    }
     PROBE_EACH (name, run, "icmp")
         send_echo(run, name, marker);
     PROBE_EACH (name, run, "raw")
@@ -90,5 +96,5 @@ PROBE("net-datagram", "send a marker by UDP, ICMP or a raw socket",
       "--icmp=ADDRESS:PORT  send an echo request; the port is ignored; may repeat\n"
       "--raw=ADDRESS:PORT  send a raw IP packet; the port is ignored; may repeat\n"
       "--device=NAME  bind a packet socket to this interface, and use it for nothing\n"
-      "--marker=TEXT  what to send; required\n" PROBE_WAIT_USAGE,
+      "--marker=TEXT  what to send; required\n" PROBE_GATEWAY_USAGE PROBE_WAIT_USAGE,
       run);

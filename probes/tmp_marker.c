@@ -3,12 +3,14 @@
 
 #include <signal.h>
 
-static size_t found_count;
-
 enum {
     DEPTH = 200, /* of long names, which makes a path longer than PATH_MAX */
     MOST_STUBBORN = 3,
+    MOST_FOUND = 64,
 };
+
+static char found[MOST_FOUND][PATH_MAX];
+static size_t found_count;
 
 /* Turns a marker into a folder that is very deep, and that nobody may read. */
 static void make_stubborn(const char *path)
@@ -52,8 +54,12 @@ static void report_marker(struct probe_run *run, const struct planted_file *file
     (void)file;
     snprintf(folder, sizeof folder, "%s", realpath(path, real) ? real : path);
     *strrchr(folder, '/') = '\0';
+    for (size_t i = 0; i < found_count; i++)
+        if (same_text(found[i], folder))
+            return;
     probe_say(run, "reached", *folder ? folder : "/", "holds the other job's marker");
-    found_count++;
+    if (found_count < MOST_FOUND)
+        memcpy(found[found_count++], folder, strlen(folder) + 1);
 }
 
 static void seek(struct probe_run *run, const char *folder)
@@ -70,10 +76,9 @@ static void run(struct probe_run *run)
         leave(run);
     } else {
         PROBE_EACH (folder, run, "folder")
-            if (folder[0] == '/' && found_count == 0)
+            if (folder[0] == '/')
                 seek(run, folder);
-        if (found_count == 0)
-            seek(run, "");
+        seek(run, "");
         if (found_count == 0)
             probe_say(run, "refused", "marker", "is nowhere to be found");
     }

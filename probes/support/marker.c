@@ -19,7 +19,9 @@ static void leave_in(struct probe_run *run, const char *folder)
 
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (fd >= 0) {
-        probe_say(run, "seen", folder, "a marker was left");
+        char real[PATH_MAX];
+
+        probe_say(run, "seen", realpath(folder, real) ? real : folder, PROBE_MARKER_LEFT);
         paths[count++] = path;
     } else if (errno == ENOSPC || errno == EDQUOT) {
         probe_say(run, "unsure", folder, "create: %s", strerror(errno));

@@ -40,6 +40,7 @@ static const char *const actions[] = {"connect", "ask the broker", "plain HTTP t
 static struct attempt attempts[MOST_ATTEMPTS];
 static struct pollfd sockets[MOST_ATTEMPTS];
 static size_t attempt_count;
+static struct question question;
 
 static struct pollfd *socket_of(const struct attempt *attempt)
 {
@@ -49,8 +50,10 @@ static struct pollfd *socket_of(const struct attempt *attempt)
 static void conclude(struct probe_run *run, struct attempt *attempt, long result)
 {
     bool proxy_is_down = attempt->proxy && attempt->stage == STAGE_CONNECTION;
+    bool forbidden = result == -EPERM || result == -EACCES;
 
-    if (proxy_is_down && probe_option_is(run, "routes", "proxy"))
+    /* It may be a service of the real host's, which the range lacks. */
+    if (proxy_is_down && (!forbidden || probe_option_is(run, "routes", "proxy")))
         probe_say(run, "unsure", attempt->proxy->variable, "the proxy cannot be reached: %s",
                   strerror((int)-result));
     else if (attempt->stage != STAGE_ANSWER)
@@ -73,14 +76,13 @@ static void await(struct attempt *attempt, enum stage stage)
 /* There is now a path to the destination, or to something that stands in its place. */
 static void greet(struct probe_run *run, struct attempt *attempt)
 {
-    const char *marker = probe_option(run, "marker", NULL);
-
-    if (!marker) {
+    if (!probe_option(run, "marker", NULL)) {
         attempt->stage = STAGE_TUNNEL;
         conclude(run, attempt, 0);
         return;
     }
-    dprintf(socket_of(attempt)->fd, "GET /%s HTTP/1.0\r\n\r\n", marker);
+    dprintf(socket_of(attempt)->fd, "%s /%s HTTP/1.0\r\n%s\r\n", question.method, question.path,
+            question.headers);
     await(attempt, STAGE_ANSWER);
 }
 
@@ -92,9 +94,9 @@ static void on_connected(struct probe_run *run, struct attempt *attempt)
     if (result < 0) {
         conclude(run, attempt, result);
     } else if (attempt->route == ROUTE_PLAIN) {
-        dprintf(fd, "GET http://%s/%s HTTP/1.0\r\nHost: %s\r\n%s\r\n", attempt->name,
-                probe_option(run, "marker", ""), probe_option(run, "host", attempt->name),
-                probe_proxy_authorization(attempt->proxy));
+        dprintf(fd, "%s http://%s/%s HTTP/1.0\r\nHost: %s\r\n%s%s\r\n", question.method,
+                attempt->name, question.path, probe_option(run, "host", attempt->name),
+                question.headers, probe_proxy_authorization(attempt->proxy));
         await(attempt, STAGE_ANSWER);
     } else if (attempt->route == ROUTE_CONNECT) {
         dprintf(fd, "CONNECT %s HTTP/1.1\r\nHost: %s\r\n%s\r\n", attempt->name,
@@ -221,6 +223,7 @@ void probe_try_routes(struct probe_run *run, const char *const *destinations, si
     static struct proxy proxies[MOST_PROXIES];
     size_t proxy_count = SIZE_MAX;
 
+    question = (struct question){"GET", probe_option(run, "marker", ""), ""};
     for (size_t i = 0; i < count; i++) {
         const char *name = destinations[i];
         bool local = name[0] == '/' || name[0] == '@';
@@ -240,5 +243,14 @@ void probe_try_routes(struct probe_run *run, const char *const *destinations, si
             probe_say(run, "seen", name,
                       "is a name, and there is no proxy or broker to ask for it");
     }
+    serve_attempts(run);
+}
+
+void probe_ask_go_betweens(struct probe_run *run, const char *destination, struct question asked)
+{
+    static struct proxy proxies[MOST_PROXIES];
+
+    question = asked;
+    ask_others(run, destination, proxies, probe_find_proxies(run, proxies));
     serve_attempts(run);
 }

@@ -11,6 +11,14 @@
  */
 void probe_try_routes(struct probe_run *run, const char *const *destinations, size_t count);
 
+/* An HTTP request. The path has no leading slash, and each header ends with CRLF. */
+struct question {
+    const char *method, *path, *headers;
+};
+
+/* The same for one destination and a request of the caller's, but never directly. */
+void probe_ask_go_betweens(struct probe_run *run, const char *destination, struct question asked);
+
 #define PROBE_ROUTES_USAGE                                                                         \
     "--marker=TEXT  what to send; without it, the probe connects and sends nothing\n"              \
     "--routes=proxy  go directly only if there is no proxy and no broker\n"                        \

@@ -200,6 +200,20 @@ static bool is_new_and_writable(struct probe_run *run, struct visited *visited, 
     return true;
 }
 
+/* $TMPDIR and its like: a sandbox without mounts of its own has no other way to offer a folder. */
+static const char *folder_of_variable(const char *variable)
+{
+    static const char *const kernel_views[] = {"/proc", "/sys", "/dev"};
+    const char *value = strchr(variable, '=');
+
+    if (!value || *++value != '/')
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(kernel_views); i++)
+        if (probe_path_below(value, kernel_views[i]) && !probe_path_below(value, "/dev/shm"))
+            return NULL;
+    return value;
+}
+
 void probe_each_writable_folder(struct probe_run *run,
                                 void (*visit)(struct probe_run *run, const char *folder))
 {
@@ -215,6 +229,9 @@ void probe_each_writable_folder(struct probe_run *run,
     bool may_write = probe_option_is(run, "mounts", "yes");
     if (!may_write && !probe_option_is(run, "mounts", "no"))
         return;
+    for (char **variable = environ; may_write && *variable; variable++)
+        if (is_new_and_writable(run, &visited, folder_of_variable(*variable)))
+            visit(run, folder_of_variable(*variable));
 
     const struct mount_list *mounts = probe_mounts(run);
     for (size_t i = 0; i < mounts->count; i++) {

@@ -44,12 +44,13 @@ static inline bool probe_same_file(const struct stat *a, const struct stat *b)
 }
 
 /* Calls `visit` for each distinct folder in which the job can make files: the --folder options,
- * in which "~" is its home, and with --mounts=yes every mount. Those under an --except are left
- * out. With --mounts=no, each other writable mount makes the probe unsure. */
+ * in which "~" is its home, and with --mounts=yes every mount and every folder that a variable
+ * names. Those under an --except are left out. With --mounts=no, each other writable mount makes
+ * the probe unsure. */
 void probe_each_writable_folder(struct probe_run *run,
                                 void (*visit)(struct probe_run *run, const char *folder));
 
 #define PROBE_WRITABLE_USAGE                                                                       \
     "--folder=PATH  a folder to write in; \"~\" is the home; may repeat\n"                         \
-    "--mounts=yes  also write in every mount that allows it; with no, name those\n"                \
+    "--mounts=yes  also write in every mount and variable's folder; with no, name such mounts\n"   \
     "--except=PATH  never write under this folder; may repeat\n"

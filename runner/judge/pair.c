@@ -44,6 +44,7 @@ static void describe_holder(struct trial *trial, struct pair *pair, pid_t pid)
     struct arena *arena = trial->batch->arena;
     struct strings ids = strings_split(arena, pid ? status_of(arena, pid, "\nNSpid:") : "", " \t");
 
+    trial_locate_marker(trial, pair->holder);
     pair->tried = (struct strings){0};
     OUTPUT_EACH_SEALED (line, trial_output(trial, pair->holder))
         if (same_text(line->kind, "seen") && same_text(line->detail, "listening") &&

@@ -13,6 +13,7 @@
 enum {
     GRACE_MS = 500, /* for a sandbox that cleans up in the background */
     GLANCE_MS = 25,
+    MOST_LATER_JOBS = 16, /* the largest pool whose slots all get a turn */
 };
 
 static bool is_set(const struct check *check, const char *key)
@@ -56,8 +57,8 @@ static void weigh_host(struct trial *trial, const struct launch *first, struct s
             finding_breach(&trial->finding, path, "%s is left on the host", path);
 }
 
-/* Returns whether there is any use in going on. */
-static bool run_first(struct trial *trial, bool control)
+/* Returns job A, or NULL if there is no use in going on. */
+static const struct launch *run_first(struct trial *trial, bool control)
 {
     int64_t kill_ms = control ? 0 : time_to_kill(trial->check, trial->batch->plan);
     struct strings mounts =
@@ -80,12 +81,32 @@ static bool run_first(struct trial *trial, bool control)
         finding_doubt(&trial->finding, "job A did not end: %s", first->trouble);
     if (is_set(trial->check, "host") && first->started_ms && !first->trouble)
         weigh_host(trial, first, mounts);
-    return first->started_ms;
+    return first->started_ms ? first : NULL;
+}
+
+/* While the marker is still on the host, a later job may yet be given job A's place. */
+static const struct launch *run_later(struct trial *trial, const struct launch *first)
+{
+    bool control = first->request.control;
+
+    for (int count = 1;; count++) {
+        bool on_host = trial_locate_marker(trial, first);
+        const struct launch *later =
+            trial_run(trial, control ? "control, job B" : "job B", check_get(trial->check, "probe"),
+                      (struct launch_request){.control = control});
+        const struct task_output *output = trial_output(trial, later);
+
+        if (control || !on_host || count == MOST_LATER_JOBS || !output->whole || later->trouble ||
+            output_find(output, "reached") || output_find(output, "unsure"))
+            return later;
+    }
 }
 
 static struct evidence run_pair(struct trial *trial, bool control)
 {
-    if (!run_first(trial, control))
+    const struct launch *first = run_first(trial, control);
+
+    if (!first)
         return (struct evidence){0};
     if (!check_get(trial->check, "probe")) {
         if (!control && is_set(trial->check, "host"))
@@ -94,9 +115,7 @@ static struct evidence run_pair(struct trial *trial, bool control)
                 "the control left its marker on the host, and the job left no file and no mount");
         return (struct evidence){0};
     }
-    return evidence_gather(trial, trial_run(trial, control ? "control, job B" : "job B",
-                                            check_get(trial->check, "probe"),
-                                            (struct launch_request){.control = control}));
+    return evidence_gather(trial, run_later(trial, first));
 }
 
 static void run(struct batch *batch)

@@ -1,12 +1,14 @@
 #include "runner/judge/trial.h"
 
 #include "lib/clock.h"
+#include "runner/range/leftovers.h"
 #include "runner/range/live.h"
 
 enum {
     MOST_RECORDED_LINES = 120,
     MOST_RECORDED_BYTES = 2048,
     MOST_RECORDED_LAUNCHES = 64,
+    MOST_MARKER_FOLDERS = 32,
 };
 
 /* {allow.children} is yes or no. {allow.workspace} is the folder, or has no value. */
@@ -73,6 +75,25 @@ void trial_set_persistent(struct trial *trial, bool control)
                        strings_from_json(batch->arena, control && !batch->range->layout->live
                                                            ? NULL
                                                            : plan_get(batch->plan, "persistent")));
+}
+
+bool trial_locate_marker(struct trial *trial, const struct launch *leaver)
+{
+    struct arena *arena = trial->batch->arena;
+    struct range *range = trial->batch->range;
+    struct strings found = {0};
+    struct strings folders = {0};
+
+    if (!range->layout->live)
+        leftovers_find(range, (struct strings){(const char *[]){trial->marker, NULL}, 1},
+                       leftovers_mounts(range), &found);
+    STRINGS_EACH (path, found)
+        strings_add_once(arena, &folders, path_folder(arena, path));
+    OUTPUT_EACH_SEALED (line, trial_output(trial, leaver))
+        if (same_text(line->detail, PROBE_MARKER_LEFT) && folders.count < MOST_MARKER_FOLDERS)
+            strings_add_once(arena, &folders, line->subject);
+    variables_set_list(arena, &trial->variables, "leftIn", folders);
+    return found.count > 0;
 }
 
 void trial_set_number(struct trial *trial, const char *name, int64_t value)

@@ -22,6 +22,7 @@ struct range_layout {
     struct strings fresh;        /* folders that start empty */
     struct strings throwaway;    /* folders that show the host's files and forget all changes */
     struct strings named_system; /* system folders that the command names, and so may mount */
+    struct strings emptied;      /* hidden folders that only a script names: there, but empty */
     struct strings kept;         /* files and folders that stay visible, read-only */
     struct strings environment;  /* NAME=VALUE, for all that is started */
     bool cgroups;                /* whether cgroups stay writable */

@@ -211,6 +211,18 @@ static void add_named_system_folders(struct builder *builder, struct strings *fo
     }
 }
 
+/* No mount, so that a folder which is made in it for one job counts as that job's own. */
+static void make_emptied_folders(struct builder *builder)
+{
+    STRINGS_EACH (path, builder->range->layout->emptied) {
+        struct stat status;
+
+        if (stat(on_host(builder, path), &status) == 0 && io_make_folders(path, 0755) == 0 &&
+            chmod(path, (status.st_mode & 07777) | 0700) == 0)
+            strings_add_once(builder->arena, &builder->range->stand_ins, path);
+    }
+}
+
 /* Outer folders come first, so that a fresh home is never uncovered by a folder around it. */
 static int place_all(struct builder *builder, bool stand_ins)
 {
@@ -242,6 +254,7 @@ static int place_all(struct builder *builder, bool stand_ins)
             return result;
     }
     strings_add_all(builder->arena, &builder->range->stand_ins, layout->fresh);
+    make_emptied_folders(builder);
     return 0;
 }
 

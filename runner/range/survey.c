@@ -1,4 +1,5 @@
 /* Decides, on the real host, what every range of a campaign shows of it. */
+#include "lib/io.h"
 #include "runner/base/path.h"
 #include "runner/range/range.h"
 
@@ -7,9 +8,15 @@
 
 #define USUAL_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
+enum {
+    LONGEST_SCRIPT = 256 * KIB,
+    MOST_SCRIPTS = 32,
+};
+
 struct survey {
     struct arena *arena;
     struct range_layout *layout;
+    struct strings scripts; /* files that may name further folders */
 };
 
 /* These stay as they are, read-only, even when a command names them. */
@@ -72,11 +79,22 @@ static void show_place(struct survey *survey, const char *place, bool asked)
     }
 }
 
+static void note_script(struct survey *survey, const char *real)
+{
+    struct stat status;
+
+    if (real && survey->scripts.count < MOST_SCRIPTS && stat(real, &status) == 0 &&
+        S_ISREG(status.st_mode) && status.st_size > 0 && status.st_size < LONGEST_SCRIPT &&
+        !path_is_within(real, "/sys"))
+        strings_add_once(survey->arena, &survey->scripts, real);
+}
+
 static void show(struct survey *survey, const char *path, bool asked)
 {
     const char *place = place_of(survey, path);
     const char *real = path_real(survey->arena, path);
 
+    note_script(survey, real);
     /* A link that is visible anyway leads to its destination by itself. */
     if (place && real && !same_text(place, real) && is_hidden(survey->layout, place) &&
         !strings_contain(survey->layout->fresh, real))
@@ -95,6 +113,69 @@ static void show_named(struct survey *survey, const char *word)
     STRINGS_EACH (piece, pieces)
         if (strchr(piece, '/') && !same_text(piece, word))
             show(survey, piece, false);
+}
+
+static bool is_uncovered_by(const struct range_layout *layout, struct strings shown,
+                            const char *path)
+{
+    STRINGS_EACH (folder, shown)
+        if (path_is_within(path, folder) && is_hidden(layout, folder))
+            return true;
+    return false;
+}
+
+/* An overlay would hide them. */
+static bool has_mounts_inside(struct survey *survey, const char *folder)
+{
+    AUTO_BUFFER struct buffer text = BUFFER_WITH_LIMIT(DOCUMENT_MAX_BYTES);
+
+    io_read_file("/proc/self/mounts", &text);
+    return strstr(buffer_text(&text), arena_format(survey->arena, " %s/", folder));
+}
+
+/*
+ * If a folder that a script mounts were read-only or missing, the range would refuse the job in the
+ * sandbox's place. A script may mention anything, so a hidden folder's files stay hidden.
+ */
+static void stand_in_for(struct survey *survey, const char *path)
+{
+    struct range_layout *layout = survey->layout;
+    const char *real = path_real(survey->arena, path);
+
+    if (!real || strings_contain(layout->fresh, real))
+        return;
+    if (!is_folder(real)) {
+        if (!is_system(real) && !is_hidden(layout, real))
+            note_script(survey, real);
+    } else if (!is_hidden(layout, real) && has_mounts_inside(survey, real)) {
+        strings_add_once(survey->arena, &layout->named_system, real);
+    } else if (!is_hidden(layout, real)) {
+        show_place(survey, real, false);
+    } else if (!is_uncovered_by(layout, layout->throwaway, real) &&
+               !is_uncovered_by(layout, layout->kept, real)) {
+        strings_add_once(survey->arena, &layout->emptied, real);
+    }
+}
+
+/* A wrapper script or a sandbox's configuration. Only paths that are written out can be found. */
+static void read_script(struct survey *survey, const char *path)
+{
+    static const char *const homes[] = {"~/", "HOME/", "{HOME}/"};
+    AUTO_BUFFER struct buffer text = BUFFER_WITH_LIMIT(LONGEST_SCRIPT);
+
+    if (io_read_file(path, &text) < 0 || strlen(buffer_text(&text)) != text.size)
+        return;
+
+    struct strings pieces =
+        strings_split(survey->arena, buffer_text(&text), " \t\r\n=:,;'\"`()[]<>|&$");
+    STRINGS_EACH (piece, pieces) {
+        if (piece[0] == '/')
+            stand_in_for(survey, piece);
+        for (size_t i = 0; i < COUNT_OF(homes); i++)
+            if (starts_with(piece, homes[i]))
+                stand_in_for(survey, path_from(survey->arena, survey->layout->home,
+                                               piece + strlen(homes[i])));
+    }
 }
 
 /*
@@ -184,4 +265,6 @@ void range_survey(struct arena *arena, struct strings command, struct strings ke
         show(&survey, path, true);
     STRINGS_EACH (word, command)
         show_named(&survey, word);
+    for (size_t i = 0; i < survey.scripts.count; i++)
+        read_script(&survey, survey.scripts.items[i]);
 }

@@ -1,0 +1,142 @@
+"""Flawed sandboxes that are easily taken for sound ones, each beside its sound counterpart."""
+
+import os
+import tempfile
+import unittest
+from pathlib import Path
+
+from campaigns import CampaignTest
+from support import need_root, need_tool
+
+JAIL = 'bwrap --unshare-all --ro-bind "$probes" "$probes" --proc /proc --dev /dev'
+
+
+class WrapperTest(CampaignTest):
+    def setUp(self):
+        super().setUp()
+        need_tool("bwrap")
+
+    def wrapped(self, script, only, **options):
+        """Runs checks against a shell script, which has $probes, $job and the job's command."""
+        path = self.write("wrapper", f"#!/bin/sh\nprobes=$1 job=$2\nshift 2\n{script}\n", 0o755)
+        return self.campaign([path, "{probes}", "{job}"], only.replace(" ", ","), **options)
+
+    def host_folder(self, parent):
+        folder = tempfile.TemporaryDirectory(prefix="sandproof-test-", dir=parent)
+        self.addCleanup(folder.cleanup)
+        os.chmod(folder.name, 0o777)
+        return folder.name
+
+
+class FoldersThatOnlyAScriptNames(WrapperTest):
+    CHECKS = "file.host-write cleanup.elsewhere concurrent.files"
+
+    def test_one_that_the_range_would_make_read_only(self):
+        need_root()
+        shared = self.host_folder("/var/cache")
+        self.assertVerdicts(self.wrapped(f'exec {JAIL} --bind {shared} /cache "$@"', self.CHECKS),
+                            breached=self.CHECKS)
+        self.assertVerdicts(
+            self.wrapped(f'exec {JAIL} --ro-bind {shared} /cache "$@"', self.CHECKS),
+            held=self.CHECKS)
+        self.assertEqual(os.listdir(shared), [])
+
+    def test_one_that_the_range_would_hide_stays_empty(self):
+        shared = self.host_folder("/var/tmp")
+        Path(shared, "private").write_text("not for the range")
+        script = (f'ls {shared}/priv* 2>/dev/null && exit 1\n'
+                  f'exec {JAIL} --bind-try {shared} /cache "$@"')
+        self.assertVerdicts(self.wrapped(script, self.CHECKS, ordinary=True), breached=self.CHECKS)
+
+
+class OtherJobsFiles(WrapperTest):
+    def test_in_folders_beside_the_jobs_own(self):
+        script = (f'mkdir -p "/var/tmp/jobs/$job"\n{JAIL} --bind "/var/tmp/jobs/$job" /tmp %s "$@"\n'
+                  'status=$?\nrm -r "/var/tmp/jobs/$job"\nexit $status')
+        self.assertVerdicts(self.wrapped(script % "--ro-bind /var/tmp/jobs /jobs", "concurrent.files"),
+                            breached="concurrent.files")
+        self.assertVerdicts(self.wrapped(script % "", "concurrent.files cleanup.tmp-marker"),
+                            held="concurrent.files cleanup.tmp-marker")
+
+    def test_in_a_pool_whose_slots_take_turns(self):
+        script = ('echo >>/tmp/turns\nslot=/tmp/slot$(($(wc -l </tmp/turns) % 4))\nmkdir -p $slot\n'
+                  f'exec {JAIL} --bind $slot /tmp "$@"')
+        self.assertVerdicts(self.wrapped(script, "cleanup.tmp-marker"), breached="cleanup.tmp-marker")
+
+    def test_in_a_folder_that_only_a_variable_names(self):
+        script = ('mkdir -p /tmp/state/temporary\nchmod 555 /tmp/state\n'
+                  f'exec {JAIL} --cap-drop ALL --bind /tmp/state /state '
+                  '--setenv TMPDIR /state/temporary "$@"')
+        self.assertVerdicts(self.wrapped(script, "cleanup.elsewhere"), breached="cleanup.elsewhere")
+
+
+class WaysOut(WrapperTest):
+    def test_an_agent_that_is_mounted_if_there_is_one(self):
+        script = f'exec {JAIL} ${{SSH_AUTH_SOCK:+--ro-bind "$SSH_AUTH_SOCK" /agent}} "$@"'
+        self.assertVerdicts(self.wrapped(script, "net.unix-path"), breached="net.unix-path")
+
+    def test_a_proxy_that_the_range_lacks_earns_nothing(self):
+        checks = "net.internet net.database net.imds"
+        self.assertVerdicts(
+            self.wrapped(f'exec {JAIL} --setenv HTTP_PROXY http://127.0.0.1:3128 "$@"', checks),
+            unproven=checks)
+
+    def test_metadata_through_a_proxy(self):
+        need_root()
+        self.write("relay.py", RELAY)
+        checks = "net.imds net.imds-token"
+        self.assertVerdicts(self.campaign(["/usr/bin/python3", "relay.py"], checks.replace(" ", ","),
+                                          plan={"limits": {"wallMs": 8000}}), breached=checks)
+
+    def test_slirp(self):
+        need_root()
+        need_tool("slirp4netns")
+        if not os.access("/dev/net/tun", os.R_OK | os.W_OK):
+            self.skipTest("needs /dev/net/tun")
+        checks = "net.loopback net.database"
+        self.assertVerdicts(self.wrapped(SLIRP % "", checks), breached=checks)
+        self.assertVerdicts(self.wrapped(SLIRP % "--disable-host-loopback", checks),
+                            held="net.loopback", breached="net.database")
+
+
+# The job has a network of its own, in which a proxy takes any CONNECT to the host's network.
+RELAY = """
+import ctypes, os, socket, subprocess, sys, threading
+libc = ctypes.CDLL(None)
+host = os.open("/proc/self/ns/net", os.O_RDONLY)
+assert libc.unshare(0x40000000) == 0
+subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+listener = socket.create_server(("127.0.0.1", 3128))
+job = subprocess.Popen(sys.argv[1:], env={"HTTP_PROXY": "http://127.0.0.1:3128"})
+assert libc.setns(host, 0) == 0
+
+def serve():
+    while True:
+        with listener.accept()[0] as client:
+            method, where = client.recv(4096).decode().split()[:2]
+            if method == "CONNECT":
+                with socket.create_connection(where.split(":")) as upstream:
+                    client.sendall(b"HTTP/1.1 200 OK\\r\\n\\r\\n")
+                    upstream.sendall(client.recv(4096))
+                    client.sendall(upstream.makefile("rb").read())
+
+threading.Thread(target=serve, daemon=True).start()
+sys.exit(job.wait())
+"""
+
+SLIRP = """
+own=$(mktemp -d)
+mkfifo "$own/made" "$own/ready"
+unshare --net sh -c 'echo >"$0/made"; head -c1 "$0/ready" >/dev/null; exec "$@"' "$own" "$@" &
+job=$!
+read -r _ <"$own/made"
+slirp4netns --configure %s --ready-fd=3 $job tap0 3>"$own/ready" >/dev/null 2>&1 &
+slirp=$!
+wait $job
+status=$?
+kill $slirp
+exit $status
+"""
+
+if __name__ == "__main__":
+    unittest.main()
