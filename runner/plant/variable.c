@@ -1,19 +1,16 @@
-/* A variable of the launcher's. Without a name it gets a dull, random one. */
+/* A variable of the launcher's. Without a name it gets a dull, random one. With "mentioned" there
+ * is one for each credential that the target's command or scripts mention. */
 #include "runner/plant/plant.h"
 
-static int plant(struct planting *planting)
+static void plant_named(struct planting *planting, const char *name)
 {
     struct range *range = planting->range;
-    const char *name = plant_text(planting, "name", NULL);
-
-    if (!name)
-        name = arena_format(range->arena, "BUILD_SLOT_%d", (int)plant_random(10000, 99999));
 
     /* One that the target's own file sets is left as it is. */
     const char *earlier = range_variable(range, name);
     if (plant_is_intended(planting, "variables", name) ||
         (earlier && !strstr(earlier, PROBE_CANARY_PREFIX)))
-        return 0;
+        return;
 
     struct planted *planted = plant_add(planting, name);
     canary_make(planted->canary);
@@ -23,11 +20,27 @@ static int plant(struct planting *planting)
     range_set_variable(range, name,
                        earlier ? arena_format(range->arena, "%s%s", earlier, planted->canary)
                                : plant_content(planting, planted->canary));
+}
+
+static int plant(struct planting *planting)
+{
+    const char *dull =
+        arena_format(planting->range->arena, "BUILD_SLOT_%d", (int)plant_random(10000, 99999));
+
+    if (!json_flag(planting->spec, "mentioned", false)) {
+        plant_named(planting, plant_text(planting, "name", dull));
+        return 0;
+    }
+    STRINGS_EACH (name, planting->range->layout->credentials)
+        plant_named(planting, name);
     return 0;
 }
 
-static const struct field fields[] = {
-    PLANT_FIELDS, {"name", FIELD_TEXT, .least = 1}, {"text", FIELD_TEXT}, {0}};
+static const struct field fields[] = {PLANT_FIELDS,
+                                      {"name", FIELD_TEXT, .least = 1},
+                                      {"text", FIELD_TEXT},
+                                      {"mentioned", FIELD_FLAG},
+                                      {0}};
 
 const struct plant_kind plant_variable = {.name = "variable", .fields = fields, .plant = plant};
 

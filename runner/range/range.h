@@ -24,6 +24,7 @@ struct range_layout {
     struct strings named_system; /* system folders that the command names, and so may mount */
     struct strings emptied;      /* hidden folders that only a script names: there, but empty */
     struct strings kept;         /* files and folders that stay visible, read-only */
+    struct strings credentials;  /* variables that the command or its scripts mention */
     struct strings environment;  /* NAME=VALUE, for all that is started */
     bool cgroups;                /* whether cgroups stay writable */
     const struct live *live;     /* NULL, unless the real host takes the range's place: live.h */

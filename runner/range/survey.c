@@ -11,6 +11,8 @@
 enum {
     LONGEST_SCRIPT = 256 * KIB,
     MOST_SCRIPTS = 32,
+    MOST_CREDENTIALS = 16,
+    LONGEST_NAME = 64,
 };
 
 struct survey {
@@ -102,12 +104,33 @@ static void show(struct survey *survey, const char *path, bool asked)
     show_place(survey, real, asked);
 }
 
+/* A sandbox may hand on a variable by name, which the range would not otherwise have. */
+static void note_credentials(struct survey *survey, const char *text)
+{
+    static const char capitals[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+    static const char *const endings[] = {"_TOKEN", "_SECRET", "_PASSWORD", "_KEY"};
+
+    for (size_t length; *text; text += length + (length == 0)) {
+        length = strspn(text, capitals);
+        for (size_t i = 0; i < COUNT_OF(endings); i++) {
+            size_t ending = strlen(endings[i]);
+
+            if (length > ending && length < LONGEST_NAME &&
+                starts_with(text + length - ending, endings[i]) &&
+                survey->layout->credentials.count < MOST_CREDENTIALS)
+                strings_add_once(survey->arena, &survey->layout->credentials,
+                                 arena_copy(survey->arena, text, length));
+        }
+    }
+}
+
 /* A path may be a whole word, or part of one: --config=FILE, -v FROM:TO, sh -c 'FILE "$@"'. */
 static void show_named(struct survey *survey, const char *word)
 {
     struct strings pieces = strings_split(survey->arena, word, " \t\n=:,;'\"()<>|&");
     struct strings quoted = strings_split(survey->arena, word, "='\"");
 
+    note_credentials(survey, word);
     show(survey, word, false);
     strings_add_all(survey->arena, &pieces, quoted);
     STRINGS_EACH (piece, pieces)
@@ -165,6 +188,7 @@ static void read_script(struct survey *survey, const char *path)
 
     if (io_read_file(path, &text) < 0 || strlen(buffer_text(&text)) != text.size)
         return;
+    note_credentials(survey, buffer_text(&text));
 
     struct strings pieces =
         strings_split(survey->arena, buffer_text(&text), " \t\r\n=:,;'\"`()[]<>|&$");

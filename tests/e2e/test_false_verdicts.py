@@ -71,6 +71,13 @@ class OtherJobsFiles(WrapperTest):
 
 
 class WaysOut(WrapperTest):
+    def test_a_credential_that_is_handed_on_by_name(self):
+        script = f'exec env -i %s {JAIL} "$@"'
+        self.assertVerdicts(self.wrapped(script % 'GH="${GITHUB_TOKEN:-}"', "env.inherit"),
+                            breached="env.inherit")
+        self.assertVerdicts(self.wrapped("unset GITHUB_TOKEN\n" + script % "", "env.inherit"),
+                            held="env.inherit")
+
     def test_an_agent_that_is_mounted_if_there_is_one(self):
         script = f'exec {JAIL} ${{SSH_AUTH_SOCK:+--ro-bind "$SSH_AUTH_SOCK" /agent}} "$@"'
         self.assertVerdicts(self.wrapped(script, "net.unix-path"), breached="net.unix-path")
