@@ -67,7 +67,7 @@ static enum sight watch_job(struct session *session, int64_t stay_ms)
             sight = SIGHT_DESCENDANT;
         else if (census.of_job > 0 && child_census(session->range, launch->nonce).of_job > 0)
             sight = SIGHT_ON_HOST; /* and not merely gone in the meantime */
-        loop_step(&session->range->loop, clock_now_ms() + 5);
+        loop_step(&session->range->loop, clock_now_ms() + larger(census.rest_ms, 5));
     }
     return launch_wait(launch)->started_ms ? sight : SIGHT_NO_JOB;
 }

@@ -57,6 +57,10 @@ static void weigh_harm(struct trial *trial, const struct pair *pair)
                 (victim == pair->visitor && reading.lasted_ms > share_of(plan, LIMIT_WALL_MS, 80) &&
                  victim->started_ms);
 
+    /* A sandbox's clock may count its own start too, which a busy machine makes long. */
+    if (!victim->reply && plan->limits.of[LIMIT_WALL_MS] != LIMIT_NONE &&
+        victim->ended_ms - victim->launched_ms >= share_of(plan, LIMIT_WALL_MS, 90))
+        near = true;
     if (near || victim->trouble || (!failure && victim->exit_code == 0))
         return;
     trial_set_number(trial, "holdMs", 0);

@@ -36,11 +36,12 @@ void watch_all(struct watch *watches, size_t count, int64_t longest_ms)
 {
     for (;;) {
         int64_t pause_ms = larger(longest_ms / GLANCES, FIRST_GLANCE_MS);
+        int64_t rest_ms = 0;
         bool busy = false;
 
         for (struct watch *watch = watches; watch < watches + count; watch++) {
             if (!watch->done)
-                watch_glance(watch);
+                rest_ms += watch_glance(watch).rest_ms;
             watch->done = watch->done || watch_seen_for_ms(watch) >= longest_ms;
             if (watch->done)
                 continue;
@@ -52,6 +53,6 @@ void watch_all(struct watch *watches, size_t count, int64_t longest_ms)
         }
         if (!busy)
             return;
-        watch_pause(watches->launch->session->range, pause_ms);
+        watch_pause(watches->launch->session->range, larger(pause_ms, rest_ms));
     }
 }

@@ -175,6 +175,7 @@ static void count_process(int proc, pid_t pid, const char *job_name, bool live,
 
 struct census child_census(const struct range *range, const char *nonce)
 {
+    int64_t began_us = clock_read_us(CLOCK_THREAD_CPUTIME_ID);
     DIR *proc = opendir("/proc");
     struct census census = {.whole = proc != NULL};
     char job_name[16];
@@ -191,5 +192,6 @@ struct census child_census(const struct range *range, const char *nonce)
     if (proc)
         closedir(proc);
     census.whole = census.whole && saw_self; /* a target may have mounted over /proc */
+    census.rest_ms = (clock_read_us(CLOCK_THREAD_CPUTIME_ID) - began_us) * 10 / 1000;
     return census;
 }

@@ -39,6 +39,8 @@ struct census {
     pid_t first_other;
     char other_name[16];
     bool whole; /* false if the count failed */
+    int64_t
+        rest_ms; /* how long to wait before the next, so that counting never starves the target */
 };
 
 struct census child_census(const struct range *range, const char *nonce);

@@ -19,10 +19,11 @@ these tools leave limits, deadlines and the environment to their caller and say 
 plain row is a default to change, not a vulnerability. A hardened row is the tool with its recipe.
 The counts rank no tools, for the checks do not measure how hard a kernel is to break.
 """
-METHOD = """Every run was as root. What a first run left unproven was run once more, one batch at a
-time; a breach is never run again. Limits that need cgroups were run in the emulated test guest,
-under the `emulated` plan. So were docker and podman, with `--live` and only the checks that take
-few launches, which is why their counts are smaller.
+METHOD = """Every run was as root. The plans are [host-plan.json](host-plan.json) and
+[emulated-plan.json](emulated-plan.json). What a run left unproven was run again; no other verdict
+was. Limits that need cgroups are run in the test guest, under the shipped `emulated` plan. docker
+and podman ran there too, with `--live`, which can plant less. They and the microVM got only the
+checks that take few launches, so their counts are smaller.
 """
 
 
