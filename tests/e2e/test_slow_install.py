@@ -28,7 +28,8 @@ class Installation(ScratchTest):
         cls.root.chmod(0o755)
         clone = cls.root / "clone"
         output_of("git", "clone", "--quiet", SOURCE.as_uri(), clone)
-        output_of("cmake", "-S", ".", "-B", "B", "-G", "Ninja", cwd=clone)
+        # Unoptimised, which is quicker to build and lays out the same files.
+        output_of("cmake", "-S", ".", "-B", "B", "-G", "Ninja", "-DCMAKE_BUILD_TYPE=None", cwd=clone)
         output_of("cmake", "--build", "B", cwd=clone)
         output_of("cmake", "--install", "B", "--prefix", cls.root / "my prefix", cwd=clone)
         output_of("cpack", "--config", "B/CPackConfig.cmake", "-B", cls.root / "made", cwd=clone)
@@ -56,6 +57,12 @@ class Installation(ScratchTest):
         for name in ("man/man1/sandproof.1", "bash-completion/completions/sandproof",
                      "sandproof/apparmor/sandproof", "sandproof/schemas/plan.schema.json"):
             self.assertTrue((self.root / "system/usr/share" / name).is_file(), name)
+
+    def test_the_package_declares_its_true_size(self):
+        listing = output_of("dpkg-deb", "--contents", self.package).splitlines()
+        size_kb = sum(int(line.split()[2]) for line in listing) / 1024
+        declared_kb = int(output_of("dpkg-deb", "--field", self.package, "Installed-Size"))
+        self.assertAlmostEqual(declared_kb / size_kb, 1, delta=0.2)
 
     def test_the_package_names_its_libraries_and_apt_can_meet_them(self):
         depends = output_of("dpkg-deb", "--field", self.package, "Depends")
