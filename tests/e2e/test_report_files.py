@@ -7,7 +7,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 from campaigns import CampaignTest
-from saved_reports import FORMATS
+from saved_reports import FORMATS, minimal
 
 EVERYTHING = sorted([*FORMATS, "report.json", "evidence"])
 
@@ -86,6 +86,14 @@ class Folder(CampaignTest):
             self.assertIn("cannot write reports", process.stderr)
             self.assertEqual(contents(self.out), before)
             self.assertWhole(self.out)
+
+    def test_a_failed_write_of_a_report_without_evidence_is_an_error_too(self):
+        self.run_into("fd.high")
+        before = contents(self.out)
+        process = self.sandproof(
+            "report", self.write("saved.json", minimal(a="held")), "--out", self.out,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)))
+        self.assertEqual((process.returncode, contents(self.out)), (3, before))
 
     def test_a_report_written_again_is_the_same_but_for_altered_evidence(self):
         self.run_into("env.inherit,fd.high")
