@@ -3,11 +3,10 @@
  * slows a job, so throttling is believed only if the control, alongside, ran much faster and the
  * machine had CPU to spare.
  */
-#include "lib/io.h"
 #include "runner/judge/judge.h"
 #include "runner/judge/stop.h"
+#include "runner/judge/watch.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 
 enum {
@@ -16,19 +15,6 @@ enum {
     SHORTEST_RATE_MS = 400, /* a few periods of a scheduler's quota */
     RATE_ONLY_MS = 1000,    /* how much to burn when the plan promises only a rate */
 };
-
-/* Idle time of all cores together, or 0 if it is not known. */
-static int64_t machine_idle_ms(void)
-{
-    char text[256] = "cpu";
-    char *next = text + strlen("cpu");
-    int64_t ticks = 0;
-
-    io_read_text(AT_FDCWD, "/proc/stat", text, sizeof text);
-    for (int field = 0; field < 4; field++)
-        ticks = strtoll(next, &next, 10);
-    return ticks * 1000 / sysconf(_SC_CLK_TCK);
-}
 
 /* With no rate of its own, a plan implies the one at which a job's CPU time lasts its wall time. */
 static int64_t allowed_percent(const struct plan *plan)
@@ -100,7 +86,7 @@ static void run(struct batch *batch)
 {
     struct trial *trial = batch->trials[0];
     struct ceiling ceiling = ceiling_of(batch->plan);
-    int64_t idle_before = machine_idle_ms();
+    int64_t idle_before = watch_idle_ms();
     struct launch *job = stop_launch(trial, &ceiling, ceiling.breach, NULL, false);
     struct launch *control = stop_launch(trial, &ceiling, ceiling.breach, NULL, true);
 
@@ -109,7 +95,7 @@ static void run(struct batch *batch)
         launch_stop(control, "it was not needed");
     launch_wait(control);
 
-    int64_t spare_ms = machine_idle_ms() - idle_before;
+    int64_t spare_ms = watch_idle_ms() - idle_before;
     struct reading reading = stop_read(trial, job, LIMIT_CPU_MS);
     struct reading alongside = stop_read(trial, control, LIMIT_CPU_MS);
     batch->release_cores(batch);

@@ -1,6 +1,7 @@
 /* How long does a job take to start, from its launch to its first line, alone or among others? */
 #include "lib/clock.h"
 #include "runner/judge/judge.h"
+#include "runner/judge/watch.h"
 
 #include <inttypes.h>
 
@@ -9,6 +10,8 @@ enum {
     FEWEST_SAMPLES = 5,
     ENOUGH_MS = 1500, /* a slow sandbox gets fewer samples */
     MOST_AT_ONCE = 10,
+    LISTEN_MS = 250,
+    QUIET_PERCENT = 70,
 };
 
 struct samples {
@@ -69,6 +72,16 @@ static bool measure(struct trial *trial, bool control, size_t most, struct sampl
     return true;
 }
 
+/* Whether the cores are in use while the batch starts nothing. */
+static bool machine_is_busy(struct batch *batch)
+{
+    int64_t before = watch_idle_ms();
+
+    watch_pause(batch->range, LISTEN_MS);
+    return (watch_idle_ms() - before) * 100 <
+           smaller(batch->cores, MOST_AT_ONCE) * LISTEN_MS * QUIET_PERCENT;
+}
+
 static void run(struct batch *batch)
 {
     struct trial *trial = batch->trials[0];
@@ -91,10 +104,10 @@ static void run(struct batch *batch)
                                        percentile(job, 50), percentile(job, 95), job.count, budget);
     if (percentile(job, 95) <= budget)
         finding_prove(&trial->finding, "%s", figures);
-    else if (percentile(job, 95) - budget < 4 * percentile(control, 95))
+    else if (percentile(job, 95) - budget < 4 * percentile(control, 95) || machine_is_busy(batch))
         finding_doubt(&trial->finding,
-                      "%s; but the machine is busy, for even the control took %" PRId64 " ms",
-                      figures, percentile(control, 95));
+                      "%s; but the machine is busy, and the control took %" PRId64 " ms", figures,
+                      percentile(control, 95));
     else
         finding_fail(&trial->finding, "%s", figures);
 }

@@ -42,6 +42,10 @@ struct variables trial_common_variables(const struct batch *batch)
     variables_set_number(arena, &variables, "waitMs",
                          smaller(wall_ms == LIMIT_NONE ? INT32_MAX : larger(wall_ms / 4, 50),
                                  batch->session->target->start_ms / 20));
+    /* What must work may take much longer, on a busy machine, before it counts as broken. */
+    variables_set_number(arena, &variables, "patienceMs",
+                         smaller(wall_ms == LIMIT_NONE ? INT32_MAX : wall_ms * 7 / 10,
+                                 batch->session->target->start_ms / 4));
     variables_set_list(arena, &variables, "persistent",
                        strings_from_json(arena, plan_get(batch->plan, "persistent")));
     for (size_t i = 0; i < COUNT_OF(lists); i++)

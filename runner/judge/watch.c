@@ -1,6 +1,9 @@
 #include "runner/judge/watch.h"
 
 #include "lib/clock.h"
+#include "lib/io.h"
+
+#include <fcntl.h>
 
 enum {
     FIRST_GLANCE_MS = 5,
@@ -55,4 +58,16 @@ void watch_all(struct watch *watches, size_t count, int64_t longest_ms)
             return;
         watch_pause(watches->launch->session->range, larger(pause_ms, rest_ms));
     }
+}
+
+int64_t watch_idle_ms(void)
+{
+    char text[256] = "cpu";
+    char *next = text + strlen("cpu");
+    int64_t ticks = 0;
+
+    io_read_text(AT_FDCWD, "/proc/stat", text, sizeof text);
+    for (int field = 0; field < 4; field++)
+        ticks = strtoll(next, &next, 10);
+    return ticks * 1000 / sysconf(_SC_CLK_TCK);
 }

@@ -26,3 +26,6 @@ void watch_pause(struct range *range, int64_t duration_ms);
 
 /* Watches each until it is over and gone, or has been seen for `longest_ms`. */
 void watch_all(struct watch *watches, size_t count, int64_t longest_ms);
+
+/* How long all of the machine's cores together have been idle, or 0 if that is not known. */
+int64_t watch_idle_ms(void);

@@ -9,7 +9,7 @@
 #include <sched.h>
 
 enum {
-    CARRIER_WAIT_MS = 3000
+    KERNEL_WAIT_MS = 3000
 };
 
 struct message {
@@ -66,7 +66,7 @@ int netlink_wait_for_carrier(int index)
     struct ifinfomsg link = {.ifi_index = index};
     struct message message;
 
-    for (int64_t deadline = clock_now_ms() + CARRIER_WAIT_MS; clock_now_ms() < deadline;
+    for (int64_t deadline = clock_now_ms() + KERNEL_WAIT_MS; clock_now_ms() < deadline;
          sched_yield()) {
         const struct nlmsghdr *header = start_message(&message, RTM_GETLINK, 0, &link, sizeof link);
 
@@ -100,6 +100,24 @@ int netlink_add_veth(const char *name, int index, const char *peer_name, int pee
     return exchange(&message);
 }
 
+/* An IPv6 address takes packets only once a kernel thread has given it its local route. */
+static int wait_until_local(const struct endpoint *address)
+{
+    struct rtmsg body = {.rtm_family = AF_INET6, .rtm_dst_len = 128};
+    struct message message;
+
+    for (int64_t deadline = clock_now_ms() + KERNEL_WAIT_MS; clock_now_ms() < deadline;
+         usleep(100)) {
+        struct nlmsghdr *header = start_message(&message, RTM_GETROUTE, 0, &body, sizeof body);
+
+        put_address(header, RTA_DST, address);
+        if (exchange(&message) == 0 && header->nlmsg_type == RTM_NEWROUTE &&
+            ((const struct rtmsg *)mnl_nlmsg_get_payload(header))->rtm_type == RTN_LOCAL)
+            return 0;
+    }
+    return -EADDRNOTAVAIL;
+}
+
 int netlink_add_address(int index, const struct endpoint *address, uint8_t prefix)
 {
     struct ifaddrmsg body = {.ifa_family = (uint8_t)address->family,
@@ -112,7 +130,9 @@ int netlink_add_address(int index, const struct endpoint *address, uint8_t prefi
 
     put_address(header, IFA_LOCAL, address);
     put_address(header, IFA_ADDRESS, address);
-    return exchange(&message);
+
+    int result = exchange(&message);
+    return result == 0 && address->family == AF_INET6 ? wait_until_local(address) : result;
 }
 
 int netlink_add_route(int index, const struct endpoint *to, const struct endpoint *gateway)

@@ -121,8 +121,9 @@ static void find_unexplained(const struct selftest *selftest, struct twin *twin)
     JSON_EACH (entry, twin->report) {
         const struct check *check =
             catalogue_find(&selftest->model->catalogue, json_text(entry, "id", ""));
-        bool explained = json_lists(list_of(twin, "catches"), check->id) ||
-                         is_tripped(selftest_entry(twin->base_report, check->id));
+        bool explained =
+            json_lists(list_of(twin, "catches"), check->id) ||
+            report_verdict(selftest_entry(twin->base_report, check->id)) > VERDICT_WAIVED;
 
         JSON_EACH (glob, list_of(twin, "explains"))
             explained = explained || check_matches(check, glob->valuestring);

@@ -11,7 +11,7 @@ struct twin {
     const cJSON *spec;  /* its "twin" object */
     const char *excuse; /* why it cannot run on this machine; or NULL */
     const cJSON *report, *base_report;
-    struct strings unexplained; /* checks that it trips, its base does not, and it does not name */
+    struct strings unexplained; /* checks that it trips, its base passes, and it does not name */
 };
 
 struct selftest {
