@@ -1,6 +1,7 @@
 #include "runner/fuzz/process.h"
 
 #include "lib/clock.h"
+#include "lib/io.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -127,6 +128,17 @@ void process_release(struct process *process)
     buffer_release(&process->said);
 }
 
+static int64_t queued_ms(pid_t pid)
+{
+    char path[48];
+    char text[96];
+
+    snprintf(path, sizeof path, "/proc/%d/schedstat", (int)pid);
+    if (io_read_text(AT_FDCWD, path, text, sizeof text) < 0)
+        return 0;
+    return strtoll(text + strcspn(text, " "), NULL, 10) / 1000000;
+}
+
 int process_run(struct process *process, struct process_request request, int64_t most_ms)
 {
     int64_t deadline = clock_now_ms() + most_ms;
@@ -135,7 +147,7 @@ int process_run(struct process *process, struct process_request request, int64_t
     while (result == 0 && !process_reap(process)) {
         poll(&(struct pollfd){process->output, POLLIN, 0}, 1, process->output < 0 ? 1 : 20);
         process_read(process);
-        if (clock_now_ms() > deadline) {
+        if (clock_now_ms() > deadline && clock_now_ms() > deadline + queued_ms(process->pid)) {
             finish(process);
             result = -ETIMEDOUT;
         }

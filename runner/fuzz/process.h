@@ -38,7 +38,8 @@ void process_release(struct process *process);
 
 #define AUTO_PROCESS __attribute__((cleanup(process_release)))
 
-/* Runs it to its end. Returns -ETIMEDOUT if it had to be killed. */
+/* Runs it to its end. Returns -ETIMEDOUT if it had to be killed. Time that it spends waiting for a
+ * core does not count, so a busy machine is not taken for a hang. */
 int process_run(struct process *process, struct process_request request, int64_t most_ms);
 
 /* The last lines that it printed, as one line for a message. */

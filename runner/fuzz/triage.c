@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 
 enum {
-    REPLAY_MS = 15000, /* beyond libFuzzer's own limit of 10 s */
+    REPLAY_MS = 10000,
     LEAST_MINIMISING_MS = 2000,
     MOST_MINIMISING_MS = 30000,
     CAUSE_DIGITS = 16,
@@ -38,11 +38,9 @@ static struct replay replay_file(struct arena *arena, const struct fuzz_harness 
         strings_add(arena, &request.environment, "SANDPROOF_FUZZ_TRACE=1");
     strings_add(arena, &request.command, harness->programs[engine]);
     strings_add_all(arena, &request.command, harness->arguments);
-    if (engine == FUZZ_LIBFUZZER)
-        strings_add(arena, &request.command, "-timeout=10");
     strings_add(arena, &request.command, path);
 
-    int result = process_run(&process, request, engine == FUZZ_WIRE ? 4 * REPLAY_MS : REPLAY_MS);
+    int result = process_run(&process, request, engine == FUZZ_WIRE ? 6 * REPLAY_MS : REPLAY_MS);
     struct replay replay = {.output = arena_format(arena, "%s", buffer_text(&process.said))};
     if (result == -ETIMEDOUT)
         replay.title = "timeout";

@@ -2,7 +2,8 @@
 """Plants each bug of fuzz/planted in a copy of the source, and times each engine's search for it.
 
 Every search starts from the ordinary seeds, on one core, and ends at the first finding or after 60
-seconds of CPU time. That time includes the engine's start. Names of bugs as arguments select them.
+seconds of CPU time. That time includes the engine's start. The searches yield to all other work.
+Names of bugs as arguments select them.
 """
 
 import argparse
@@ -89,8 +90,8 @@ class Copy:
                          "SANDPROOF_FUZZ_HARNESS": harness}
         shutil.rmtree(self.work, ignore_errors=True)
         self.work.mkdir()
-        process = subprocess.Popen(self.command(engine, harness, seed), cwd=self.work,
-                                   env=os.environ | QUIET | variables,
+        process = subprocess.Popen(["nice", "-n", "19", *self.command(engine, harness, seed)],
+                                   cwd=self.work, env=os.environ | QUIET | variables,
                                    stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         spent = 0.0
         while os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is None:
