@@ -112,6 +112,10 @@ int object_read_response(const struct buffer *response, struct buffer *body)
         strspn(head + 9, "0123456789") != 3)
         return -EBADMSG;
 
+    /* An interim or unknown status does not say whether the call happened. */
+    if (head[9] < '2' || head[9] > '5')
+        return -EBADMSG;
+
     int result = read_body(head, head_end, head + response->size, body);
     return result < 0 ? result : (int)strtol(head + 9, NULL, 10);
 }
