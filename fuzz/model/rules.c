@@ -26,7 +26,7 @@ static bool matches(const char *pattern, const char *text, bool any_case)
         for (size_t i = size; i > 0; i--) {
             size_t from = i - 1;
 
-            while (*pattern == '?' && continues_character(text[from]))
+            while (from > 0 && *pattern == '?' && continues_character(text[from]))
                 from--;
             if (!reached[from] || *pattern == '?')
                 reached[i] = reached[from] && !continues_character(text[i]);

@@ -79,7 +79,8 @@ def main() -> int:
     for name, rate, baseline, least in rows:
         print(f"{name:40}{rate:10.0f}{baseline:13.0f}{rate / baseline:7.2f}{least:7.2f}")
     print("AFL++ stability:", ", ".join(f"{name} {share:.2f}%" for name, share in stable.items()))
-    return int(min(stable.values()) < 98 or any(rate < least * base for _, rate, base, least in rows))
+    slow = any(rate < least * baseline for _, rate, baseline, least in rows)
+    return int(slow or min(stable.values()) < 98)
 
 
 if __name__ == "__main__":

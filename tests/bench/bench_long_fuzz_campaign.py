@@ -19,8 +19,8 @@ GROUPS = {
 
 
 def run(*command: object, **variables: str) -> str:
-    return subprocess.run(list(map(str, command)), cwd=SOURCE, env=os.environ | variables, text=True,
-                          errors="replace", check=True, capture_output=True).stdout
+    return subprocess.run(list(map(str, command)), cwd=SOURCE, env=os.environ | variables,
+                          text=True, errors="replace", check=True, capture_output=True).stdout
 
 
 def measure(out: Path, work: Path) -> bool:

@@ -188,7 +188,7 @@ class PlantedTest(unittest.TestCase):
     def test_every_planted_bug_applies(self):
         patches = sorted((SOURCE / "fuzz/planted").glob("*.patch"))
         for patch in patches:
-            done = subprocess.run([need_tool("patch"), "-p1", "--dry-run", "--forward", "-i", patch],
+            done = subprocess.run([need_tool("patch"), "-p1", "--dry-run", "-N", "-i", patch],
                                   cwd=SOURCE, capture_output=True, text=True)
             self.assertEqual(done.returncode, 0, f"{patch.name}: {done.stdout}")
         kinds = [re.search("^Kind: (.*)", patch.read_text(), re.M)[1] for patch in patches]

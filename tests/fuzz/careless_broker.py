@@ -1,4 +1,4 @@
-"""A team's own broker, which speaks our protocol with the mistakes of a first draft. It runs nothing.
+"""A team's own broker, with our protocol and the mistakes of a first draft. It runs nothing.
 
 Usage: careless_broker.py SOCKET CONFIG. Its job ids are shared by all tenants, it reads JSON as
 Python does, and it dies of a cancel. It exits with 99 if a job names anything but the probe.
@@ -11,7 +11,8 @@ import struct
 import sys
 from pathlib import Path
 
-TOKENS = {each["name"]: each["token"] for each in json.loads(Path(sys.argv[2]).read_text())["tenants"]}
+CONFIG = json.loads(Path(sys.argv[2]).read_text())
+TOKENS = {each["name"]: each["token"] for each in CONFIG["tenants"]}
 JOBS = {}
 
 
