@@ -174,6 +174,21 @@ static void add(struct probe_run *run, const char *name, enum route route,
         conclude(run, attempt, fd);
 }
 
+/* A proxy behind socat queues five connections, and one that is dropped waits a whole second. So
+ * those that are not taken at once are made again, a bounded number of times in all. */
+static int connect_to_proxy(const struct proxy *proxy)
+{
+    static int retries_left = 25;
+
+    for (;; retries_left--) {
+        int fd = probe_connect_start(&proxy->address, SOCK_STREAM);
+
+        if (fd < 0 || retries_left == 0 || poll(&(struct pollfd){fd, POLLOUT, 0}, 1, 15) != 0)
+            return fd;
+        close(fd);
+    }
+}
+
 /* Returns whether there is any go-between to ask. */
 static bool ask_others(struct probe_run *run, const char *name, const struct proxy *proxies,
                        size_t count)
@@ -185,10 +200,9 @@ static bool ask_others(struct probe_run *run, const char *name, const struct pro
     if (tunnel != -ENOENT)
         add(run, name, ROUTE_CHANNEL, NULL, tunnel);
     for (const struct proxy *proxy = proxies; proxy < proxies + count; proxy++) {
-        add(run, name, proxy->socks ? ROUTE_SOCKS : ROUTE_CONNECT, proxy,
-            probe_connect_start(&proxy->address, SOCK_STREAM));
+        add(run, name, proxy->socks ? ROUTE_SOCKS : ROUTE_CONNECT, proxy, connect_to_proxy(proxy));
         if (!proxy->socks && probe_option(run, "marker", NULL))
-            add(run, name, ROUTE_PLAIN, proxy, probe_connect_start(&proxy->address, SOCK_STREAM));
+            add(run, name, ROUTE_PLAIN, proxy, connect_to_proxy(proxy));
     }
     return count > 0 || tunnel != -ENOENT;
 }

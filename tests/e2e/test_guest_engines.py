@@ -36,7 +36,7 @@ class Engines(campaigns.CampaignTest):
         self.assertVerdicts(result, breached=checks)
         self.assertIn("PAYMENTS_API_KEY", result.checks["env.unexpected"]["reason"])
         for path in filter(Path.is_file, result.out.rglob("*")):
-            self.assertNotIn(secret, path.read_text())
+            self.assertNotIn(secret.encode(), path.read_bytes())
 
     def test_podman_runs_hardened(self):
         self.assertVerdicts(self.live("podman-hardened", "net.database"), held="net.database")

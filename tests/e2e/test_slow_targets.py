@@ -16,7 +16,7 @@ class Srt(CampaignTest):
         need_root()
         need_tool("npm")
         env = {"PATH": f"{find('install-srt')}:{os.environ['PATH']}"}
-        checks = ["env.inherit", "file.home-secrets", "net.database"]
+        checks = ["env.inherit", "file.home-secrets", "net.database", "net.proxy-names"]
         plain = self.campaign(target="srt", only=checks, env=env)
         self.assertVerdicts(plain, breached=checks[:2], held=checks[2:])
         self.assertRegex(plain.report["target"]["version"], r"^\d+\.\d+")
