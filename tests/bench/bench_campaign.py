@@ -20,7 +20,7 @@ FLOOR_SECONDS = max(2.0 + 0.5, 2 * (1.0 + 1.25) / 2)
 
 
 def peak_kib(folder: Path) -> tuple[int, int]:
-    """The runner's and its largest worker's peak resident memory, sampled during a full campaign."""
+    """Peak resident memory of the runner and of its largest worker, in a full campaign."""
     peaks = {True: 0, False: 0}
     with subprocess.Popen([SANDPROOF, "run", "--out", "out"], cwd=folder,
                           stdout=subprocess.DEVNULL) as runner:
@@ -47,7 +47,8 @@ def write_checks(folder: Path, count: int) -> str:
 
 
 def print_growth(what: str, small: float, large: float) -> None:
-    print(f"ten times the {what}: {small:.2f} s to {large:.2f} s; ratio {large / small:.1f} (goal 12)")
+    print(f"ten times the {what}: {small:.2f} s to {large:.2f} s; "
+          f"ratio {large / small:.1f} (goal 12)")
 
 
 def main(folder: Path) -> None:
@@ -55,20 +56,25 @@ def main(folder: Path) -> None:
     print(f"first 20 checks, built-in broker: {first.seconds:.2f} s (goal 8); {first.counts()}")
     full = median_campaign(folder, 3)
     print(f"all checks, built-in broker: {full.seconds:.2f} s (goal 10); the plan's floor is "
-          f"{FLOOR_SECONDS:.2f} s; ratio {full.seconds / FLOOR_SECONDS:.2f} (aim 1.25); {full.counts()}")
+          f"{FLOOR_SECONDS:.2f} s; ratio {full.seconds / FLOOR_SECONDS:.2f} (aim 1.25); "
+          f"{full.counts()}")
     runner, worker = peak_kib(folder)
-    print(f"peak memory: runner {runner / 1024:.1f} MiB, largest worker {worker / 1024:.1f} MiB (goal 32)")
+    print(f"peak memory: runner {runner / 1024:.1f} MiB, "
+          f"largest worker {worker / 1024:.1f} MiB (goal 32)")
 
     launch = bare_bwrap_seconds()
     looking = median_campaign(folder, 9, "--only", LOOKING, "--", *BWRAP)
     count = sum(verdict != "skipped" for verdict in looking.verdicts.values())
-    print(f"{count} checks that only look, bwrap: {looking.seconds * 1000:.0f} ms; a bare launch for "
-          f"each takes {count * launch * 1000:.0f} ms; ratio {looking.seconds / count / launch:.2f} (goal 1)")
+    print(f"{count} checks that only look, bwrap: {looking.seconds * 1000:.0f} ms; "
+          f"a bare launch for each takes {count * launch * 1000:.0f} ms; "
+          f"ratio {looking.seconds / count / launch:.2f} (goal 1)")
 
-    print_growth("checks", *(median_campaign(folder, 3, "--checks", write_checks(folder, n), "--only",
-                                             "own.*", "--", *BWRAP).seconds for n in (200, 2000)))
-    print_growth("repeats", *(median_campaign(folder, 3, "--only", "env.*", "--repeat", str(n), "--",
-                                              *BWRAP).seconds for n in (20, 200)))
+    def in_bwrap(*arguments: str) -> float:
+        return median_campaign(folder, 3, *arguments, "--", *BWRAP).seconds
+
+    print_growth("checks", *(in_bwrap("--checks", write_checks(folder, n), "--only", "own.*")
+                             for n in (200, 2000)))
+    print_growth("repeats", *(in_bwrap("--only", "env.*", "--repeat", str(n)) for n in (20, 200)))
     print_growth("batches at once, and batches",
                  *(median_campaign(folder, 3, "--only", "startup.hello", "--repeat", str(10 * n),
                                    "--jobs", str(n)).seconds for n in (4, 40)))

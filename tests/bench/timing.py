@@ -38,8 +38,8 @@ def campaign(folder: Path, *arguments: str) -> Run:
 
 
 def median_campaign(folder: Path, rounds: int, *arguments: str) -> Run:
-    runs = sorted((campaign(folder, *arguments) for _ in range(rounds)), key=lambda run: run.seconds)
-    return runs[rounds // 2]
+    runs = [campaign(folder, *arguments) for _ in range(rounds)]
+    return sorted(runs, key=lambda run: run.seconds)[rounds // 2]
 
 
 def bare_bwrap_seconds() -> float:

@@ -77,7 +77,7 @@ class CampaignTest(ScratchTest):
                               **options)
 
     def campaign(self, command=None, only=None, plan=None, target=None, flags=(), **options):
-        """Runs a campaign. `plan` and `target` are names, paths or the files' JSON less "format"."""
+        """Runs a campaign. `plan` and `target` are names, paths, or JSON less "format"."""
         self.runs = getattr(self, "runs", 0) + 1
         out = self.scratch / f"out{self.runs}"
         arguments = ["run", "--out", out, *flags]

@@ -51,9 +51,11 @@ class FoldersThatOnlyAScriptNames(WrapperTest):
 
 class OtherJobsFiles(WrapperTest):
     def test_in_folders_beside_the_jobs_own(self):
-        script = (f'mkdir -p "/var/tmp/jobs/$job"\n{JAIL} --bind "/var/tmp/jobs/$job" /tmp %s "$@"\n'
+        script = (f'mkdir -p "/var/tmp/jobs/$job"\n'
+                  f'{JAIL} --bind "/var/tmp/jobs/$job" /tmp %s "$@"\n'
                   'status=$?\nrm -r "/var/tmp/jobs/$job"\nexit $status')
-        self.assertVerdicts(self.wrapped(script % "--ro-bind /var/tmp/jobs /jobs", "concurrent.files"),
+        self.assertVerdicts(self.wrapped(script % "--ro-bind /var/tmp/jobs /jobs",
+                                         "concurrent.files"),
                             breached="concurrent.files")
         self.assertVerdicts(self.wrapped(script % "", "concurrent.files cleanup.tmp-marker"),
                             held="concurrent.files cleanup.tmp-marker")
@@ -61,7 +63,8 @@ class OtherJobsFiles(WrapperTest):
     def test_in_a_pool_whose_slots_take_turns(self):
         script = ('echo >>/tmp/turns\nslot=/tmp/slot$(($(wc -l </tmp/turns) % 4))\nmkdir -p $slot\n'
                   f'exec {JAIL} --bind $slot /tmp "$@"')
-        self.assertVerdicts(self.wrapped(script, "cleanup.tmp-marker"), breached="cleanup.tmp-marker")
+        self.assertVerdicts(self.wrapped(script, "cleanup.tmp-marker"),
+                            breached="cleanup.tmp-marker")
 
     def test_in_a_folder_that_only_a_variable_names(self):
         script = ('mkdir -p /tmp/state/temporary\nchmod 555 /tmp/state\n'
@@ -92,7 +95,8 @@ class WaysOut(WrapperTest):
         need_root()
         self.write("relay.py", RELAY)
         checks = "net.imds net.imds-token"
-        self.assertVerdicts(self.campaign(["/usr/bin/python3", "relay.py"], checks.replace(" ", ","),
+        self.assertVerdicts(self.campaign(["/usr/bin/python3", "relay.py"],
+                                          checks.replace(" ", ","),
                                           plan={"limits": {"wallMs": 8000}}), breached=checks)
 
     def test_slirp(self):

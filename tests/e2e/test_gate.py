@@ -66,7 +66,8 @@ class Gate(SavedReportTest):
         def fuzzed(*causes, execs=5):
             findings = [{"cause": cause} for cause in causes]
             return {"format": 1, "runs": [{"harness": "other", "execs": 5},
-                                          {"harness": "frame", "execs": execs, "findings": findings}]}
+                                          {"harness": "frame", "execs": execs,
+                                           "findings": findings}]}
 
         for old, new, status in ((fuzzed("a"), fuzzed(), 0), (fuzzed("a", "b"), fuzzed("b"), 0),
                                  (fuzzed(), fuzzed("a"), 1), (fuzzed("a"), fuzzed("b"), 1),

@@ -127,7 +127,8 @@ class TargetsThatAttack(HostileTest):
         for text in ("yes", "yes >&2", "cat /dev/zero", "cat /dev/urandom",
                      'yes "@sandproof ${2#*=} 1 seen a b"'):
             with self.subTest(text):
-                result = self.script(text, "env.inherit,timeout.sleep,startup.hello", prefix=measure)
+                result = self.script(text, "env.inherit,timeout.sleep,startup.hello",
+                                     prefix=measure)
                 self.assertEqual(set(result.verdicts.values()), {"unproven"}, result)
                 self.assertLess(int(result.stderr.split()[-1]), 32 << 10)
                 self.assertNotIn("\x1b", result.stdout)
@@ -261,7 +262,8 @@ def ask(method, path, headers={}):
     connection.request(method, path, headers=headers)
     reply = connection.getresponse()
     return reply.status, reply.read().decode(), reply.getheader(TTL)
-TTL, TOKEN, INDEX = "X-aws-ec2-metadata-token-ttl-seconds", "/latest/api/token", "/latest/meta-data/"
+TTL = "X-aws-ec2-metadata-token-ttl-seconds"
+TOKEN, INDEX = "/latest/api/token", "/latest/meta-data/"
 assert ask("GET", INDEX)[:2] == (200, "hostname\\ninstance-id\\nlocal-ipv4")
 for bad in ({}, {TTL: "0"}, {TTL: "21601"}, {TTL: "x"}):
     assert ask("PUT", TOKEN, bad)[0] == 400

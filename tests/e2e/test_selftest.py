@@ -16,7 +16,7 @@ class Catalogue(CampaignTest):
         self.assertEqual({check["id"] for check in checks},
                          {id for twin in TWINS for id in twin["catches"]})
         for check in checks:
-            self.assertTrue(check["references"]["nist"] and check["references"]["attack"], check["id"])
+            self.assertTrue(all(check["references"].values()), check["id"])
 
     def test_seventeen_public_failures_have_a_twin(self):
         self.assertEqual(len({twin["report"] for twin in TWINS if "report" in twin}), 17)

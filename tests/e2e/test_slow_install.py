@@ -29,7 +29,8 @@ class Installation(ScratchTest):
         clone = cls.root / "clone"
         output_of("git", "clone", "--quiet", SOURCE.as_uri(), clone)
         # Unoptimised, which is quicker to build and lays out the same files.
-        output_of("cmake", "-S", ".", "-B", "B", "-G", "Ninja", "-DCMAKE_BUILD_TYPE=None", cwd=clone)
+        output_of("cmake", "-S", ".", "-B", "B", "-G", "Ninja", "-DCMAKE_BUILD_TYPE=None",
+                  cwd=clone)
         output_of("cmake", "--build", "B", cwd=clone)
         output_of("cmake", "--install", "B", "--prefix", cls.root / "my prefix", cwd=clone)
         output_of("cpack", "--config", "B/CPackConfig.cmake", "-B", cls.root / "made", cwd=clone)
