@@ -92,7 +92,7 @@ int fuzz_add_shipped(struct fuzz_campaign *campaign, struct strings globs, struc
 /* The programs are builds of one harness, for different engines. */
 int fuzz_add_foreign(struct fuzz_campaign *campaign, struct strings programs,
                      struct problem *problem);
-int fuzz_add_target(struct fuzz_campaign *campaign, const char *target, struct problem *problem);
+int fuzz_add_target(struct fuzz_campaign *campaign, const char *name, struct problem *problem);
 
 /* schedule.c */
 
