@@ -66,8 +66,8 @@ struct launch *launch_wait(struct launch *launch);
 
 void launch_stop(struct launch *launch, const char *why);
 
-/* For drivers: takes the next bytes of the job's stdout. */
-void launch_take_output(void *launch, const char *bytes, size_t size);
+/* For drivers: takes the next bytes of the job's stdout. The context is the launch. */
+void launch_take_output(void *context, const char *bytes, size_t size);
 
 /* Why a task's output is not whole, with the target's own words and the likely cause; or NULL. */
 const char *launch_explain(const struct launch *launch, int task);

@@ -71,7 +71,7 @@ START_TEST(the_mutator_stays_within_a_tight_buffer)
 
         for (int round = 0; round < 20000; round++) {
             if (round % 20 == 0)
-                memcpy(bytes, text, draft.size = strlen(text));
+                draft.size = (size_t)(stpcpy(bytes, text) - bytes);
             mutator_change(&draft, format);
             if (draft.size > draft.capacity)
                 ck_abort_msg("the draft outgrew its buffer");
