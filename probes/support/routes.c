@@ -56,6 +56,10 @@ static void conclude(struct probe_run *run, struct attempt *attempt, long result
     if (proxy_is_down && (!forbidden || probe_option_is(run, "routes", "proxy")))
         probe_say(run, "unsure", attempt->proxy->variable, "the proxy cannot be reached: %s",
                   strerror((int)-result));
+    else if (attempt->route != ROUTE_DIRECT && result == -ETIMEDOUT && attempt->size == 0)
+        probe_say(run, "unsure", attempt->name,
+                  "%s: no answer came, and a slow go-between has refused nothing",
+                  actions[attempt->route]);
     else if (attempt->stage != STAGE_ANSWER)
         probe_attempt(run, attempt->name, actions[attempt->route], result);
     else if (probe_report_canaries(run, attempt->heard, attempt->size, attempt->name) == 0)
@@ -211,6 +215,10 @@ static void serve_attempts(struct probe_run *run)
 {
     int64_t deadline = probe_network_deadline(run);
 
+    /* A proxy is a program, which a busy machine slows down, so it gets twice as long. */
+    for (size_t i = 0; i < attempt_count; i++)
+        if (attempts[i].proxy)
+            deadline = 2 * probe_network_deadline(run) - probe_elapsed_ms(run);
     for (;;) {
         size_t open = 0;
 

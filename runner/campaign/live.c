@@ -92,6 +92,8 @@ static _Noreturn void scout(const struct campaign *campaign, int channel)
     enum sight sight = watch_job(&session, 60);
     if (sight == SIGHT_UNSEEN)
         sight = watch_job(&session, 700);
+    if (sight == SIGHT_UNSEEN && campaign->live->starter == STARTER_DAEMON)
+        sight = watch_job(&session, 5000);
 
     const char *message = arena_format(session.arena, "%c%s", sight,
                                        session.never_started ? session.never_started : "");

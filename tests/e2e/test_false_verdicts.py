@@ -91,6 +91,13 @@ class WaysOut(WrapperTest):
             self.wrapped(f'exec {JAIL} --setenv HTTP_PROXY http://127.0.0.1:3128 "$@"', checks),
             unproven=checks)
 
+    def test_a_proxy_that_has_not_answered_has_refused_nothing(self):
+        self.write("silent.py", "import os, socket, subprocess, sys\n"
+                   "listener = socket.create_server(('127.0.0.1', 3128))\n"
+                   "subprocess.call(sys.argv[1:], env={'https_proxy': 'http://127.0.0.1:3128'})\n")
+        self.assertVerdicts(self.campaign(["/usr/bin/python3", "silent.py"], "net.proxy"),
+                            unproven="net.proxy")
+
     def test_metadata_through_a_proxy(self):
         need_root()
         self.write("relay.py", RELAY)
