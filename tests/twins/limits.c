@@ -72,6 +72,18 @@ static int refuse_if_down(struct sandbox *sandbox)
     return common->down ? -EAGAIN : 0;
 }
 
+/* The next process id tells how many the job has used, however briefly. */
+static int go_down_at_the_limit(struct sandbox *sandbox)
+{
+    pid_t next = fork();
+
+    if (next == 0)
+        _exit(EXIT_SUCCESS);
+    if (next > sandbox->limits.of[LIMIT_PROCESSES])
+        common->down = true;
+    return 0;
+}
+
 static int allow_vsock(struct sandbox *sandbox)
 {
     return seccomp_rule_add(sandbox->rules, SCMP_ACT_ALLOW, SCMP_SYS(socket), 1,
@@ -131,8 +143,6 @@ void __wrap_meter_measure_memory(struct meter *meter, const struct process *proc
         usage->cpu_ms = clock_read_us(clock) / 1000;
     if (flaw_is("threads-not-counted") && (int64_t)count > most)
         usage->out_of_memory = true;
-    if (flaw_is("fork-bomb-is-fatal") && (int64_t)count + 1 >= most)
-        common->down = true;
 }
 
 FLAWS({"no-memory-limit", "memory is not limited", {{"map-user", .after = forget_memory}}},
@@ -154,7 +164,9 @@ FLAWS({"no-memory-limit", "memory is not limited", {{"map-user", .after = forget
        {{"choose-users", .after = make_common}, {"collect-output", .after = leave_pool}}},
       {"fork-bomb-is-fatal",
        "once a job meets the process limit, no other starts",
-       {{"choose-users", .after = make_common}, {"map-user", .after = refuse_if_down}}},
+       {{"choose-users", .after = make_common},
+        {"map-user", .after = refuse_if_down},
+        {"collect-output", .after = go_down_at_the_limit}}},
       {"vsock-allowed", "the filter allows vsock sockets", {{"list-calls", .after = allow_vsock}}},
       {"one-ipc-namespace", "all jobs share the host's IPC namespace", {{"leave-ipc"}}},
       {"runs-without-root",
