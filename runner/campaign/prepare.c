@@ -25,6 +25,12 @@ static void survey_host(struct campaign *campaign)
     strings_add_all(arena, &keep,
                     strings_from_json(arena, plan_get(&campaign->plan, "persistent")));
 
+    /* Packs are made in the range, which would hide an installation under a home or /tmp. */
+    if (target->kind == TARGET_SCRIPT) {
+        strings_add(arena, &keep, path_from(arena, campaign->installation.share, "packs"));
+        strings_add(arena, &keep, campaign->installation.libexec);
+    }
+
     struct strings command = template_expand_all(arena, campaign->variables, target->command);
     if (campaign->live)
         live_survey(arena, command, keep, campaign->live, &campaign->layout);
