@@ -1,13 +1,19 @@
 """The range changes what a target sees. --live is the cross-check, with every check that it has."""
 
+import subprocess
 from pathlib import Path
 
+import campaigns
 import private_host
 from campaigns import QUICK
 from live_support import LiveTest
-from support import need_tool
+from support import BUILD, need_tool
 
 private_host.enter()
+
+# From a home or /tmp, a live run copies its probes to /tmp, which firejail's defaults hide.
+subprocess.run(["mount", "--bind", BUILD, "/srv"], check=True)
+campaigns.SANDPROOF = Path("/srv/bin/sandproof")
 
 
 class AgainstTheRange(LiveTest):
