@@ -76,7 +76,7 @@ static void read_line(struct fuzz_instance *instance, const char *line)
     instance->execs = strtoll(line + 1, NULL, 10);
     instance->run->edges =
         larger(instance->run->edges, strtoll(edges + strlen(" cov: "), NULL, 10));
-    if (strstr(line, "INITED"))
+    if (!instance->ready_ms && strstr(line, "INITED"))
         instance->ready_ms = clock_now_ms();
 }
 
