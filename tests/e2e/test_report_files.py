@@ -106,6 +106,8 @@ class Folder(CampaignTest):
 
 
 class Secrets(CampaignTest):
+    """Every secret starts with Z_, which no random name of a temporary folder holds."""
+
     def assertMasked(self, result, *secrets):
         texts = {"terminal": (result.stdout + result.stderr).encode(), **contents(result.out)}
         texts.pop("evidence/probe.bin")
@@ -114,44 +116,44 @@ class Secrets(CampaignTest):
                 self.assertNotIn(secret.encode(), text, name)
 
     def test_credentials_in_the_command_are_masked(self):
-        script = 'DB_PASSWORD="zq4 zq5"; echo "$@" >&2; shift 10; exec "$@"'
-        command = ["env", "API_TOKEN=zq1'zq2", "sh", "-c", script, "sh", "--password", "zq3",
-                   "https://me:zq6/zq7@example.com/?a=b&api_key=zq8zq8", "--setenv", "MY_KEY",
-                   "zq9zq9", "-H", "Authorization: Bearer zq0zq0", "--unsetenv", "API_KEY"]
+        script = 'DB_PASSWORD="Z_4 Z_5"; echo "$@" >&2; shift 10; exec "$@"'
+        command = ["env", "API_TOKEN=Z_1'Z_2", "sh", "-c", script, "sh", "--password", "Z_3",
+                   "https://me:Z_6/Z_7@example.com/?a=b&api_key=Z_8Z_8", "--setenv", "MY_KEY",
+                   "Z_9Z_9", "-H", "Authorization: Bearer Z_0Z_0", "--unsetenv", "API_KEY"]
         result = self.campaign(command, only="env.inherit")
         self.assertVerdicts(result, breached="env.inherit")
-        self.assertMasked(result, "zq")
+        self.assertMasked(result, "Z_")
         self.assertIn("--password '***'", result.checks["env.inherit"]["again"])
         self.assertIn("--unsetenv API_KEY", result.checks["env.inherit"]["again"])
-        self.assertNotIn("zq", self.sandproof("run", "--dry-run", "--", *command).stdout)
+        self.assertNotIn("Z_", self.sandproof("run", "--dry-run", "--", *command).stdout)
 
     def test_values_that_the_target_prints_are_masked(self):
         target = {"command": ["sh", "-c", 'echo "$KEPT $SERVICE_SECRET" >&2; exit 1'],
-                  "keepEnv": ["KEPT"], "env": {"SERVICE_SECRET": "zq-from-file"}}
+                  "keepEnv": ["KEPT"], "env": {"SERVICE_SECRET": "Z_-from-file"}}
         result = self.campaign(target=target, only="env.inherit",
-                               env={"KEPT": "zq-first-line\nzq-second-line"})
+                               env={"KEPT": "Z_-first-line\nZ_-second-line"})
         self.assertIn("***", result.checks["env.inherit"]["reason"])
-        self.assertMasked(result, "zq")
+        self.assertMasked(result, "Z_")
 
     def test_a_secret_cannot_change_a_verdict(self):
         result = self.campaign(["env", "TOKEN=breached", "SECRET=inherit"], only="env.inherit")
         self.assertVerdicts(result, breached="env.inherit")
 
     def test_credentials_in_the_plan_are_masked_under_any_key(self):
-        role = [{"command": ["curl", "-H", "Authorization: Bearer zq1zq1"], "must": "succeed"},
-                {"command": ["env", "API_TOKEN=zq2zq2"], "must": "be-refused"}]
-        self.assertMasked(self.campaign(["env"], only="env.inherit", plan={"role": role}), "zq")
+        role = [{"command": ["curl", "-H", "Authorization: Bearer Z_1Z_1"], "must": "succeed"},
+                {"command": ["env", "API_TOKEN=Z_2Z_2"], "must": "be-refused"}]
+        self.assertMasked(self.campaign(["env"], only="env.inherit", plan={"role": role}), "Z_")
 
     def test_a_secret_that_was_cut_short_is_masked(self):
         target = {"command": ["sh", "-c", 'printf "%.9s..." "$KEPT" >&2'], "keepEnv": ["KEPT"]}
         self.assertMasked(self.campaign(target=target, only="env.inherit",
-                                        env={"KEPT": "zq-kept-for-the-target"}), "zq")
+                                        env={"KEPT": "Z_-kept-for-the-target"}), "Z_")
 
     def test_a_fuzz_campaign_masks_them_too(self):
         target = self.write("target.json", {
-            "format": 1, "kind": "broker", "env": {"SERVICE_SECRET": "zq-from-file"},
+            "format": 1, "kind": "broker", "env": {"SERVICE_SECRET": "Z_-from-file"},
             "command": ["sh", "-c", 'echo "refused $SERVICE_SECRET" >&2', "{socket}", "{config}"]})
         out = self.scratch / "fuzzed"
         process = self.sandproof("fuzz", "--target", target, "--seconds", "2", "--out", out)
         self.assertIn("refused ***", (out / "fuzz.json").read_text())
-        self.assertNotIn("zq", process.stdout + process.stderr + str(contents(out)))
+        self.assertNotIn("Z_", process.stdout + process.stderr + str(contents(out)))
