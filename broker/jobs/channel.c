@@ -118,7 +118,8 @@ static void answer_store_call(struct core *core, struct peer *peer, bool connect
     int status = connected ? object_read_response(response, &body) : -ENOTCONN;
     bool success = status / 100 == 2;
 
-    if (peer->call.effect[0] && (!connected || status > 0))
+    /* A 5xx may come from a gateway that gave up on a call which then went through. */
+    if (peer->call.effect[0] && (!connected || (status > 0 && status < 500)))
         journal_end(core, peer->job, peer->call.effect, success);
     if (success)
         send_data(core, peer, buffer_text(&body), body.size);

@@ -113,12 +113,12 @@ void calls_on_dial(void *context, struct peer *peer, const char *host, uint16_t 
     world->exchange->changes++;
 }
 
-/* Only a final status that is no success proves that nothing happened. */
+/* Only a redirection or a client's error proves that nothing happened. */
 static bool is_refusal(const char *response, size_t size)
 {
     const size_t status = strlen("HTTP/1.1 ");
 
-    return size > status && response[status] >= '3' && response[status] <= '5';
+    return size > status && response[status] >= '3' && response[status] <= '4';
 }
 
 void calls_take_step(struct world *world, struct link *link, const struct step *step)

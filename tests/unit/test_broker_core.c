@@ -238,6 +238,30 @@ START_TEST(a_retry_carries_out_only_the_calls_beyond_the_last_attempt)
     tear_down();
 }
 
+START_TEST(a_put_is_sent_again_after_a_refusal_but_not_after_a_server_error)
+{
+    struct peer channel;
+
+    set_up();
+    submit(&world.a, "1", "Queued");
+    core_peer_open(&channel, world.started[0], NULL);
+    expect(&channel, PUT, "");
+    end_call(&channel, true, "HTTP/1.1 429 Slower\r\n\r\n");
+    ck_assert_str_eq(answer(&channel), "unavailable");
+    expect(&channel, PUT, "");
+    end_call(&channel, true, "HTTP/1.1 504 Gateway Timeout\r\n\r\n");
+    ck_assert_str_eq(answer(&channel), "unavailable");
+    end(0, SIGKILL);
+    core_peer_close(&channel);
+
+    expect(&world.a, "'op':'retry','jobId':'1'", "Queued");
+    core_peer_open(&channel, world.started[1], NULL);
+    expect(&channel, PUT, "conflict");
+    ck_assert_uint_eq(world.dial_count, 2);
+    core_peer_close(&channel);
+    tear_down();
+}
+
 START_TEST(a_client_that_never_reads_holds_one_reply)
 {
     static const char flood[OUTPUT_STREAM_MAX];
@@ -281,4 +305,5 @@ UNIT_TESTS("broker_core", a_tenant_with_a_full_queue_neither_blocks_nor_outruns_
            a_restart_loses_what_ran_and_runs_what_was_queued,
            nothing_is_told_or_started_until_it_is_stored,
            a_retry_carries_out_only_the_calls_beyond_the_last_attempt,
+           a_put_is_sent_again_after_a_refusal_but_not_after_a_server_error,
            a_client_that_never_reads_holds_one_reply, the_fullest_output_fits_in_a_frame)
