@@ -81,8 +81,9 @@ static int limit_memory(const struct sandbox *sandbox)
     int64_t memory_mb = sandbox->limits.of[LIMIT_MEMORY_MB];
     int64_t disk_mb = sandbox->limits.of[LIMIT_DISK_MB];
 
-    io_write_text(sandbox->cgroup, "memory.swap.max", "0"); /* absent without swap */
-    int result = io_write_text(sandbox->cgroup, "memory.oom.group", "1");
+    int result = io_write_text(sandbox->cgroup, "memory.swap.max", "0");
+    if (result == 0 || result == -ENOENT) /* a kernel without swap has no such file */
+        result = io_write_text(sandbox->cgroup, "memory.oom.group", "1");
     if (result < 0 || memory_mb == LIMIT_NONE || disk_mb == LIMIT_NONE)
         return result;
     return write_number(sandbox->cgroup, "memory.max", (memory_mb + disk_mb) * MIB);

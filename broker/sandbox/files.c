@@ -61,7 +61,7 @@ int step_collect_output(struct sandbox *sandbox)
     }
     if (folder)
         closedir(folder);
-    if (cut)
-        items_add(&items, ITEM_FILES_CUT, "", 0);
+    if (!cut)
+        items_add(&items, ITEM_FILES_WHOLE, "", 0);
     return items_write(sandbox->fds[ORDER_ITEMS], &items);
 }

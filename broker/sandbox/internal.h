@@ -69,6 +69,7 @@ int step_write_input(struct sandbox *sandbox);
 int step_collect_output(struct sandbox *sandbox);
 
 /* privileges.c */
+int step_check_powers(struct sandbox *sandbox);
 int step_limit_processes(struct sandbox *sandbox);
 int step_limit_descriptors(struct sandbox *sandbox);
 int step_limit_rest(struct sandbox *sandbox);
@@ -96,7 +97,7 @@ struct usage {
     bool memory_is_exact; /* or else it is a bound from above, and within the limit */
     int64_t cpu_ms;
     int64_t tasks;
-    bool out_of_memory, out_of_tasks; /* as the kernel says, for a cgroup */
+    bool out_of_memory, out_of_tasks; /* whatever the figures say */
 };
 
 /* cgroup.c: each step does nothing unless the broker was given a cgroup. */
@@ -115,6 +116,8 @@ struct meter {
     int64_t seen_ticks; /* the sum of all that was ever seen so */
     int64_t bound_when_exact_kb;
     struct buffer text;
+    int64_t effort; /* bytes of text read */
+    int error;      /* of a reading that failed, though its process was there */
 };
 
 struct process {
@@ -130,8 +133,11 @@ void meter_measure_memory(struct meter *meter, const struct process *processes, 
 
 /* meter_read.c */
 
+/* Keeps a negative errno in meter->error, unless it means that a process or mapping has gone. */
+void meter_note(struct meter *meter, int result);
+
 /* Opens /proc/PID/NAME, or returns -1. */
-int meter_open(const struct meter *meter, pid_t pid, const char *name);
+int meter_open(struct meter *meter, pid_t pid, const char *name);
 
 /* The text of /proc/PID/NAME, until the next call; empty if the process has gone. */
 const char *meter_read(struct meter *meter, pid_t pid, const char *name);

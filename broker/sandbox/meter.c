@@ -37,7 +37,7 @@ static pid_t next_pid(DIR *folder)
 }
 
 /* A process whose first thread has exited shows its memory only through another. */
-static pid_t find_living_task(const struct meter *meter, pid_t pid)
+static pid_t find_living_task(struct meter *meter, pid_t pid)
 {
     int fd = meter_open(meter, pid, "task");
     DIR *tasks = fd < 0 ? NULL : fdopendir(fd);
@@ -116,6 +116,6 @@ int meter_measure(struct meter *meter, struct usage *usage)
                            meter->seen_ticks * 1000 / per_second);
     meter_measure_memory(meter, processes, count, usage);
     buffer_clear(&meter->seen);
-    buffer_append(&meter->seen, list.data, list.size);
-    return list.error ? list.error : meter->seen.error;
+    meter_note(meter, buffer_append(&meter->seen, list.data, list.size));
+    return list.error ? list.error : meter->error;
 }

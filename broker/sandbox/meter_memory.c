@@ -10,10 +10,19 @@
 #include <linux/kcmp.h>
 #include <stdio.h>
 #include <sys/msg.h>
+#include <sys/sem.h>
 #include <sys/shm.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
+
+/* While the watchdog reads, it stops nothing, and mappings cost a job next to nothing. So the
+ * reading has a budget, in bytes of text, and a job that exceeds it is over its memory. */
+enum {
+    LEAST_BUDGET = 16 << 20,
+    BUDGET_PER_MB = 128 << 10, /* of the job's limit */
+    COST_OF_OBJECT = 512,
+};
 
 struct shared_object {
     ino_t inode;
@@ -27,6 +36,7 @@ static int64_t system_v_kb(void)
         struct shmid_ds segment;
         struct msginfo queues;
         struct msqid_ds queue;
+        struct seminfo semaphores;
     } info;
     int64_t bytes = 0;
 
@@ -34,6 +44,8 @@ static int64_t system_v_kb(void)
         bytes += (int64_t)(info.segments.shm_rss + info.segments.shm_swp) * sysconf(_SC_PAGESIZE);
     if (msgctl(0, MSG_INFO, &info.queue) >= 0)
         bytes += info.queues.msgtql + (int64_t)info.queues.msgmap * 64; /* text and headers */
+    if (semctl(0, 0, SEM_INFO, &info.semaphores) >= 0)
+        bytes += (int64_t)info.semaphores.semaem * 64; /* each has a cache line */
     return bytes / KIB;
 }
 
@@ -70,9 +82,14 @@ static void list_objects(struct meter *meter, pid_t task, const char *maps, cons
 
         snprintf(path, sizeof path, "%d/map_files/%" PRIx64 "-%llx", task, first,
                  strtoull(end + 1, NULL, 16));
-        if (fstatat(meter->sandbox->processes, path, &status, 0) == 0)
-            buffer_append(objects, &(struct shared_object){status.st_ino, status.st_blocks / 2},
-                          sizeof(struct shared_object));
+        meter->effort += COST_OF_OBJECT;
+        int result = checked(fstatat(meter->sandbox->processes, path, &status, 0));
+        if (result == 0)
+            result =
+                buffer_append(objects, &(struct shared_object){status.st_ino, status.st_blocks / 2},
+                              sizeof(struct shared_object));
+        if (result != -EACCES) /* which is also what the link of a process that just ended says */
+            meter_note(meter, result);
     }
 }
 
@@ -99,7 +116,7 @@ static int64_t distinct_kb(struct buffer *list)
 }
 
 static int64_t shared_mappings_kb(struct meter *meter, const struct process *processes,
-                                  size_t count)
+                                  size_t count, int64_t budget)
 {
     AUTO_BUFFER struct buffer objects = BUFFER_WITH_LIMIT(64 * MIB);
     struct stat memory_file;
@@ -107,11 +124,14 @@ static int64_t shared_mappings_kb(struct meter *meter, const struct process *pro
     int64_t total = 0;
 
     /* Anonymous shared memory is on the same hidden file system as the order. */
-    if (fstat(meter->sandbox->fds[ORDER_ITEMS], &memory_file) < 0)
+    if (fstat(meter->sandbox->fds[ORDER_ITEMS], &memory_file) < 0) {
+        meter_note(meter, negative_errno());
         return 0;
+    }
     snprintf(device, sizeof device, " %02x:%02x ", major(memory_file.st_dev),
              minor(memory_file.st_dev));
-    for (size_t i = 0; i < count; i++) {
+    meter->effort = 0;
+    for (size_t i = 0; i < count && meter->effort <= budget; i++) {
         const char *line = meter_read(meter, processes[i].task, "maps");
 
         if (meter->sandbox->privileged) {
@@ -146,10 +166,12 @@ void meter_measure_memory(struct meter *meter, const struct process *processes, 
                           struct usage *usage)
 {
     int64_t limit_mb = meter->sandbox->limits.of[LIMIT_MEMORY_MB];
-    int64_t common = shared_mappings_kb(meter, processes, count) + system_v_kb() +
+    int64_t budget = LEAST_BUDGET + larger(limit_mb, 0) * BUDGET_PER_MB;
+    int64_t common = shared_mappings_kb(meter, processes, count, budget) + system_v_kb() +
                      meter_used_kb(meter->sandbox->memory_files);
     int64_t bound = common;
 
+    usage->out_of_memory = limit_mb != LIMIT_NONE && meter->effort > budget;
     for (size_t i = 0; i < count; i++)
         bound += private_kb(meter, &processes[i], false);
     usage->memory_kb = bound;
@@ -157,7 +179,8 @@ void meter_measure_memory(struct meter *meter, const struct process *processes, 
 
     /* Walking page tables is slow: do it for a verdict, or for what may be a new peak. */
     bool over = limit_mb != LIMIT_NONE && bound > limit_mb * KIB;
-    if (count <= 1 || (!over && bound <= meter->bound_when_exact_kb + bound / 16))
+    if (count <= 1 || usage->out_of_memory ||
+        (!over && bound <= meter->bound_when_exact_kb + bound / 16))
         return;
     meter->bound_when_exact_kb = bound;
     usage->memory_is_exact = true;

@@ -32,12 +32,21 @@ int64_t meter_reaped_cpu_ms(void)
            (used.ru_utime.tv_usec + used.ru_stime.tv_usec) / 1000;
 }
 
-int meter_open(const struct meter *meter, pid_t pid, const char *name)
+void meter_note(struct meter *meter, int result)
+{
+    if (result < 0 && result != -ENOENT && result != -ESRCH)
+        meter->error = result;
+}
+
+int meter_open(struct meter *meter, pid_t pid, const char *name)
 {
     char path[64];
 
     snprintf(path, sizeof path, "%d/%s", pid, name);
-    return openat(meter->sandbox->processes, path, O_RDONLY | O_CLOEXEC);
+
+    int fd = openat(meter->sandbox->processes, path, O_RDONLY | O_CLOEXEC);
+    meter_note(meter, checked(fd));
+    return fd;
 }
 
 const char *meter_read(struct meter *meter, pid_t pid, const char *name)
@@ -46,6 +55,7 @@ const char *meter_read(struct meter *meter, pid_t pid, const char *name)
 
     buffer_clear(&meter->text);
     if (file >= 0)
-        io_read_all(file, &meter->text);
+        meter_note(meter, io_read_all(file, &meter->text));
+    meter->effort += (int64_t)meter->text.size;
     return buffer_text(&meter->text);
 }

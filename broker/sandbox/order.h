@@ -24,8 +24,8 @@ enum item_tag {
     ITEM_FOLDER,
     ITEM_STDIN,
     ITEM_FILE_NAME,
-    ITEM_FILE_DATA, /* follows its name */
-    ITEM_FILES_CUT,
+    ITEM_FILE_DATA,   /* follows its name */
+    ITEM_FILES_WHOLE, /* comes last, so that any failure leaves it out */
 };
 
 #define ITEMS_EMPTY BUFFER_WITH_LIMIT(16 * MIB)

@@ -1,11 +1,41 @@
-/* What the job's first process gives up for good: resources, identity and privilege. */
+/* The privilege that the init needs over a job, and what the job gives up for good. */
 #include "broker/sandbox/internal.h"
 
 #include <grp.h>
 #include <linux/capability.h>
+#include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+
+/* A container or a service manager may take these from root. Every later step would still work,
+ * but a job of another user could then not be stopped, measured or collected from. */
+int step_check_powers(struct sandbox *sandbox)
+{
+    const struct {
+        int number;
+        const char *name;
+        bool needed;
+    } powers[] = {
+        {CAP_KILL, "CAP_KILL", true},
+        {CAP_DAC_OVERRIDE, "CAP_DAC_OVERRIDE", true},
+        {CAP_SYS_PTRACE, "CAP_SYS_PTRACE", !sandbox->cgroup_path},
+    };
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct held[_LINUX_CAPABILITY_U32S_3] = {{0}};
+
+    if (!sandbox->privileged)
+        return 0;
+    if (syscall(SYS_capget, &header, held) < 0)
+        return negative_errno();
+    for (size_t i = 0; i < COUNT_OF(powers); i++) {
+        if (powers[i].needed && !(held[0].effective >> powers[i].number & 1)) {
+            snprintf(sandbox->subject, sizeof sandbox->subject, "root needs %s", powers[i].name);
+            return -EPERM;
+        }
+    }
+    return 0;
+}
 
 /* The hard limit too, so that it cannot be raised. The broker's own is never exceeded. */
 static int lower(int resource, int64_t value)

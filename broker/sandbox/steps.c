@@ -5,6 +5,7 @@
 
 const struct sandbox_step sandbox_steps[] = {
     {"choose-users", STAGE_LAUNCHER, step_choose_users},
+    {"check-powers", STAGE_LAUNCHER, step_check_powers},
     {"hide-processes", STAGE_LAUNCHER, step_hide_processes},
     {"open-cgroup", STAGE_LAUNCHER, step_open_cgroup},
     {"leave-keyring", STAGE_LAUNCHER, step_leave_keyring},

@@ -51,16 +51,18 @@ static void read_files(struct run *run)
     AUTO_BUFFER struct buffer items = ITEMS_EMPTY;
     struct output *output = &run->job->output;
     const char *name = "";
+    bool whole = false;
 
-    output->files_cut = items_read(run->items, &items) < 0;
+    items_read(run->items, &items);
     for (struct item item = {0}; items_next(&items, &item);) {
         if (item.tag == ITEM_FILE_NAME)
             name = item.bytes;
         else if (item.tag == ITEM_FILE_DATA)
             output_add_file(output, name, item.bytes, item.size);
         else
-            output->files_cut = true;
+            whole = item.tag == ITEM_FILES_WHOLE;
     }
+    output->files_cut |= !whole;
 }
 
 /* What the job sent into a tunnel before it ended is still delivered. */

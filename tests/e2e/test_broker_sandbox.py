@@ -1,13 +1,15 @@
 """What a job can see, do and use. Every job here bounds itself, whatever the sandbox does."""
 
 import os
+import shutil
 import signal
 import socket
 import subprocess
+from pathlib import Path
 
 from broker_client import SYSTEM, encode
 from broker_support import BrokerTest, processes_with, python, shell, unique_seconds, wait_until
-from support import need_root
+from support import need_root, need_tool
 
 MIB = "import ctypes, mmap, os, threading, time\nMIB = 1 << 20\nlibc = ctypes.CDLL(None)\n"
 RAMPS = {
@@ -32,6 +34,9 @@ for _ in range(160):
     ctypes.memset(at, 1, MIB)
     libc.shmdt(ctypes.c_void_p(at))
 """,
+    "System V semaphores": """
+for _ in range(80): libc.semget(0, 32000, 0o600)
+""",
     "a thread that outlives the first": """
 threading.Thread(target=lambda: (time.sleep(0.1), b'a' * (160 * MIB), time.sleep(20))).start()
 libc.pthread_exit(None)
@@ -50,6 +55,16 @@ class Sandbox(BrokerTest):
         self.assertIn("/tmp\n", result["stderr"])
         self.assertEqual(result["files"], [{"name": "kept", "data": encode(b"x\n")}])
         self.assertTrue(result["filesCut"])
+
+    def test_files_that_could_not_be_collected_are_marked_as_cut(self):
+        client = self.start()
+        broker = self.broker.process.pid
+        launcher = int(Path(f"/proc/{broker}/task/{broker}/children").read_text())
+        subprocess.run([need_tool("prlimit"), f"--pid={launcher}", "--fsize=5000"], check=True,
+                       user=self.user, group=self.user)
+        result = client.run(shell("head -c 4000 /dev/zero | tee /output/a >/output/b"))
+        self.assertEqual((result["status"], len(result["files"]), result["filesCut"]),
+                         ("Completed", 1, True))
 
     def test_a_job_inherits_and_sees_nothing_of_the_broker(self):
         with open(os.devnull) as extra:
@@ -100,6 +115,14 @@ assert resource.getrlimit(resource.RLIMIT_NOFILE) == (1024, 1024)
                 result = client.run(python(MIB + ramp + "\ntime.sleep(20)"))
                 self.assert_ending(result, "LimitExceeded", "memory", "limit")
                 self.assertGreater(result["peakMemoryKb"], 64 << 10)
+
+    def test_a_job_cannot_stall_its_watchdog_with_mappings(self):
+        result = self.start(limits={"memoryMb": 64}).run(python(MIB + """
+maps = [mmap.mmap(-1, 1) for _ in range(15000)]
+os.fork(), os.fork()
+time.sleep(20)
+"""))
+        self.assert_ending(result, "LimitExceeded", "memory", "limit")
 
     def test_files_and_pages_shared_by_fork_are_not_counted_as_more_memory(self):
         result = self.start(limits={"memoryMb": 64}).run(python(MIB + """
@@ -202,6 +225,14 @@ class SandboxOfAnOrdinaryUser(Sandbox):
         need_root()
         super().setUp()
 
+    def test_a_job_that_cannot_be_measured_is_stopped(self):
+        # The kernel hides the mappings of a program that its user may not read.
+        program = shutil.copy("/bin/sleep", self.scratch)
+        os.chmod(program, 0o711)
+        result = self.start(readOnly=SYSTEM + [program]).run([program, "20"])
+        self.assert_ending(result, "Failed", "killed", "infrastructure")
+        self.assertIn("cannot measure the job", result["detail"])
+
 
 class SandboxOfRoot(BrokerTest):
     def setUp(self):
@@ -213,6 +244,16 @@ class SandboxOfRoot(BrokerTest):
         first, second = (int(client.run(["id", "-G"])["stdout"]) for _ in range(2))
         self.assertNotEqual(first, second)
         self.assertGreater(first, 65535)
+
+    def test_a_root_that_could_not_stop_or_measure_its_jobs_does_not_start(self):
+        self.start()
+        self.broker.kill()
+        for name in ("kill", "sys_ptrace", "dac_override"):
+            ended = subprocess.run(
+                [need_tool("setpriv"), f"--bounding-set=-{name}", *self.broker.command],
+                capture_output=True, text=True, timeout=20)
+            self.assertEqual(ended.returncode, 1)
+            self.assertIn(f"CAP_{name.upper()}", ended.stderr)
 
     def test_shared_pages_are_counted_when_nobody_maps_them(self):
         result = self.start(limits={"memoryMb": 64}).run(python(MIB + """
