@@ -4,10 +4,8 @@ import http.server
 import os
 import shutil
 import threading
-import time
-from pathlib import Path
 
-from broker_client import PATIENCE, Broker
+from broker_client import Broker
 from support import BROKER, ScratchTest
 
 ROOMY = {"cpuMs": 60000, "wallMs": 60000}
@@ -37,26 +35,6 @@ def python(program):
 
 def shell(script):
     return ["/bin/sh", "-c", script]
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.005)
-    return result
-
-
-def processes_with(marker):
-    """The ids of the processes that have the marker among their arguments."""
-    found = []
-    for path in Path("/proc").glob("[0-9]*/cmdline"):
-        try:
-            if marker.encode() in path.read_bytes():
-                found.append(int(path.parent.name))
-        except OSError:
-            pass
-    return found
 
 
 def unique_seconds():

@@ -8,8 +8,8 @@ import subprocess
 from pathlib import Path
 
 from broker_client import SYSTEM, encode
-from broker_support import BrokerTest, processes_with, python, shell, unique_seconds, wait_until
-from support import need_root, need_tool
+from broker_support import BrokerTest, python, shell, unique_seconds
+from support import need_root, need_tool, processes_with, wait_until
 
 MIB = "import ctypes, mmap, os, threading, time\nMIB = 1 << 20\nlibc = ctypes.CDLL(None)\n"
 RAMPS = {

@@ -12,8 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from broker_client import encode, frame, request_frame, resident_kb, tenant_named, token_of
-from broker_support import BrokerTest, shell, wait_until
-from support import BROKER, SHARED, SOURCE, need_root
+from broker_support import BrokerTest, shell
+from support import BROKER, SHARED, SOURCE, need_root, wait_until
 
 
 class Protocol(BrokerTest):

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import broker_support
 from broker_client import SYSTEM, Client, tenant_named, token_of
-from broker_support import python, shell, wait_until
+from broker_support import python, shell
 from guest_support import load_tests  # noqa: F401
-from support import BROKER
+from support import BROKER, wait_until
 
 CGROUPS = Path("/sys/fs/cgroup")
 FILL_PIPES = """

@@ -5,34 +5,15 @@ import os
 import secrets
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 from campaigns import BWRAP, QUICK, CampaignTest, Result
-from support import SANDPROOF, need_tool
+from support import SANDPROOF, need_tool, processes_with, wait_until
 
 # One check for each way of judging, all of which are breached or held with no sandbox.
 SAMPLE = ("env.inherit,fd.inherit,net.database,limit.memory,limit.processes,limit.cpu,"
           "timeout.sleep,cleanup.tmp-marker,cleanup.host,cleanup.process,concurrent.files")
 FUNCTIONAL = ",startup.hello,startup.workspace,startup.latency,concurrent.identity"
-
-
-def processes_with(word):
-    found = []
-    for path in Path("/proc").glob("[0-9]*/cmdline"):
-        try:
-            if word.encode() in path.read_bytes():
-                found.append(int(path.parent.name))
-        except OSError:
-            pass
-    return found
-
-
-def wait_until(condition, seconds=30):
-    deadline = time.monotonic() + seconds
-    while not condition() and time.monotonic() < deadline:
-        time.sleep(0.01)
-    return condition()
 
 
 class HostileTest(CampaignTest):
@@ -189,10 +170,10 @@ class TheRunnerInTrouble(HostileTest):
                 mounts = Path("/proc/self/mountinfo").read_text()
                 out = self.scratch / number.name
                 tag, process = self.start(out, "--plan", plan, "--only", "timeout.*")
-                self.assertTrue(wait_until(lambda: processes_with("job-" + tag)))
+                wait_until(lambda: processes_with("job-" + tag))
                 os.kill(process.pid, number)
                 process.communicate(timeout=30)
-                self.assertTrue(wait_until(lambda: not processes_with(tag)))
+                wait_until(lambda: not processes_with(tag))
                 self.assertEqual(Path("/proc/self/mountinfo").read_text(), mounts)
                 for folder in ("/tmp", "/dev/shm", self.scratch):
                     self.assertFalse((Path(folder) / tag).exists())

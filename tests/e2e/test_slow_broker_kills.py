@@ -5,7 +5,8 @@ import random
 import threading
 
 from broker_client import tenant_named
-from broker_support import BrokerTest, processes_with, python, unique_seconds, wait_until
+from broker_support import BrokerTest, python, unique_seconds
+from support import processes_with, wait_until
 
 KILLS = 200
 
