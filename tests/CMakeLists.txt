@@ -44,5 +44,5 @@ foreach(source ${e2e_tests})
                        ENVIRONMENT "${test_environment}")
 endforeach()
 
-# The tests build it with each engine's compiler. Here it only gets the warnings and the linters.
-add_library(line-protocol OBJECT fuzz/line_protocol.c)
+# The tests build them with each engine's compiler. Here they only get the warnings and the linters.
+add_library(line-protocol OBJECT fuzz/line_protocol.c fuzz/one_fault.c)

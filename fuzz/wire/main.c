@@ -26,7 +26,6 @@
 #include <sys/wait.h>
 
 enum {
-    MOST_INPUTS = 1024,
     DIALOGUES_OF_A_BROKER = 1000,
     DISK_MB = 256,
 };
@@ -44,8 +43,16 @@ struct shared {
     size_t given; /* of the inputs, those that were there at the start */
     uint64_t random;
     struct input current;
-    struct input inputs[MOST_INPUTS];
+    struct input inputs[]; /* room for those given, the valid dialogue, and one for each feature */
 };
+
+/* SIGUSR1, as for libFuzzer, lets the request at hand get its reply, or be found to get none. */
+static _Atomic bool *stopping;
+
+static void note_stop(int signal_number)
+{
+    *stopping = signal_number != 0;
+}
 
 static const char *find_option(char **arguments, const char *name, const char *otherwise)
 {
@@ -81,10 +88,8 @@ static int prepare(struct arena *arena, char **arguments, struct campaign *campa
 
 static void add_input(struct shared *shared, const char *bytes, size_t size)
 {
-    if (shared->count == MOST_INPUTS)
-        return;
-
     struct input *input = &shared->inputs[shared->count];
+
     input->size = size < sizeof input->bytes ? size : sizeof input->bytes;
     memcpy(input->bytes, bytes, input->size);
     shared->count++;
@@ -134,7 +139,8 @@ static _Noreturn void fuzz_in_range(struct campaign *campaign, struct shared *sh
     }
     shared->proven = true;
     oracle_mute_trace(false);
-    for (; dialogues > 0 && talk.job_count + TALK_MOST_STEPS < TALK_MOST_JOBS; dialogues--) {
+    for (; dialogues > 0 && !*stopping && talk.job_count + TALK_MOST_STEPS < TALK_MOST_JOBS;
+         dialogues--) {
         int64_t features = shared->tally.features;
 
         choose_next(shared);
@@ -174,7 +180,7 @@ static enum exit_status supervise(struct campaign *campaign, struct shared *shar
         return STATUS_UNPROVEN;
     }
     for (int turn = 1; waitpid(child, &status, corpus ? WNOHANG : 0) == 0; turn++) {
-        if (process_interrupted()) {
+        if (process_interrupted() || (*stopping && !shared->proven)) {
             kill(child, SIGKILL);
             waitpid(child, NULL, 0);
             return STATUS_HELD;
@@ -195,7 +201,8 @@ static enum exit_status fuzz(struct campaign *campaign, struct shared *shared, c
     size_t saved = shared->count;
 
     process_catch_interrupts();
-    while (status == STATUS_HELD && !process_interrupted())
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = note_stop, .sa_flags = SA_RESTART}, NULL);
+    while (status == STATUS_HELD && !process_interrupted() && !*stopping)
         status = supervise(campaign, shared, corpus, &saved);
     if (status == STATUS_UNPROVEN)
         return status;
@@ -214,20 +221,22 @@ int main(int count, char **arguments)
     static struct campaign campaign;
     struct problem problem = {"out of memory"};
     const char *path = arguments[count - 1];
-    struct shared *shared =
-        mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     struct stat status;
+    bool fuzzing = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    struct strings files = corpus_list(&arena, path);
 
+    if (!fuzzing)
+        strings_add(&arena, &files, path);
+
+    struct shared *shared =
+        mmap(NULL, sizeof *shared + (files.count + 1 + TALK_FEATURES) * sizeof *shared->inputs,
+             PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     arena_guard_json();
     if (shared == MAP_FAILED || prepare(&arena, arguments, &campaign, &problem) < 0) {
         fprintf(stderr, "%s\n", problem.text);
         return STATUS_USAGE;
     }
-
-    bool fuzzing = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-    struct strings files = corpus_list(&arena, path);
-    if (!fuzzing)
-        strings_add(&arena, &files, path);
+    stopping = &shared->tally.stopping;
     STRINGS_EACH (file, files) {
         AUTO_BUFFER struct buffer input = CORPUS_INPUT;
 

@@ -262,7 +262,8 @@ void talk_play(struct talk *talk, const char *dialogue, size_t size)
     struct step step;
 
     for (size_t i = 0; i < TALK_MOST_STEPS && step_next(&dialogue, end, &step); i++)
-        take_step(talk, &step);
+        if (!talk->proven || !talk->tally->stopping)
+            take_step(talk, &step);
     for (size_t i = 0; i < STEP_CLIENTS; i++)
         if (talk->lines[i].fd >= 0)
             hang_up(talk, &talk->lines[i], "", 0);

@@ -20,6 +20,7 @@ struct tally_of_talk {
     int64_t accepted[TALK_OPS];
     bool seen[TALK_FEATURES]; /* kinds of exchange, which stand in for coverage */
     int64_t features;
+    _Atomic bool stopping; /* the time is up: no further request is sent */
 };
 
 struct known_job {

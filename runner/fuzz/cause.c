@@ -30,7 +30,8 @@ static const char *first_words(struct arena *arena, const char *text)
 static const char *kind_of(struct arena *arena, const char *line)
 {
     const char *error = after(line, "ERROR: ");
-    const char *text = error ? after(error, "Sanitizer: ") : NULL;
+    const char *text =
+        error ? after(error, "Sanitizer: ") : after(line, "WARNING: MemorySanitizer: ");
 
     if (starts_with(line, "| "))
         return NULL;
@@ -45,7 +46,7 @@ static const char *kind_of(struct arena *arena, const char *line)
         return NULL;
     if (starts_with(text, "deadly signal") || starts_with(text, "ABRT") || starts_with(text, "ILL"))
         return "abort";
-    return starts_with(text, "timeout") ? "timeout" : first_words(arena, text);
+    return starts_with(text, "timeout") ? CAUSE_TIMEOUT : first_words(arena, text);
 }
 
 static bool is_runtime(const char *function)
@@ -99,7 +100,7 @@ const char *cause_title(struct arena *arena, const char *output)
         if (!kind)
             continue;
         /* Where these happen to be caught says nothing of their cause. */
-        if (starts_with(lines.items[i], "ORACLE ") || same_text(kind, "timeout") ||
+        if (starts_with(lines.items[i], "ORACLE ") || same_text(kind, CAUSE_TIMEOUT) ||
             same_text(kind, "stack-overflow") || same_text(kind, "out-of-memory"))
             return kind;
 
@@ -109,6 +110,13 @@ const char *cause_title(struct arena *arena, const char *output)
                    : kind;
     }
     return NULL;
+}
+
+bool cause_is_specific(const char *title, const char *output)
+{
+    const char *oracle = after(output, "ORACLE ");
+
+    return strstr(title, " in ") || (oracle && starts_with(oracle, title));
 }
 
 cJSON *cause_dialogue(struct arena *arena, const char *output)

@@ -3,11 +3,16 @@
 
 #include "runner/base/arena.h"
 
+#define CAUSE_TIMEOUT "timeout"
+
 /*
  * The broken oracle; or the kind of fault and the functions at the top of its stack, such as
  * "heap-buffer-overflow in read_name < read_record". NULL if the output shows no failure.
  */
 const char *cause_title(struct arena *arena, const char *output);
+
+/* Whether the title names an oracle or a place. Any number of bugs can share one that does not. */
+bool cause_is_specific(const char *title, const char *output);
 
 /* The lines of the readable dialogue, which start with "| "; the last ones if there are many. */
 cJSON *cause_dialogue(struct arena *arena, const char *output);

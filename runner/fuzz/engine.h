@@ -1,4 +1,4 @@
-/* What the schedule needs of an engine, and what an engine may ask of the triage. */
+/* What the schedule needs of an engine. */
 #pragma once
 
 #include "runner/fuzz/fuzz.h"
@@ -13,8 +13,9 @@ struct fuzz_instance {
     int64_t ready_ms;   /* when it had read the corpus and began to fuzz; or 0 */
     int64_t stopped_ms; /* when it was told to stop; or 0 */
     int64_t execs;
-    const char *trying;      /* the input of the corpus that it is loading */
-    struct strings suspects; /* files that it died of */
+    const char *trying;     /* the input of the corpus that it is loading */
+    struct strings crashes; /* files that it died of */
+    struct strings stalls;  /* files that it gave up waiting for */
     bool running;
 };
 
@@ -27,14 +28,17 @@ struct engine {
     /* Updates the counts while it runs. May be NULL. */
     void (*look)(struct fuzz_instance *instance);
 
-    /* After its end: takes the last counts and the suspects. */
+    /* After its end: takes the last counts, the crashes and the stalls. */
     void (*collect)(struct fuzz_instance *instance);
 
     /* After the run: brings new inputs into the corpus. May be NULL. */
     int (*share)(struct fuzz_run *run);
 
     /* The command that copies a small part of the corpus, which reaches all that the whole does. */
-    struct process_request (*request_pruning)(const struct fuzz_run *run, const char *into);
+    struct process_request (*request_pruning)(struct fuzz_instance *instance, const char *into);
+
+    /* Ends it, if it can be once the input at hand is done, which may be the first that hangs. */
+    int stop_signal;
 };
 
 extern const struct engine engine_libfuzzer, engine_afl;
@@ -51,12 +55,3 @@ static inline int64_t engine_seed(const struct fuzz_run *run)
 {
     return (run->campaign->seed + run->starts - 1) % INT32_MAX + 1;
 }
-
-/* triage.c */
-
-/*
- * Makes a finding of an input that an engine died of, and takes it out of the corpus. `said` is
- * what the engine printed. With NULL, the input counts only if it fails again. Returns whether it
- * counted.
- */
-bool triage_suspect(struct fuzz_run *run, const char *path, const char *said);

@@ -8,6 +8,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 
 #define SETTINGS                                                                                   \
     "AFL_NO_UI=1 AFL_SKIP_CPUFREQ=1 AFL_NO_AFFINITY=1 AFL_SYNC_TIME=1 "                            \
@@ -83,7 +84,7 @@ static void read_line(struct fuzz_instance *instance, const char *line)
         instance->execs++;
     } else if (instance->trying &&
                (strstr(line, "results in a crash") || strstr(line, "results in a timeout"))) {
-        strings_add_once(arena, &instance->suspects,
+        strings_add_once(arena, strstr(line, "a crash") ? &instance->crashes : &instance->stalls,
                          path_from(arena, instance->run->harness->inputs, instance->trying));
     } else if (!instance->ready_ms && strstr(line, "Fuzzing test case")) {
         instance->ready_ms = clock_now_ms();
@@ -134,9 +135,9 @@ static void collect(struct fuzz_instance *instance)
         if (run->stability == 0 || stability < run->stability)
             run->stability = stability;
     }
-    strings_add_all(arena, &instance->suspects,
+    strings_add_all(arena, &instance->crashes,
                     corpus_list(arena, path_from(arena, folder, "crashes")));
-    strings_add_all(arena, &instance->suspects,
+    strings_add_all(arena, &instance->stalls,
                     corpus_list(arena, path_from(arena, folder, "hangs")));
 }
 
@@ -157,8 +158,9 @@ static int share(struct fuzz_run *run)
     return corpus_add_files(run->harness->inputs, found, &too_large);
 }
 
-static struct process_request request_pruning(const struct fuzz_run *run, const char *into)
+static struct process_request request_pruning(struct fuzz_instance *instance, const char *into)
 {
+    const struct fuzz_run *run = instance->run;
     struct arena *arena = run->campaign->arena;
     struct process_request request = {.environment = strings_split(arena, SETTINGS, " ")};
 
@@ -170,5 +172,5 @@ static struct process_request request_pruning(const struct fuzz_run *run, const 
     return request;
 }
 
-const struct engine engine_afl = {obstacle, request_for, read_line,      look,
-                                  collect,  share,       request_pruning};
+const struct engine engine_afl = {obstacle, request_for, read_line,       look,
+                                  collect,  share,       request_pruning, SIGINT};

@@ -6,24 +6,37 @@
 #include "runner/fuzz/engine.h"
 
 #include <inttypes.h>
+#include <signal.h>
 
 static const char *obstacle(const struct fuzz_run *run)
 {
     return run->harness->programs[run->engine] ? NULL : "it was not built for libFuzzer";
 }
 
-static struct process_request start_request(struct arena *arena, const struct fuzz_harness *harness,
-                                            enum fuzz_engine engine, const char *folder)
+/* The user's own settings come last, and so win. */
+static const char *settings(struct arena *arena, const char *variable, const char *ours)
 {
-    struct process_request request = {0};
-    const char *options = getenv("ASAN_OPTIONS");
+    const char *theirs = getenv(variable);
 
-    /* Symbols are looked up once, in the triage. */
+    return arena_format(arena, "%s=%s:%s", variable, ours, theirs ? theirs : "");
+}
+
+/* It leaves the inputs that it dies of in the instance's folder, which starts empty. */
+static struct process_request start_request(const struct fuzz_instance *instance)
+{
+    const struct fuzz_run *run = instance->run;
+    struct arena *arena = run->campaign->arena;
+    const char *folder = engine_folder(instance);
+    struct process_request request = {0};
+
+    corpus_delete_tree(folder);
+    io_make_folders(folder, 0700);
+    /* Symbols are looked up once, in the triage. Left alone, UBSan would report and go on. */
     strings_add(arena, &request.environment,
-                arena_format(arena, "ASAN_OPTIONS=symbolize=0:quarantine_size_mb=32:%s",
-                             options ? options : ""));
-    strings_add(arena, &request.command, harness->programs[engine]);
-    strings_add_all(arena, &request.command, harness->arguments);
+                settings(arena, "ASAN_OPTIONS", "symbolize=0:quarantine_size_mb=32"));
+    strings_add(arena, &request.environment, settings(arena, "UBSAN_OPTIONS", "halt_on_error=1"));
+    strings_add(arena, &request.command, run->harness->programs[run->engine]);
+    strings_add_all(arena, &request.command, run->harness->arguments);
     strings_add(arena, &request.command, "-timeout=10");
     strings_add(arena, &request.command, arena_format(arena, "-artifact_prefix=%s/", folder));
     return request;
@@ -34,11 +47,8 @@ static struct process_request request_for(struct fuzz_instance *instance)
     const struct fuzz_run *run = instance->run;
     const struct fuzz_harness *harness = run->harness;
     struct arena *arena = run->campaign->arena;
-    const char *folder = engine_folder(instance);
-    struct process_request request = start_request(arena, harness, run->engine, folder);
+    struct process_request request = start_request(instance);
 
-    corpus_delete_tree(folder);
-    io_make_folders(folder, 0700);
     strings_add(arena, &request.command, "-print_final_stats=1");
     strings_add(arena, &request.command, "-print_funcs=0");
     strings_add(arena, &request.command, arena_format(arena, "-seed=%" PRId64, engine_seed(run)));
@@ -85,16 +95,20 @@ static void collect(struct fuzz_instance *instance)
     struct arena *arena = instance->run->campaign->arena;
     struct strings files = corpus_list(arena, engine_folder(instance));
 
-    STRINGS_EACH (file, files)
-        if (!starts_with(path_name(file), "slow-unit-"))
-            strings_add(arena, &instance->suspects, file);
+    STRINGS_EACH (file, files) {
+        if (starts_with(path_name(file), "timeout-"))
+            strings_add(arena, &instance->stalls, file);
+        else if (!starts_with(path_name(file), "slow-unit-"))
+            strings_add(arena, &instance->crashes, file);
+    }
 }
 
-static struct process_request request_pruning(const struct fuzz_run *run, const char *into)
+static struct process_request request_pruning(struct fuzz_instance *instance, const char *into)
 {
+    const struct fuzz_run *run = instance->run;
     struct arena *arena = run->campaign->arena;
     const char *scratch = run->campaign->scratch;
-    struct process_request request = start_request(arena, run->harness, run->engine, scratch);
+    struct process_request request = start_request(instance);
 
     strings_add(arena, &request.environment, arena_format(arena, "TMPDIR=%s", scratch));
     strings_add(arena, &request.command, "-merge=1");
@@ -103,5 +117,9 @@ static struct process_request request_pruning(const struct fuzz_run *run, const 
     return request;
 }
 
-const struct engine engine_libfuzzer = {obstacle, request_for, read_line, .collect = collect,
-                                        .request_pruning = request_pruning};
+const struct engine engine_libfuzzer = {obstacle,
+                                        request_for,
+                                        read_line,
+                                        .collect = collect,
+                                        .request_pruning = request_pruning,
+                                        .stop_signal = SIGUSR1};

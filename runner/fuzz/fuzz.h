@@ -99,7 +99,7 @@ int fuzz_add_target(struct fuzz_campaign *campaign, const char *name, struct pro
 /* Fails only if its folders cannot be made. What goes wrong later is in the runs. */
 int fuzz_run_campaign(struct fuzz_campaign *campaign, struct problem *problem);
 
-/* triage.c */
+/* replay.c */
 
 /* Runs one input, and prints its dialogue and what it shows. */
 enum exit_status fuzz_replay(struct fuzz_campaign *campaign, const char *input,

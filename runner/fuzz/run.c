@@ -3,13 +3,15 @@
 #include "lib/clock.h"
 #include "lib/io.h"
 #include "runner/fuzz/corpus.h"
+#include "runner/fuzz/triage.h"
 
 #include <signal.h>
 
 enum {
     LEAST_FUZZING_MS = 200,
-    MOST_LOADING_MS = 120000, /* past the deadline, for an engine that still reads the corpus */
-    MOST_STOPPING_MS = 15000,
+    MOST_LOADING_MS = 120000,   /* past the deadline, for an engine that still reads the corpus */
+    MOST_STOPPING_MS = 25000,   /* libFuzzer takes up to 16 s to call an input a hang */
+    MOST_INTERRUPTED_MS = 1000, /* after Ctrl-C, nobody waits for that */
 };
 
 static const struct engine *engine_of(const struct fuzz_run *run)
@@ -46,7 +48,7 @@ static void retry_failing(struct fuzz_run *run)
     size_t too_large = 0;
 
     STRINGS_EACH (file, files) {
-        if (process_interrupted() || triage_suspect(run, file, NULL))
+        if (process_interrupted() || triage_retry(run, file))
             continue;
         if (corpus_add_files(run->harness->inputs,
                              (struct strings){(const char *[]){file, NULL}, 1}, &too_large) == 0)
@@ -94,7 +96,7 @@ static bool read_lines(struct fuzz_instance *instance)
 
 static void stop_if_due(struct fuzz_instance *instance)
 {
-    const struct fuzz_run *run = instance->run;
+    struct fuzz_run *run = instance->run;
     int64_t now = clock_now_ms();
     int64_t due = instance->ready_ms
                       ? larger(run->deadline_ms, instance->ready_ms + LEAST_FUZZING_MS)
@@ -103,10 +105,23 @@ static void stop_if_due(struct fuzz_instance *instance)
 
     if (!instance->stopped_ms && (now >= due || process_interrupted() || run->error)) {
         instance->stopped_ms = now;
-        process_signal(&instance->process, SIGINT);
+        process_signal(&instance->process,
+                       instance->ready_ms ? engine_of(run)->stop_signal : SIGINT);
     } else if (instance->stopped_ms && now > instance->stopped_ms + MOST_STOPPING_MS) {
         process_signal(&instance->process, SIGKILL);
+        run->error = run->error ? run->error : "the engine did not stop when its time was up";
+    } else if (process_interrupted() && engine_of(run)->stop_signal != SIGINT &&
+               now > instance->stopped_ms + MOST_INTERRUPTED_MS) {
+        process_signal(&instance->process, SIGINT);
     }
+}
+
+static void triage_instance(const struct fuzz_instance *instance)
+{
+    STRINGS_EACH (crash, instance->crashes)
+        triage_crash(instance->run, crash, buffer_text(&instance->process.said));
+    STRINGS_EACH (stall, instance->stalls)
+        triage_stall(instance->run, stall);
 }
 
 static void end_instance(struct fuzz_instance *instance)
@@ -121,11 +136,10 @@ static void end_instance(struct fuzz_instance *instance)
     run->has_fuzzed |= instance->ready_ms != 0;
     instance->execs = 0;
     instance->running = false;
-    STRINGS_EACH (suspect, instance->suspects)
-        triage_suspect(run, suspect, buffer_text(&instance->process.said));
+    triage_instance(instance);
 
     bool early = !instance->stopped_ms;
-    if (early && !instance->suspects.count && !run->error)
+    if (early && !instance->crashes.count && !instance->stalls.count && !run->error)
         run->error = arena_format(run->campaign->arena, "the engine stopped: %s",
                                   process_last_words(run->campaign->arena, &instance->process));
     process_release(&instance->process);
@@ -189,17 +203,24 @@ void run_tend(struct fuzz_run *run)
     note_coverage(run);
 }
 
-int run_prune(const struct fuzz_run *run, int64_t most_ms)
+int run_prune(struct fuzz_run *run, int64_t most_ms)
 {
     AUTO_ARENA struct arena arena = {0};
-    AUTO_PROCESS struct process process = {0};
+    struct fuzz_instance instance = {run};
     const char *folder = path_from(&arena, run->folder, "pruned");
 
     int result = io_make_folders(folder, 0700);
-    if (result == 0)
-        result = process_run(&process, engine_of(run)->request_pruning(run, folder), most_ms);
-    if (result == 0 && process.status != 0)
+    if (result < 0)
+        return result;
+    result =
+        process_run(&instance.process, engine_of(run)->request_pruning(&instance, folder), most_ms);
+    if (result == 0 && instance.process.status != 0)
         result = -ECANCELED;
+
+    /* This build sees the other engine's inputs for the first time, and skips those it dies of. */
+    engine_of(run)->collect(&instance);
+    triage_instance(&instance);
+    process_release(&instance.process);
     return result < 0 ? result : corpus_replace(run->harness->inputs, corpus_list(&arena, folder));
 }
 

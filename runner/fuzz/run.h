@@ -13,7 +13,7 @@ void run_begin(struct fuzz_run *run, size_t instance_count, int64_t duration_ms)
 void run_tend(struct fuzz_run *run);
 
 /* After all runs: drops the inputs of its harness that add nothing. A failure drops none. */
-int run_prune(const struct fuzz_run *run, int64_t most_ms);
+int run_prune(struct fuzz_run *run, int64_t most_ms);
 
 /* So far, the running instances' included. */
 int64_t run_execs(const struct fuzz_run *run);

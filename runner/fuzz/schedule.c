@@ -6,6 +6,7 @@
 #include "lib/clock.h"
 #include "lib/io.h"
 #include "runner/fuzz/corpus.h"
+#include "runner/fuzz/orphans.h"
 #include "runner/fuzz/run.h"
 #include "runner/report/console.h"
 
@@ -13,6 +14,7 @@
 #include <inttypes.h>
 #include <poll.h>
 #include <sys/file.h>
+#include <sys/wait.h>
 
 enum {
     SHORTEST_WIDE_RUN_MS = 5000,
@@ -111,6 +113,15 @@ static void show_progress(const struct fuzz_run *run, int64_t *shown_ms)
     fflush(stdout);
 }
 
+static bool is_engine(const struct fuzz_campaign *campaign, pid_t pid)
+{
+    for (size_t i = 0; i < campaign->run_count; i++)
+        for (size_t j = 0; j < campaign->runs[i].instance_count; j++)
+            if (campaign->runs[i].instances[j].process.pid == pid)
+                return true;
+    return false;
+}
+
 static void run_all(struct fuzz_campaign *campaign, int64_t end_ms)
 {
     int64_t waiting = 0;
@@ -126,6 +137,8 @@ static void run_all(struct fuzz_campaign *campaign, int64_t end_ms)
         for (; active < lanes && waiting > 0 && !process_interrupted(); active++, waiting--)
             begin_next(campaign, lanes, end_ms);
         poll(NULL, 0, TEND_EVERY_MS);
+        for (pid_t ended; (ended = orphans_peek()) && !is_engine(campaign, ended);)
+            waitpid(ended, NULL, 0);
         for (size_t i = 0; i < campaign->run_count; i++) {
             struct fuzz_run *run = &campaign->runs[i];
 
@@ -144,7 +157,7 @@ static void prune(struct fuzz_campaign *campaign)
     struct strings pruned = {0};
 
     for (size_t i = 0; i < campaign->run_count && !process_interrupted(); i++) {
-        const struct fuzz_run *run = &campaign->runs[i];
+        struct fuzz_run *run = &campaign->runs[i];
 
         if (!run->has_fuzzed || run->engine == FUZZ_WIRE ||
             strings_contain(pruned, run->harness->name))
@@ -191,10 +204,12 @@ int fuzz_run_campaign(struct fuzz_campaign *campaign, struct problem *problem)
         return problem_system(problem, negative_errno(), "cannot make %s", scratch);
     campaign->scratch = scratch;
 
+    const struct orphans orphans = orphans_adopt(campaign->arena);
     plan_runs(campaign);
     run_all(campaign, campaign->started_ms + campaign->seconds * 980 -
                           PRUNING_MS * (int64_t)campaign->harness_count);
     prune(campaign);
+    orphans_end(&orphans);
     campaign->interrupted = process_interrupted();
     corpus_delete_tree(scratch);
     return 0;

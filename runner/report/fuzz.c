@@ -52,7 +52,19 @@ static void add_finding(struct arena *arena, cJSON *checks, const char *run_id, 
     add_lines(arena, entry, "dialogue: ", json_get(finding, "dialogue"));
 }
 
-static void add_run(struct arena *arena, cJSON *checks, cJSON *fuzzed, const cJSON *run)
+/* A finding is listed under the first run that met it, so the harness's other runs have not held.
+ */
+static bool has_findings(const cJSON *campaign, const char *harness)
+{
+    JSON_EACH (run, json_get(campaign, "runs"))
+        if (same_text(json_text(run, "harness", "?"), harness) &&
+            json_first(json_get(run, "findings")))
+            return true;
+    return false;
+}
+
+static void add_run(struct arena *arena, cJSON *checks, cJSON *fuzzed, const cJSON *campaign,
+                    const cJSON *run)
 {
     const char *harness = json_text(run, "harness", "?");
     const char *engine = json_text(run, "engine", "?");
@@ -68,7 +80,7 @@ static void add_run(struct arena *arena, cJSON *checks, cJSON *fuzzed, const cJS
         return;
     }
     cJSON_AddItemToArray(fuzzed, cJSON_CreateString(id));
-    if (!json_first(json_get(run, "findings")))
+    if (!has_findings(campaign, harness))
         add_entry(checks, id, title, VERDICT_HELD,
                   arena_format(arena, "%" PRId64 " inputs reached %" PRId64 " edges", execs,
                                json_integer(run, "edges", 0)));
@@ -114,7 +126,7 @@ cJSON *report_from_fuzz(struct arena *arena, const cJSON *campaign)
     cJSON *fuzzed = cJSON_AddArrayToObject(report, "fuzzed"); /* the runs that tested something */
     JSON_EACH (run, json_get(campaign, "runs")) {
         cJSON_AddItemToArray(runs, cJSON_Duplicate(run, true));
-        add_run(arena, checks, fuzzed, run);
+        add_run(arena, checks, fuzzed, campaign, run);
     }
     add_errors(arena, checks, campaign);
     report_make_printable(report);

@@ -22,14 +22,27 @@ built = tempfile.TemporaryDirectory(prefix="sandproof-harnesses-")
 unittest.addModuleCleanup(built.cleanup)
 
 
-def harness(engine, sound=False):
-    path = Path(built.name) / engine / str(sound) / "lines"
+def build(source, name, engine, *flags):
+    path = Path(built.name) / "".join([engine, *flags]) / name
     if not path.exists():
-        path.parent.mkdir(parents=True)
-        subprocess.run([need_tool(COMPILERS[engine]), "-g", "-O1", "-fsanitize=fuzzer,address",
-                        *["-DSOUND"] * sound, SOURCE / "tests/fuzz/line_protocol.c", "-o", path],
+        path.parent.mkdir(parents=True, exist_ok=True)
+        subprocess.run([need_tool(COMPILERS[engine]), "-g", "-O1", "-fsanitize=fuzzer", *flags,
+                        SOURCE / "tests/fuzz" / source, "-o", path],
                        check=True, capture_output=True)
     return path
+
+
+def harness(engine, sound=False):
+    return build("line_protocol.c", "lines", engine, "-fsanitize=address", *["-DSOUND"] * sound)
+
+
+def faulty(engine="libfuzzer", sanitizers="address,undefined"):
+    flags = [f"-fsanitize={sanitizers}"] if sanitizers else []
+    return ["--harness-bin", build("one_fault.c", "faulty", engine, *flags)]
+
+
+def fault(name):
+    return os.environ | {"FAULT": name}
 
 
 class FuzzTest(CampaignTest):
@@ -47,6 +60,10 @@ class FuzzTest(CampaignTest):
         self.report = json.loads((self.scratch / "out/fuzz.json").read_text())
         return {finding["title"]: finding for run in self.report["runs"]
                 for finding in run["findings"]}
+
+    def target(self, *command):
+        return self.write("target.json", {"format": 1, "name": "theirs", "kind": "broker",
+                                          "command": [*map(str, command), "{socket}", "{config}"]})
 
     def replay(self, finding):
         return subprocess.run(finding["replay"], shell=True, cwd=self.scratch, text=True,
@@ -144,16 +161,67 @@ class OwnHarnessTest(FuzzTest):
         self.assertGreater(self.report["runs"][0]["execs"], 0)
 
 
+class QuietFaultTest(FuzzTest):
+    def test_undefined_behaviour_counts_though_the_build_would_go_on(self):
+        [title] = self.fuzz(1, *faulty(), env=fault("overflow"))
+        self.assertIn("signed integer overflow", title)
+
+    def test_a_report_of_the_memory_sanitizer_counts(self):
+        [title] = self.fuzz(1, *faulty(sanitizers="memory"), env=fault("uninitialised"))
+        self.assertIn("use-of-uninitialized-value", title)
+
+    def test_a_crash_that_only_the_pruning_build_sees_counts(self):
+        self.write("seeds/a", "abc")
+        [title] = self.fuzz(1, *faulty(), *faulty("afl", None), "--corpus", "seeds",
+                            env=fault("over-read"))
+        self.assertIn("heap-buffer-overflow", title)
+        # The other engine's run of the same harness is not called held.
+        self.assertEqual((self.scratch / "out/junit.xml").read_text().count("<testcase "), 1)
+
+    def test_a_baseline_does_not_cover_a_crash_that_names_no_place(self):
+        self.write("seeds/a", "!!!")
+        arguments = [*faulty("afl", None), "--corpus", "seeds"]
+        self.assertEqual(list(self.fuzz(1, *arguments, env=fault("signal"))),
+                         ["killed by signal 6"])
+        self.fuzz(1, *arguments, "--baseline", "out/fuzz.json", env=fault("signal"))
+        self.assertIn("The baseline does not cover", self.done.stdout)
+
+
+class LeftoverTest(FuzzTest):
+    def strays(self):
+        path = self.scratch / "strays"
+        return [int(pid) for pid in path.read_text().split()] if path.exists() else []
+
+    def assert_no_stray_lives(self):
+        self.assertTrue(self.strays())
+        alive = [pid for pid in self.strays() if Path(f"/proc/{pid}").exists()]
+        for pid in alive:
+            os.kill(pid, signal.SIGKILL)
+        self.assertEqual(alive, [])
+
+    def test_nothing_outlives_a_campaign(self):
+        self.fuzz(0, *faulty(), env=fault("stray"))
+        self.assert_no_stray_lives()
+
+    def test_an_interrupt_ends_the_strays_and_spares_a_child_from_before(self):
+        shell = ["bash", "-c", 'exec "$@" > >(cat; echo spared)', "-"]
+        with subprocess.Popen(shell + self.command(*faulty(), "--seconds", "600"), text=True,
+                              cwd=self.scratch, env=fault("stray"),
+                              stdout=subprocess.PIPE) as process:
+            while process.poll() is None and not self.strays():
+                time.sleep(0.02)
+            process.send_signal(signal.SIGINT)
+            self.assertEqual(process.wait(60), 3)
+            self.assert_no_stray_lives()
+            self.assertIn("spared", process.stdout.read())
+
+
 def send(link, op, **fields):
     request = {"v": 1, "id": 1, "op": op, **fields}
     return f"send {link} {json.dumps(request, separators=(',', ':'))}\n"
 
 
 class TargetTest(FuzzTest):
-    def target(self, *command):
-        return self.write("target.json", {"format": 1, "name": "theirs", "kind": "broker",
-                                          "command": [*map(str, command), "{socket}", "{config}"]})
-
     def test_the_reference_broker_holds_and_accepts_every_op(self):
         self.assertEqual(self.fuzz(0, "--target", "broker", seconds=2), {})
         accepted = self.report["runs"][0]["accepted"]

@@ -7,6 +7,7 @@ import subprocess
 import unittest
 import zipfile
 
+import test_fuzz
 from support import SOURCE, ScratchTest, need_tool
 
 HARNESSES = sorted(path.stem for path in (SOURCE / "fuzz/harness").glob("*.c"))
@@ -55,3 +56,16 @@ class EnginesTest(ScratchTest):
             self.run_well("micromamba", "create", "-y", "-p", SOURCE / "build/actionlint",
                           "-c", "conda-forge", "actionlint")
         self.run_well(actionlint, *(SOURCE / ".github/workflows").glob("*.yml"))
+
+
+class HangTest(test_fuzz.FuzzTest):
+    """Each hang begins within the campaign's one second, and takes longer than that to show."""
+
+    def test_an_input_that_hangs_at_the_end_is_a_finding(self):
+        findings = self.fuzz(1, *test_fuzz.faulty(), env=test_fuzz.fault("hang"))
+        self.assertEqual(list(findings), ["timeout"])
+
+    def test_a_request_without_a_reply_at_the_end_is_a_finding(self):
+        broker = shutil.copy(SOURCE / "tests/fuzz/mute_broker.py", self.scratch)
+        target = self.target("/usr/bin/python3", broker)
+        self.assertIn("reply-count: a request got no reply", self.fuzz(1, "--target", target))
