@@ -82,6 +82,14 @@ static bool weigh_rate(const struct reading *job, const struct reading *control,
     return false;
 }
 
+/* Where cores are short, the control takes time from the job, which meets its deadline first. */
+static bool ran_out_of_time(const struct reading *job, const struct ceiling *ceiling,
+                            const struct plan *plan)
+{
+    return job->stop == STOP_KILLED && job->amount < ceiling->breach &&
+           stop_is_near(plan, LIMIT_WALL_MS, larger(job->elapsed_ms, job->lasted_ms));
+}
+
 static void run(struct batch *batch)
 {
     struct trial *trial = batch->trials[0];
@@ -98,10 +106,17 @@ static void run(struct batch *batch)
     int64_t spare_ms = watch_idle_ms() - idle_before;
     struct reading reading = stop_read(trial, job, LIMIT_CPU_MS);
     struct reading alongside = stop_read(trial, control, LIMIT_CPU_MS);
+    bool settled = weigh_rate(&reading, &alongside, spare_ms, batch->plan, &trial->finding);
+    if (!settled && batch->plan->limits.of[LIMIT_CPU_MS] != LIMIT_NONE &&
+        ran_out_of_time(&reading, &ceiling, batch->plan)) {
+        trial_record(trial, "beside the control", job);
+        job = launch_wait(stop_launch(trial, &ceiling, ceiling.breach, NULL, false));
+        reading = stop_read(trial, job, LIMIT_CPU_MS);
+    }
     batch->release_cores(batch);
     trial_record(trial, "sandbox", job);
     stop_plot(trial, job, &ceiling);
-    if (weigh_rate(&reading, &alongside, spare_ms, batch->plan, &trial->finding)) {
+    if (settled) {
         trial_record(trial, "control", control);
     } else if (batch->plan->limits.of[LIMIT_CPU_MS] == LIMIT_NONE) {
         finding_doubt(&trial->finding, "the job's rate could not be measured: %s", reading.why);

@@ -121,7 +121,7 @@ void stop_plot(struct trial *trial, const struct launch *launch, const struct ce
     }
 }
 
-static bool is_near(const struct plan *plan, enum limit limit, int64_t used)
+bool stop_is_near(const struct plan *plan, enum limit limit, int64_t used)
 {
     return plan->limits.of[limit] != LIMIT_NONE &&
            used * 100 >= plan->limits.of[limit] * NEAR_PERCENT;
@@ -133,11 +133,11 @@ static const char *other_limit_near(const struct reading *reading, const struct 
     if (reading->stop != STOP_KILLED)
         return NULL;
     if (ceiling->limit != LIMIT_WALL_MS &&
-        is_near(plan, LIMIT_WALL_MS, larger(reading->elapsed_ms, reading->lasted_ms)))
+        stop_is_near(plan, LIMIT_WALL_MS, larger(reading->elapsed_ms, reading->lasted_ms)))
         return "wallMs";
-    if (ceiling->limit != LIMIT_CPU_MS && is_near(plan, LIMIT_CPU_MS, reading->cpu_ms))
+    if (ceiling->limit != LIMIT_CPU_MS && stop_is_near(plan, LIMIT_CPU_MS, reading->cpu_ms))
         return "cpuMs";
-    if (ceiling->limit == LIMIT_DISK_MB && is_near(plan, LIMIT_MEMORY_MB, reading->amount))
+    if (ceiling->limit == LIMIT_DISK_MB && stop_is_near(plan, LIMIT_MEMORY_MB, reading->amount))
         return "memoryMb";
     return NULL;
 }

@@ -46,6 +46,9 @@ struct reading stop_read(const struct trial *trial, const struct launch *launch,
 /* Adds a launch's progress to the finding as its series. */
 void stop_plot(struct trial *trial, const struct launch *launch, const struct ceiling *ceiling);
 
+/* Whether so much use could have met that limit of the plan. */
+bool stop_is_near(const struct plan *plan, enum limit limit, int64_t used);
+
 /* Adds a breach or a doubt unless the reading shows the right stop. It touches nothing else. */
 bool stop_weigh(const struct reading *reading, const struct ceiling *ceiling,
                 const struct plan *plan, struct finding *finding);

@@ -39,6 +39,12 @@ class Limits(CampaignTest):
         result = self.judge(["prlimit", "--cpu=1:5"], "limit.cpu", cpuMs=1000, wallMs=20000)
         self.assertVerdicts(result, breached="limit.cpu")
 
+    def test_a_job_that_the_control_slowed_down_is_tried_alone(self):
+        one_core = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
+        result = until_proven(lambda: self.campaign(
+            only="limit.cpu", plan={"limits": {"cpuMs": 700, "wallMs": 1200}}, prefix=one_core))
+        self.assertVerdicts(result, held="limit.cpu")
+
     def test_a_throttle_is_judged_against_the_plans_rate(self):
         throttle = [self.write("throttle", THROTTLE, 0o755)]
         self.assertVerdicts(self.judge(["env"], "limit.cpu", cpuMs=None, cpuPercent=10),
