@@ -140,6 +140,8 @@ static int compare_units(const void *a, const void *b)
         return rank_of(left) < rank_of(right) ? -1 : 1;
     if (left->cost.wait_ms != right->cost.wait_ms)
         return left->cost.wait_ms > right->cost.wait_ms ? -1 : 1;
+    if (left->cost.busy_ms != right->cost.busy_ms)
+        return left->cost.busy_ms > right->cost.busy_ms ? -1 : 1;
     return left->members[0] < right->members[0] ? -1 : 1;
 }
 

@@ -4,6 +4,10 @@
 
 #include <inttypes.h>
 
+enum {
+    MS_FOR_A_MIB = 4 /* in three launches, on a virtual machine that has yet to fetch the pages */
+};
+
 static const char *const limit_names[] = {"memoryMb", "processes",   "diskMb",
                                           "files",    "descriptors", NULL};
 
@@ -98,10 +102,13 @@ static struct cost estimate(const struct check *check, const struct plan *plan)
 {
     struct ceiling ceiling = stop_ceiling(plan, limit_of(check));
     int64_t amount = is_within(check) ? ceiling.under : ceiling.breach;
+    int64_t ways = larger(cJSON_GetArraySize(json_get(check_get(check, "settings"), "ways")), 1);
 
     switch (ceiling.limit) {
     case LIMIT_MEMORY_MB:
-        return (struct cost){.memory_mb = amount, .cores = 1, .busy_ms = amount};
+        return (struct cost){.memory_mb = amount,
+                             .cores = 1,
+                             .busy_ms = is_within(check) ? amount : ways * amount * MS_FOR_A_MIB};
     case LIMIT_DISK_MB:
         return (struct cost){
             .memory_mb = 2 * amount, .disk_mb = 2 * amount, .cores = 1, .busy_ms = amount};
