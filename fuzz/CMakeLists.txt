@@ -58,10 +58,11 @@ else()
   enable_language(${SANDPROOF_FUZZ_LINKER})
 
   # Linked into each harness, it takes the place of the shared library. notes.txt is repeated in
-  # every campaign's report.
+  # every campaign's report. A glob, so that a build notices a source that came later.
   set(notes "")
-  if(EXISTS ${SANDPROOF_CJSON_SOURCE}/cJSON.c)
-    add_library(fuzz-cjson OBJECT ${SANDPROOF_CJSON_SOURCE}/cJSON.c)
+  file(GLOB cjson CONFIGURE_DEPENDS ${SANDPROOF_CJSON_SOURCE}/cJSON.c)
+  if(cjson)
+    add_library(fuzz-cjson OBJECT ${cjson})
     target_compile_options(fuzz-cjson PRIVATE -w)
     target_link_libraries(fuzz-cjson PRIVATE sandproof-instrument)
     target_link_libraries(fuzz-engine INTERFACE $<TARGET_OBJECTS:fuzz-cjson>)

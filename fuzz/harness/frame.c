@@ -5,6 +5,7 @@
  */
 #include "lib/frame.h"
 #include "fuzz/harness/harness.h"
+#include "fuzz/model/header.h"
 
 enum {
     PIECES = 4,
@@ -25,14 +26,14 @@ static int expect(const struct reading *reading, size_t *size)
     size_t held = reading->seen - reading->next;
 
     *size = 0;
-    if (held < 4)
+    if (held < HEADER_SIZE)
         return 0;
-    for (size_t i = 0; i < 4; i++)
-        *size = *size * 256 + (unsigned char)reading->stream[reading->next + i];
+    *size = header_read(reading->stream + reading->next);
     if (*size == 0 || *size > LARGEST_FRAME)
         return -EBADMSG;
-    ORACLE_REQUIRE(held <= 4 + *size, ORACLE_MODEL, "the decoder read past the end of a frame");
-    return held == 4 + *size;
+    ORACLE_REQUIRE(held <= HEADER_SIZE + *size, ORACLE_MODEL,
+                   "the decoder read past the end of a frame");
+    return held == HEADER_SIZE + *size;
 }
 
 static void judge_frame(struct reading *reading, const struct buffer *body, size_t size)
@@ -40,7 +41,7 @@ static void judge_frame(struct reading *reading, const struct buffer *body, size
     AUTO_BUFFER struct buffer again = BUFFER_WITH_LIMIT(2 * LARGEST_FRAME);
 
     ORACLE_REQUIRE(body->size == size && frame_encode(&again, body->data, size) == 0 &&
-                       again.size == 4 + size &&
+                       again.size == HEADER_SIZE + size &&
                        memcmp(again.data, reading->stream + reading->next, again.size) == 0,
                    ORACLE_MODEL, "a frame is not the bytes that were sent");
     reading->next = reading->seen;

@@ -1,8 +1,8 @@
+#include "fuzz/model/header.h"
 #include "fuzz/mutator/internal.h"
 
 enum {
     FRAMES_PREFIX = 5, /* see fuzz/harness/frame.c */
-    FRAMES_HEADER = 4,
 };
 
 enum format mutator_format_of(const char *harness)
@@ -18,21 +18,20 @@ enum format mutator_format_of(const char *harness)
 static bool change_frames(struct draft *draft)
 {
     size_t at = FRAMES_PREFIX;
-    char frame[FRAMES_HEADER + 16] = {0};
+    char frame[HEADER_SIZE + 16] = {0};
     size_t size = draft_number(draft) & UINT32_MAX;
 
     if (draft->size < FRAMES_PREFIX)
         return false;
-    while (at + FRAMES_HEADER <= draft->size && draft_one_in(draft, 2)) {
-        size_t next = at + FRAMES_HEADER + (unsigned char)draft->bytes[at + 3];
+    while (at + HEADER_SIZE <= draft->size && draft_one_in(draft, 2)) {
+        size_t next = at + HEADER_SIZE + (unsigned char)draft->bytes[at + 3];
 
         at = next <= draft->size ? next : at;
     }
-    for (size_t i = 0; i < FRAMES_HEADER; i++)
-        frame[i] = (char)(size >> (24 - 8 * i));
-    if (at + FRAMES_HEADER <= draft->size && draft_one_in(draft, 2))
-        return draft_replace(draft, (struct span){at, at + FRAMES_HEADER}, frame, FRAMES_HEADER);
-    return draft_replace(draft, (struct span){at, at}, frame, FRAMES_HEADER + size % 17);
+    header_write(frame, size);
+    if (at + HEADER_SIZE <= draft->size && draft_one_in(draft, 2))
+        return draft_replace(draft, (struct span){at, at + HEADER_SIZE}, frame, HEADER_SIZE);
+    return draft_replace(draft, (struct span){at, at}, frame, HEADER_SIZE + size % 17);
 }
 
 static bool change_once(struct draft *draft, enum format format)

@@ -1,3 +1,4 @@
+#include "fuzz/model/header.h"
 #include "fuzz/oracle/oracle.h"
 #include "fuzz/wire/talk.h"
 #include "lib/clock.h"
@@ -138,13 +139,12 @@ static int receive_exactly(struct talk *talk, int fd, struct buffer *into, size_
 int line_receive(struct talk *talk, const struct line *line, struct buffer *body, int64_t most_ms)
 {
     int64_t deadline = clock_now_ms() + most_ms;
-    size_t size = 0;
 
-    int result = receive_exactly(talk, line->fd, body, 4, deadline);
+    int result = receive_exactly(talk, line->fd, body, HEADER_SIZE, deadline);
     if (result <= 0)
         return result;
-    for (size_t i = 0; i < 4; i++)
-        size = size * 256 + (unsigned char)body->data[i];
+
+    size_t size = header_read(body->data);
     ORACLE_REQUIRE(size <= MESSAGE_MAX_SIZE, ORACLE_REPLY_FORM, "a reply is not a whole frame");
     return receive_exactly(talk, line->fd, body, size, deadline);
 }

@@ -1,7 +1,8 @@
 /* The connections. Bytes go to the core one frame at a time, so each effect has one cause. */
+#include "fuzz/model/header.h"
 #include "fuzz/world/world.h"
 
-static char frames[STEP_LINKS][FRAME_HEADER_SIZE + MESSAGE_MAX_SIZE];
+static char frames[STEP_LINKS][HEADER_SIZE + MESSAGE_MAX_SIZE];
 
 /* A link is opened by its first use. Returns false if no job is there to own it. */
 static bool open_link(struct world *world, struct link *link)
@@ -77,31 +78,22 @@ static void end_exchange(struct world *world, struct link *link)
 static const struct message broken_frame = {
     .id = MESSAGE_NO_ID, .op = "", .job_id = "", .flaw = "a broken frame"};
 
-static size_t announced(const struct link *link)
-{
-    size_t size = 0;
-
-    for (size_t i = 0; i < FRAME_HEADER_SIZE; i++)
-        size = size * 256 + (unsigned char)link->frame[i];
-    return size;
-}
-
 /* Copies bytes into link->frame until the core must react. Returns how many. */
 static size_t gather(struct link *link, const char *bytes, size_t size, bool *whole, bool *broken)
 {
     size_t used = 0;
 
-    while (used < size && link->frame_size < FRAME_HEADER_SIZE)
+    while (used < size && link->frame_size < HEADER_SIZE)
         link->frame[link->frame_size++] = bytes[used++];
-    if (link->frame_size < FRAME_HEADER_SIZE)
+    if (link->frame_size < HEADER_SIZE)
         return used;
 
-    size_t wanted = announced(link);
+    size_t wanted = header_read(link->frame);
     *broken = wanted == 0 || wanted > MESSAGE_MAX_SIZE;
     if (*broken)
         return used;
 
-    size_t missing = FRAME_HEADER_SIZE + wanted - link->frame_size;
+    size_t missing = HEADER_SIZE + wanted - link->frame_size;
     size_t more = missing < size - used ? missing : size - used;
     memcpy(link->frame + link->frame_size, bytes + used, more);
     link->frame_size += more;
@@ -126,8 +118,8 @@ static size_t send_bytes(struct world *world, struct link *link, const char *byt
         if (whole || broken) {
             begin_exchange(world, &exchange, link,
                            broken ? broken_frame
-                                  : message_read(world->scratch, link->frame + FRAME_HEADER_SIZE,
-                                                 announced(link)));
+                                  : message_read(world->scratch, link->frame + HEADER_SIZE,
+                                                 header_read(link->frame)));
             link->frame_size = 0;
             requests++;
         }
@@ -142,14 +134,13 @@ static size_t send_bytes(struct world *world, struct link *link, const char *byt
 
 static size_t send_step(struct world *world, struct link *link, const struct step *step)
 {
-    char *bytes = pool_take(world->scratch, FRAME_HEADER_SIZE + step->size);
+    char *bytes = pool_take(world->scratch, HEADER_SIZE + step->size);
 
     if (step->verb == VERB_RAW)
         return send_bytes(world, link, bytes, step_unescape(step, bytes));
-    for (size_t i = 0; i < FRAME_HEADER_SIZE; i++)
-        bytes[i] = (char)(step->size >> (24 - 8 * i));
-    memcpy(bytes + FRAME_HEADER_SIZE, step->text, step->size);
-    return send_bytes(world, link, bytes, FRAME_HEADER_SIZE + step->size);
+    header_write(bytes, step->size);
+    memcpy(bytes + HEADER_SIZE, step->text, step->size);
+    return send_bytes(world, link, bytes, HEADER_SIZE + step->size);
 }
 
 static void shut(struct world *world, struct link *link)

@@ -1,4 +1,5 @@
 /* Judges each reply and each line of the log at the moment when the core writes it. */
+#include "fuzz/model/header.h"
 #include "fuzz/model/rules.h"
 #include "fuzz/world/world.h"
 
@@ -129,14 +130,12 @@ void replies_on_wake(void *context, struct peer *peer)
     while (peer->state != PEER_BROKEN && link->judged < peer->out.size) {
         const char *frame = peer->out.data + link->judged;
         size_t left = peer->out.size - link->judged;
-        size_t size = 0;
+        size_t size = left < HEADER_SIZE ? 0 : header_read(frame);
 
-        for (size_t i = 0; i < FRAME_HEADER_SIZE && i < left; i++)
-            size = size * 256 + (unsigned char)frame[i];
-        ORACLE_REQUIRE(size <= MESSAGE_MAX_SIZE && FRAME_HEADER_SIZE + size <= left,
-                       ORACLE_REPLY_FORM, "a reply is not a whole frame");
-        link->judged += FRAME_HEADER_SIZE + size;
-        judge_reply(context, link, frame + FRAME_HEADER_SIZE, size);
+        ORACLE_REQUIRE(size <= MESSAGE_MAX_SIZE && HEADER_SIZE + size <= left, ORACLE_REPLY_FORM,
+                       "a reply is not a whole frame");
+        link->judged += HEADER_SIZE + size;
+        judge_reply(context, link, frame + HEADER_SIZE, size);
     }
 }
 

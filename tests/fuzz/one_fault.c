@@ -69,7 +69,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (chosen("signal") && data[0] == '!')
         abort();
     if (chosen("over-read")) {
-        char *volatile copy = calloc(size, 1);
+        uint8_t *volatile copy = calloc(size, 1);
 
         /* libFuzzer is kept from it until the other engine has run, and marked that. */
 #ifdef __AFL_COMPILER
