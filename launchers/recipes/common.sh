@@ -97,7 +97,7 @@ is_host_root() {
 
 # For tools that set no limits themselves: moves this process to a new cgroup, if that is allowed,
 # and sets `limited` to a command that lowers the resource limits. $1 is how many processes the tool
-# keeps under those limits beside the job, and $2 how many more it has in the cgroup.
+# keeps under those limits beside the job, $2 how many more it has in the cgroup, and $3 their MiB.
 limit_job() {
     local most=${processes:+$((${processes:-0} + $1))} folder=/sys/fs/cgroup/$cgroup
     limited=(prlimit --core=0 ${most:+"--nproc=$most"} ${descriptors:+"--nofile=$descriptors"}
@@ -110,7 +110,7 @@ limit_job() {
     [[ -w /sys/fs/cgroup/cgroup.subtree_control ]] || fail "--cgroups needs root and cgroup v2"
     echo +memory +pids +cpu >/sys/fs/cgroup/cgroup.subtree_control
     mkdir "$folder"
-    [[ ! $memoryMb ]] || echo "${memoryMb}M" >"$folder/memory.max"
+    [[ ! $memoryMb ]] || echo "$((memoryMb + ${3:-0}))M" >"$folder/memory.max"
     [[ ! $memoryMb || ! -e $folder/memory.swap.max ]] || echo 0 >"$folder/memory.swap.max"
     [[ ! $most ]] || echo $((most + ${2:-0})) >"$folder/pids.max"
     [[ ! $cpuPercent ]] || echo "$((cpuPercent * 1000)) 100000" >"$folder/cpu.max"

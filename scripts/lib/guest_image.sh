@@ -38,6 +38,7 @@ configure_root() {
     echo "127.0.0.1 localhost" >"$root/etc/hosts"
     : >"$root/etc/resolv.conf"
     ln -sf mawk "$root/usr/bin/awk"
+    ln -sf which.debianutils "$root/usr/bin/which"
     ln -sf iptables-legacy "$root/usr/sbin/iptables"
     ln -sf ip6tables-legacy "$root/usr/sbin/ip6tables"
     rm -rf "$root/var/run" && ln -s ../run "$root/var/run"

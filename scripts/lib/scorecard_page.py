@@ -21,9 +21,9 @@ The counts rank no tools, for the checks do not measure how hard a kernel is to 
 """
 METHOD = """Every run was as root. The plans are [host-plan.json](host-plan.json) and
 [emulated-plan.json](emulated-plan.json). What a run left unproven was run again; no other verdict
-was. Limits that need cgroups are run in the test guest, under the shipped `emulated` plan. docker
-and podman ran there too, with `--live`, which can plant less. They and the microVM got only the
-checks that take few launches, so their counts are smaller.
+was. Limits that need cgroups are run in the test guest, under the shipped `emulated` plan and then
+[late-plan.json](late-plan.json). docker and podman ran there too, with `--live`, which can plant
+less. They and the microVM got only the checks that take few launches, so their counts are smaller.
 """
 
 
