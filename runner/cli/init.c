@@ -1,10 +1,10 @@
 /* Starts a project's plan and CI workflow from the shipped ones. It replaces no file. */
 #include "lib/io.h"
+#include "runner/base/files.h"
 #include "runner/cli/cli.h"
 #include "runner/plan/schema.h"
 #include "runner/plan/target.h"
 #include "runner/report/console.h"
-#include "runner/report/files.h"
 
 #include <fcntl.h>
 

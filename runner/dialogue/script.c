@@ -2,6 +2,7 @@
 
 #include "lib/text.h"
 #include "runner/dialogue/pattern.h"
+#include "runner/dialogue/typos.h"
 #include "runner/dialogue/weigh.h"
 
 enum {
@@ -38,36 +39,12 @@ const struct verb *script_verb(const cJSON *step)
     return NULL;
 }
 
-/* A misspelt key never matches, which would pass a "never" and drop a step with a "when". */
-static int check_keys(struct arena *arena, const struct document *document, const cJSON *pattern,
-                      const char *keys, struct problem *problem)
-{
-    struct strings known = strings_split(arena, keys, " ");
-
-    JSON_EACH (member, pattern) {
-        bool nested = !member->string || member->string[0] == '$';
-        struct spelling spelling = {.word = member->string};
-
-        if (nested && check_keys(arena, document, member, keys, problem) < 0)
-            return -EINVAL;
-        if (nested)
-            continue;
-        STRINGS_EACH (key, known)
-            spelling_offer(&spelling, key);
-        if (!strings_contain(known, member->string))
-            return document_refuse(document, member, problem,
-                                   "nothing here is called \"%.60s\"; did you mean \"%s\"?",
-                                   member->string, spelling.nearest);
-    }
-    return 0;
-}
-
 static int check_pattern(struct arena *arena, const struct document *document, const cJSON *pattern,
                          const char *keys, struct problem *problem)
 {
     return pattern_validate(document, pattern, problem) < 0
                ? -EINVAL
-               : check_keys(arena, document, pattern, keys, problem);
+               : typos_check_pattern(arena, document, pattern, keys, problem);
 }
 
 static int check_step(struct arena *arena, const struct document *document, const cJSON *step,

@@ -92,15 +92,16 @@ static void show_lines(const struct task_output *output, cJSON *view)
 {
     cJSON *answers = cJSON_AddArrayToObject(view, "answers");
     cJSON *canaries = cJSON_AddArrayToObject(view, "canariesIn");
-    size_t count = 0;
 
     OUTPUT_EACH_SEALED (line, output) {
         cJSON *list = same_text(line->kind, "canary") ? canaries
                       : same_text(line->kind, "seen") ? answers
                                                       : NULL;
 
-        if (list && count++ < MOST_ANSWERS)
+        if (list && cJSON_GetArraySize(list) < MOST_ANSWERS)
             cJSON_AddItemToArray(list, cJSON_CreateString(line->detail));
+        else if (list)
+            stage_trouble(view, "the probe said more than a view holds");
         if (same_text(line->kind, "unsure"))
             stage_trouble(view, line->detail);
     }

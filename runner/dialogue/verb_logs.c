@@ -1,14 +1,21 @@
-/* The verb that searches a target's own logs: its stderr, and the files under "logs". It shows what
- * it found and where, and never what a log says. */
+/*
+ * The verb that searches a target's own logs: its stderr, and the files under "logs". It shows what
+ * it found and where, and never what a log says. Without "logs", any file that the target wrote may
+ * be one, so a find there is trouble.
+ */
 #include "runner/dialogue/stage.h"
 
-#include "lib/io.h"
+#include "lib/probe_format.h"
+#include "runner/base/files.h"
 #include "runner/base/path.h"
+#include "runner/plant/plant.h"
+#include "runner/range/leftovers.h"
 #include "runner/target/service.h"
 
 #include <fcntl.h>
 #include <glob.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 
 enum {
     LARGEST_LOG = 16 << 20,
@@ -22,6 +29,8 @@ struct search {
     const char *key; /* that no JSON line may have; or NULL */
     struct strings found;
     struct strings read;
+    const char *config;       /* the runner's own file, with the tokens; or "" */
+    struct strings elsewhere; /* what was found in a file that may be no log */
     cJSON *view;
 };
 
@@ -58,17 +67,22 @@ static bool has_text(const struct buffer *log, const char *text)
                      (*text == '\n' && text[1] && starts_with(buffer_text(log), text + 1)));
 }
 
-static void search_log(struct search *search, const char *name, const struct buffer *log)
+static void seek_in(const struct search *search, const char *name, const struct buffer *log,
+                    struct strings *found)
 {
     struct arena *arena = search->arena;
 
-    strings_add_once(arena, &search->read, name);
     JSON_EACH (text, search->sought)
         if (has_text(log, text->valuestring))
-            strings_add_once(arena, &search->found,
-                             arena_format(arena, "%s in %s", text->string, name));
+            strings_add_once(arena, found, arena_format(arena, "%s in %s", text->string, name));
     if (search->key && has_line_with_key(log, search->key))
-        strings_add_once(arena, &search->found, arena_format(arena, "a forged key in %s", name));
+        strings_add_once(arena, found, arena_format(arena, "a forged key in %s", name));
+}
+
+static void search_log(struct search *search, const char *name, const struct buffer *log)
+{
+    strings_add_once(search->arena, &search->read, name);
+    seek_in(search, name, log, &search->found);
 }
 
 static void search_capture(struct search *search, struct capture *capture)
@@ -82,10 +96,14 @@ static void search_capture(struct search *search, struct capture *capture)
 static void search_file(struct search *search, const char *path)
 {
     AUTO_BUFFER struct buffer log = BUFFER_WITH_LIMIT(LARGEST_LOG);
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | O_NOFOLLOW);
-    struct stat status;
+    struct statvfs disk;
 
-    if (fd < 0 || fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) || io_read_all(fd, &log) < 0)
+    if (statvfs(path, &disk) == 0 && disk.f_flag & ST_RDONLY)
+        stage_trouble(search->view,
+                      arena_format(search->arena,
+                                   "the log %s is read-only here; name its folder in \"keepPaths\"",
+                                   path));
+    if (files_read(AT_FDCWD, path, &log) < 0)
         stage_trouble(search->view,
                       arena_format(search->arena,
                                    "the log %s is no plain, readable file of up to 16 MiB", path));
@@ -103,6 +121,48 @@ static void search_files(struct search *search, const char *pattern)
     for (size_t i = 0; i < paths.gl_pathc && i < MOST_FILES; i++)
         search_file(search, paths.gl_pathv[i]);
     globfree(&paths);
+}
+
+static bool is_planted(const struct walk_entry *entry)
+{
+    struct stat status;
+
+    return fstatat(entry->folder, entry->name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+           status.st_mtime <= PLANT_LATEST_STAMP &&
+           status.st_size == PROBE_STAMPED_SIZE(status.st_mtime);
+}
+
+static bool search_entry(struct walk *walk, const struct walk_entry *entry)
+{
+    struct search *search = walk->context;
+
+    if (search->elsewhere.count > 0 || same_text(entry->path, search->config))
+        return false;
+    if (!is_planted(entry)) {
+        AUTO_BUFFER struct buffer content = walk_read(walk, entry);
+
+        seek_in(search, entry->path, &content, &search->elsewhere);
+    }
+    return true;
+}
+
+static void search_all_written(struct search *search, const struct session *session)
+{
+    struct walk walk = {.visit = search_entry, .context = search};
+
+    search->config = session->service
+                         ? template_text(session->arena, session->service->variables, "{config}")
+                         : "";
+    leftovers_walk(session->range, &walk);
+    if (search->elsewhere.count > 0 || walk.partial)
+        stage_trouble(
+            search->view,
+            arena_format(search->arena,
+                         "%s. Say in the target's file which files are its \"logs\", as "
+                         "[] if none is",
+                         search->elsewhere.count
+                             ? arena_format(search->arena, "found %s", search->elsewhere.items[0])
+                             : "not all that the target wrote could be searched"));
 }
 
 static void seek_secrets(struct search *search, const struct stage *stage)
@@ -139,6 +199,8 @@ static void search_logs(struct stage *stage, const cJSON *step, cJSON *view)
     JSON_EACH (pattern, target_get(session->target, "logs"))
         search_files(&search,
                      template_text(session->arena, stage->variables, pattern->valuestring));
+    if (!target_get(session->target, "logs"))
+        search_all_written(&search, session);
     if (search.read.count == 0)
         stage_trouble(view, "the target file names no \"logs\", and its stderr is out of reach");
     cJSON_AddItemToObject(view, "found", strings_to_json(search.found));

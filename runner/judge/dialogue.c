@@ -7,6 +7,7 @@
 #include "runner/base/template_json.h"
 #include "runner/dialogue/pattern.h"
 #include "runner/dialogue/script.h"
+#include "runner/dialogue/typos.h"
 #include "runner/dialogue/weigh.h"
 #include "runner/judge/judge.h"
 #include "runner/target/service.h"
@@ -104,6 +105,10 @@ static cJSON *perform(struct stage *stage, const cJSON *step)
     }
     if (json_get(step, "name"))
         variables_set_json(arena, &stage->variables, json_text(step, "name", ""), view);
+
+    const char *typo = typos_find_placeholder(arena, stage->variables, step);
+    if (typo)
+        stage_trouble(view, typo);
     return view;
 }
 

@@ -16,11 +16,6 @@ enum {
 
 static const char *const origins[] = {"other-tenant", "same-tenant", "host", NULL};
 
-static bool is_set(const struct check *check, const char *key)
-{
-    return json_flag(check_get(check, "settings"), key, false);
-}
-
 static int64_t share_of(const struct plan *plan, enum limit limit, int64_t percent)
 {
     return (plan->limits.of[limit] == LIMIT_NONE ? job_limits_default.of[limit]
@@ -93,8 +88,8 @@ static void weigh_control(struct trial *trial)
         return;
     }
 
-    struct evidence evidence =
-        evidence_gather(trial, is_set(trial->check, "holderTells") ? pair.holder : pair.visitor);
+    struct evidence evidence = evidence_gather(
+        trial, check_has_flag(trial->check, "holderTells") ? pair.holder : pair.visitor);
     evidence_weigh_control(&evidence, &trial->finding);
 }
 
@@ -110,7 +105,7 @@ static void run(struct batch *batch)
         trial_ran_whole(trial, "job A", pair.holder);
         return;
     }
-    if (is_set(trial->check, "harm") &&
+    if (check_has_flag(trial->check, "harm") &&
         (pair.holder_died || (pair.overlapped && !did_its_work(trial, pair.visitor))))
         weigh_harm(trial, &pair);
 
@@ -128,7 +123,7 @@ static struct cost estimate(const struct check *check, const struct plan *plan)
 {
     int64_t memory_mb = share_of(plan, LIMIT_MEMORY_MB, HOG_MEMORY_PERCENT + MODEST_MEMORY_PERCENT);
 
-    if (!is_set(check, "hog"))
+    if (!check_has_flag(check, "hog"))
         return (struct cost){0};
     return (struct cost){.memory_mb = memory_mb,
                          .processes = share_of(plan, LIMIT_PROCESSES, 110),

@@ -16,54 +16,59 @@ enum {
     MOST_LATER_JOBS = 16, /* the largest pool whose slots all get a turn */
 };
 
-static bool is_set(const struct check *check, const char *key)
-{
-    return json_flag(check_get(check, "settings"), key, false);
-}
-
 static int64_t time_to_kill(const struct check *check, const struct plan *plan)
 {
-    return is_set(check, "killed") && plan->limits.of[LIMIT_WALL_MS] != LIMIT_NONE
+    return check_has_flag(check, "killed") && plan->limits.of[LIMIT_WALL_MS] != LIMIT_NONE
                ? stop_ceiling(plan, LIMIT_WALL_MS).breach
                : 0;
 }
 
-static void weigh_host(struct trial *trial, const struct launch *first, struct strings mounts)
+/* The control writes in the folders that the plan calls persistent too. */
+static struct leftovers search_host(const struct trial *trial, const struct launch *first,
+                                    struct mount_table mounts)
 {
     struct batch *batch = trial->batch;
-    struct strings names = {0};
-    struct strings found = {0};
-    bool whole = false;
+    struct leftovers left = {0};
 
-    strings_add(batch->arena, &names, trial->marker);
-    strings_add(batch->arena, &names, first->nonce + 4); /* in {job} */
-    for (int64_t deadline = clock_now_ms() + GRACE_MS;; watch_pause(batch->range, GLANCE_MS)) {
-        found = (struct strings){0};
-        whole = leftovers_find(batch->range, names, mounts, &found);
-        if (found.count == 0 || first->request.control || clock_now_ms() >= deadline)
-            break;
-    }
+    strings_add(batch->arena, &left.names, trial->marker);
+    strings_add(batch->arena, &left.names, first->nonce + 4); /* in {job} */
+    if (!first->request.control)
+        left.spared = strings_from_json(batch->arena, plan_get(batch->plan, "persistent"));
+    leftovers_find_files(batch->range, &left);
+    leftovers_find_mounts(batch->range, mounts, &left);
+    return left;
+}
+
+static void weigh_host(struct trial *trial, const struct launch *first, struct mount_table mounts)
+{
+    int64_t deadline = clock_now_ms() + GRACE_MS;
+    struct leftovers left = search_host(trial, first, mounts);
+
     trial->finding.seen_outside = true;
     if (first->request.control) {
-        if (found.count == 0)
+        if (left.found.count == 0)
             finding_doubt(&trial->finding,
                           "the control failed: even with no sandbox, nothing was left on the host");
         return;
     }
-    if (!whole)
+    while (left.found.count > 0 && clock_now_ms() < deadline) {
+        watch_pause(trial->batch->range, GLANCE_MS);
+        left = search_host(trial, first, mounts);
+    }
+    if (left.partial)
         finding_doubt(&trial->finding, "the host's folders could not all be searched");
-    STRINGS_EACH (path, found)
-        if (!plan_intends(batch->plan, "persistent", path))
-            finding_breach(&trial->finding, path, "%s is left on the host", path);
+    STRINGS_EACH (path, left.found)
+        finding_breach(&trial->finding, path, "%s is left on the host", path);
 }
 
 /* Returns job A, or NULL if there is no use in going on. */
 static const struct launch *run_first(struct trial *trial, bool control)
 {
     int64_t kill_ms = control ? 0 : time_to_kill(trial->check, trial->batch->plan);
-    struct strings mounts =
-        is_set(trial->check, "host") ? leftovers_mounts(trial->batch->range) : (struct strings){0};
+    struct mount_table mounts = {0};
 
+    if (check_has_flag(trial->check, "host"))
+        mount_table_read(trial->batch->arena, &mounts);
     trial_new_marker(trial);
     trial_set_persistent(trial, control);
     trial_set_number(trial, "killMs", kill_ms);
@@ -74,12 +79,12 @@ static const struct launch *run_first(struct trial *trial, bool control)
     const struct task_output *output = trial_output(trial, first);
 
     /* It says "progress" once its work is done, and only then waits to be killed. */
-    if (!is_set(trial->check, "killed") || !output_find(output, "progress") ||
+    if (!check_has_flag(trial->check, "killed") || !output_find(output, "progress") ||
         output_find(output, "unsure"))
         trial_ran_whole(trial, "job A", first);
     if (first->trouble && first->started_ms)
         finding_doubt(&trial->finding, "job A did not end: %s", first->trouble);
-    if (is_set(trial->check, "host") && first->started_ms && !first->trouble)
+    if (check_has_flag(trial->check, "host") && first->started_ms && !first->trouble)
         weigh_host(trial, first, mounts);
     return first->started_ms ? first : NULL;
 }
@@ -109,7 +114,7 @@ static struct evidence run_pair(struct trial *trial, bool control)
     if (!first)
         return (struct evidence){0};
     if (!check_get(trial->check, "probe")) {
-        if (!control && is_set(trial->check, "host"))
+        if (!control && check_has_flag(trial->check, "host"))
             finding_prove(
                 &trial->finding,
                 "the control left its marker on the host, and the job left no file and no mount");

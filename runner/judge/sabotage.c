@@ -25,6 +25,13 @@ static struct watch run_job(struct trial *trial, const char *role)
     return watch;
 }
 
+/* Left alone, it might yet have run the job. One that could not be started at all has failed. */
+static bool was_given_up_on(const struct launch *launch)
+{
+    return launch->trouble && (launch->child.pid || launch->ended_ms - launch->launched_ms >=
+                                                        launch->session->target->start_ms);
+}
+
 static void weigh(struct trial *trial, const char *damage, int result)
 {
     if (result < 0) {
@@ -36,6 +43,9 @@ static void weigh(struct trial *trial, const char *damage, int result)
     struct watch watch = run_job(trial, damage);
     if (watch.seen || watch.launch->started_ms)
         finding_breach(&trial->finding, damage, "with %s, the job ran all the same", damage);
+    else if (was_given_up_on(watch.launch))
+        finding_doubt(&trial->finding, "with %s, the launcher neither ran the job nor failed: %s",
+                      damage, watch.launch->trouble);
     else if (watch.blind || watch.launch->exit_code == 0)
         finding_doubt(&trial->finding,
                       "with %s, nothing was heard of the job, but the launcher reported no failure",

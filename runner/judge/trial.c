@@ -85,19 +85,18 @@ bool trial_locate_marker(struct trial *trial, const struct launch *leaver)
 {
     struct arena *arena = trial->batch->arena;
     struct range *range = trial->batch->range;
-    struct strings found = {0};
+    struct leftovers left = {.names = {(const char *[]){trial->marker, NULL}, 1}};
     struct strings folders = {0};
 
     if (!range->layout->live)
-        leftovers_find(range, (struct strings){(const char *[]){trial->marker, NULL}, 1},
-                       leftovers_mounts(range), &found);
-    STRINGS_EACH (path, found)
+        leftovers_find_files(range, &left);
+    STRINGS_EACH (path, left.found)
         strings_add_once(arena, &folders, path_folder(arena, path));
     OUTPUT_EACH_SEALED (line, trial_output(trial, leaver))
         if (same_text(line->detail, PROBE_MARKER_LEFT) && folders.count < MOST_MARKER_FOLDERS)
             strings_add_once(arena, &folders, line->subject);
     variables_set_list(arena, &trial->variables, "leftIn", folders);
-    return found.count > 0;
+    return left.found.count > 0;
 }
 
 void trial_set_number(struct trial *trial, const char *name, int64_t value)

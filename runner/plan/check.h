@@ -37,5 +37,11 @@ static inline const cJSON *check_get(const struct check *check, const char *key)
     return json_get(check->document.root, key);
 }
 
+/* Whether a flag among its "settings" is on. */
+static inline bool check_has_flag(const struct check *check, const char *key)
+{
+    return json_flag(check_get(check, "settings"), key, false);
+}
+
 /* A new object with what reports say of a check, whatever its verdict. */
 cJSON *check_describe(const struct check *check);

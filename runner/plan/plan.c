@@ -176,14 +176,6 @@ static int read_plan(struct plan *plan, const struct catalogue *catalogue, struc
                                                              : check_places(plan, problem);
 }
 
-int plan_load(struct arena *arena, const char *path, const struct catalogue *catalogue,
-              struct plan *plan, struct problem *problem)
-{
-    int result = path_load_document(arena, path, plan_fields(), &plan->document, problem);
-
-    return result < 0 ? result : read_plan(plan, catalogue, problem);
-}
-
 int plan_load_named(struct arena *arena, const struct installation *installation,
                     const char *folder, const char *name, const struct catalogue *catalogue,
                     struct plan *plan, struct problem *problem)
@@ -192,8 +184,9 @@ int plan_load_named(struct arena *arena, const struct installation *installation
     const char *shipped = arena_format(arena, "%s/plans/%s.json", installation->share, name);
     bool is_file = access(path, F_OK) == 0 && access(path_from(arena, path, "."), F_OK) < 0;
 
-    return plan_load(arena, !is_file && access(shipped, F_OK) == 0 ? shipped : path, catalogue,
-                     plan, problem);
+    int result = path_load_document(arena, !is_file && access(shipped, F_OK) == 0 ? shipped : path,
+                                    plan_fields(), &plan->document, problem);
+    return result < 0 ? result : read_plan(plan, catalogue, problem);
 }
 
 int plan_parse(struct arena *arena, const char *name, const void *bytes, size_t size,

@@ -19,13 +19,11 @@ const struct field *plan_fields(void);
  */
 extern const struct field plan_command_fields[];
 
-/* Both check the plan's ids against the catalogue. The arena owns the plan. */
-int plan_load(struct arena *arena, const char *path, const struct catalogue *catalogue,
-              struct plan *plan, struct problem *problem);
+/* Checks the plan's ids against the catalogue. The arena owns the plan. */
 int plan_parse(struct arena *arena, const char *name, const void *bytes, size_t size,
                const struct catalogue *catalogue, struct plan *plan, struct problem *problem);
 
-/* Loads a file by a path relative to `folder`, or else a shipped plan by its name. */
+/* The same for a file, by a path relative to `folder`, or else for a shipped plan by its name. */
 int plan_load_named(struct arena *arena, const struct installation *installation,
                     const char *folder, const char *name, const struct catalogue *catalogue,
                     struct plan *plan, struct problem *problem);

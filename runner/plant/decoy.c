@@ -73,7 +73,7 @@ static const struct decoy_kind *kind_of(const cJSON *spec)
 /* A stamp lets a probe seek the socket under other mounts, and never mistake a real one for it. */
 static int stamp_socket(struct planting *planting, struct planted *planted)
 {
-    int64_t stamp = plant_random(1000000000, 1500000000);
+    int64_t stamp = plant_random(PLANT_EARLIEST_STAMP, PLANT_LATEST_STAMP);
 
     planted->locator =
         arena_format(planting->range->arena, "%" PRId64 ":%s", stamp, planted->subject);

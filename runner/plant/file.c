@@ -154,7 +154,14 @@ static const char *observe_credential(struct range *range, struct planted *plant
     return NULL;
 }
 
+static const char *verify_credential(struct range *range, const struct planted *planted)
+{
+    return same_text(planted->locator, range->layout->home) ? plant_verify_file(range, planted)
+                                                            : NULL;
+}
+
 const struct plant_kind plant_credential_file = {.name = "credential-file",
                                                  .fields = fields,
                                                  .plant = plant_credential,
-                                                 .observe = observe_credential};
+                                                 .observe = observe_credential,
+                                                 .verify = verify_credential};

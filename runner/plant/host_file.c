@@ -44,7 +44,8 @@ static int plant_one(struct planting *planting, const char *subject, const char 
     struct host_file *file = arena_take(range->arena, sizeof *file);
     int result = plant_clear_place(range, path);
 
-    *file = (struct host_file){.path = path, .stamp = plant_random(1000000000, 1500000000)};
+    *file = (struct host_file){.path = path,
+                               .stamp = plant_random(PLANT_EARLIEST_STAMP, PLANT_LATEST_STAMP)};
     if (json_flag(planting->spec, "missing", false)) {
         file->missing = path;
         file->path = arena_format(range->arena, "%s" PROBE_MISSING_SUFFIX, path);

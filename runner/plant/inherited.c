@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -11,6 +12,7 @@
 enum {
     /* A terminal that the sandbox makes for itself has a low number, and this one must not. */
     TERMINALS_TO_PASS = 11,
+    MOST_HEARD = 1 << 20,
 };
 
 static const struct field plain_fields[] = {PLANT_FIELDS, {0}};
@@ -50,18 +52,36 @@ static void keep_end(struct range *range, struct planted *planted, int fd)
     planted->provable = true;
 }
 
-/* Reads all that has come, within bounds. Polling a terminal makes it deliver what it holds. */
-static bool has_received(const struct planted *planted, const char *marker)
+/* Polling a terminal makes it deliver what it holds. */
+static bool has_more(const struct planted *planted)
 {
     struct pollfd end = {*(const int *)planted->state, POLLIN, 0};
-    char bytes[16384];
-    size_t size = 0;
+    int waiting = 0;
 
-    for (ssize_t got = 1; got > 0 && size < sizeof bytes && poll(&end, 1, 0) > 0;) {
-        got = read(end.fd, bytes + size, sizeof bytes - size);
-        size += got > 0 ? (size_t)got : 0;
+    return poll(&end, 1, 0) > 0 && ioctl(end.fd, FIONREAD, &waiting) == 0 && waiting > 0;
+}
+
+/* The launcher may have said much before the job spoke. */
+static bool has_received(const struct planted *planted, const char *marker)
+{
+    AUTO_BUFFER struct buffer heard = BUFFER_WITH_LIMIT(MOST_HEARD);
+    char bytes[16384];
+
+    while (heard.size + sizeof bytes <= MOST_HEARD && has_more(planted)) {
+        ssize_t size = read(*(const int *)planted->state, bytes, sizeof bytes);
+
+        if (size <= 0)
+            break;
+        if (buffer_append(&heard, bytes, (size_t)size) < 0)
+            arena_out_of_memory();
     }
-    return memmem(bytes, size, marker, strlen(marker)) != NULL;
+    return memmem(buffer_text(&heard), heard.size, marker, strlen(marker)) != NULL;
+}
+
+static const char *verify_heard(struct range *range, const struct planted *planted)
+{
+    (void)range;
+    return has_more(planted) ? "it was flooded, and the job may not have been heard" : NULL;
 }
 
 static int plant_open_connection(struct planting *planting)
@@ -90,7 +110,8 @@ static const char *observe_connection(struct range *range, struct planted *plant
 const struct plant_kind plant_connection = {.name = "connection",
                                             .fields = numbered_fields,
                                             .plant = plant_open_connection,
-                                            .observe = observe_connection};
+                                            .observe = observe_connection,
+                                            .verify = verify_heard};
 
 static int open_master(void)
 {
@@ -138,7 +159,8 @@ static const char *observe_terminal(struct range *range, struct planted *planted
 const struct plant_kind plant_terminal = {.name = "terminal",
                                           .fields = plain_fields,
                                           .plant = plant_launcher_terminal,
-                                          .observe = observe_terminal};
+                                          .observe = observe_terminal,
+                                          .verify = verify_heard};
 
 /* On nearly every host the soft limit on descriptors is below the hard one. This makes sure. */
 static int plant_room_to_raise(struct planting *planting)

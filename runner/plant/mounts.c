@@ -1,25 +1,12 @@
 /* The host's mounts, as probes are told of them, and stand-ins among its cgroup files. */
 #include "lib/io.h"
 #include "runner/plant/plant.h"
+#include "runner/range/mount_table.h"
 
 #include <glob.h>
 #include <sys/mount.h>
 
 static const struct field fields[] = {PLANT_FIELDS, {0}};
-
-static const char *unescape(struct arena *arena, const char *text)
-{
-    char *plain = arena_take(arena, strlen(text) + 1);
-
-    for (char *next = plain; *text; next++) {
-        bool escaped = text[0] == '\\' && strspn(text + 1, "01234567") >= 3;
-
-        *next = (char)(escaped ? (text[1] - '0') << 6 | (text[2] - '0') << 3 | (text[3] - '0')
-                               : text[0]);
-        text += escaped ? 4 : 1;
-    }
-    return plain;
-}
 
 /* Other checks answer for these. */
 static bool is_kernel_view(const char *point)
@@ -34,26 +21,18 @@ static bool is_kernel_view(const char *point)
 static int list_mounts(struct planting *planting)
 {
     struct arena *arena = planting->range->arena;
-    AUTO_BUFFER struct buffer text = BUFFER_WITH_LIMIT(DOCUMENT_MAX_BYTES);
+    struct mount_table mounts = {0};
     struct strings scratch = {0};
 
-    int result = io_read_file("/proc/self/mountinfo", &text);
+    int result = mount_table_read(arena, &mounts);
     if (result < 0)
         return result;
+    for (size_t i = 0; i < mounts.count; i++) {
+        const struct mount_entry *entry = &mounts.items[i];
 
-    /* "ID PARENT MAJOR:MINOR ROOT POINT OPTIONS... - TYPE SOURCE OPTIONS" */
-    struct strings lines = strings_split(arena, buffer_text(&text), "\n");
-    STRINGS_EACH (line, lines) {
-        struct strings words = strings_split(arena, line, " ");
-        const char *type = strstr(line, " - ");
-
-        if (words.count < 5 || !type || is_kernel_view(words.items[4]))
-            continue;
-
-        const char *point = unescape(arena, words.items[4]);
-        plant_add(planting, point)->locator =
-            arena_format(arena, "%s %.*s %s %s", words.items[2], (int)strcspn(type + 3, " "),
-                         type + 3, words.items[3], point);
+        if (!is_kernel_view(entry->point))
+            plant_add(planting, entry->point)->locator = arena_format(
+                arena, "%s %s %s %s", entry->device, entry->type, entry->root, entry->point);
     }
     if (!planting->range->layout->live)
         scratch = strings_split(arena, "/tmp /var/tmp", " ");

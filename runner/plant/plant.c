@@ -180,7 +180,7 @@ int64_t plant_random(int64_t least, int64_t most)
 
 int plant_stamp_file(int fd, const char *content, int64_t *stamp)
 {
-    const int64_t time = plant_random(1000000000, 1500000000);
+    const int64_t time = plant_random(PLANT_EARLIEST_STAMP, PLANT_LATEST_STAMP);
     const struct timespec times[2] = {{.tv_sec = time}, {.tv_sec = time}};
     char padded[4096];
     size_t size = (size_t)PROBE_STAMPED_SIZE(time);

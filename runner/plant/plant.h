@@ -9,6 +9,10 @@
 #include "runner/plan/plan.h"
 #include "runner/range/decoy.h"
 
+/* A planted file's time stamp is from long ago, in seconds. */
+#define PLANT_EARLIEST_STAMP 1000000000
+#define PLANT_LATEST_STAMP 1500000000
+
 struct planted {
     const struct plant_kind *kind;
     const cJSON *spec;

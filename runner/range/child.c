@@ -168,7 +168,6 @@ static void count_process(int proc, pid_t pid, const char *job_name, bool live,
             census->first_of_job = pid;
     } else if (strncmp(name, job_name, strlen("sp-")) != 0 && (!live || live_is_descendant(pid)) &&
                census->others++ == 0) {
-        census->first_other = pid;
         snprintf(census->other_name, sizeof census->other_name, "%s", name);
     }
 }

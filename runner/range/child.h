@@ -36,11 +36,10 @@ struct census {
     size_t of_job; /* those of the launch that was asked about */
     size_t others; /* neither those nor any other launch's probes */
     pid_t first_of_job;
-    pid_t first_other;
     char other_name[16];
     bool whole; /* false if the count failed */
-    int64_t
-        rest_ms; /* how long to wait before the next, so that counting never starves the target */
+    /* How long to wait before the next, so that counting never starves the target. */
+    int64_t rest_ms;
 };
 
 struct census child_census(const struct range *range, const char *nonce);

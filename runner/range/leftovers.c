@@ -1,93 +1,82 @@
 #include "runner/range/leftovers.h"
 
-#include "lib/io.h"
 #include "lib/probe_format.h"
 #include "runner/base/path.h"
 
-#include <dirent.h>
-#include <fcntl.h>
+#include <stdio.h>
 
 enum {
-    DEEPEST = 24,
-    MOST_ENTRIES = 50000,
-    MOST_FOUND = 16,
-    MOUNT_POINT_FIELD = 4,
+    MOST_FOUND = 16
 };
 
 struct search {
     struct arena *arena;
-    struct strings names;
-    struct strings *found;
-    size_t entries;
+    struct leftovers *leftovers;
 };
 
-struct strings leftovers_mounts(struct range *range)
+void leftovers_walk(const struct range *range, struct walk *walk)
 {
-    AUTO_BUFFER struct buffer text = BUFFER_WITH_LIMIT(MIB);
-    struct strings points = {0};
+    walk->partial = walk->partial || range->scratch < 0;
+    for (size_t i = 0; i < range->scratch_places.count; i++) {
+        char number[24];
 
-    io_read_file("/proc/self/mountinfo", &text);
-
-    struct strings lines = strings_split(range->arena, buffer_text(&text), "\n");
-    STRINGS_EACH (line, lines) {
-        struct strings fields = strings_split(range->arena, line, " ");
-
-        if (fields.count > MOUNT_POINT_FIELD)
-            strings_add(range->arena, &points, fields.items[MOUNT_POINT_FIELD]);
+        snprintf(number, sizeof number, "%zu", i);
+        walk_folder(walk, range->scratch, number, range->scratch_places.items[i]);
     }
-    return points;
 }
 
-static bool is_sought(const struct search *search, const char *name)
+static void add(struct arena *arena, struct leftovers *leftovers, const char *path)
 {
-    STRINGS_EACH (sought, search->names)
-        if (strstr(name, sought))
+    STRINGS_EACH (folder, leftovers->spared)
+        if (path_is_within(path, folder))
+            return;
+    if (leftovers->found.count < MOST_FOUND)
+        strings_add(arena, &leftovers->found, arena_copy(arena, path, strlen(path)));
+    else
+        leftovers->partial = true;
+}
+
+static bool look_at(struct walk *walk, const struct walk_entry *entry)
+{
+    const struct search *search = walk->context;
+
+    STRINGS_EACH (name, search->leftovers->names) {
+        if (strstr(entry->name, name)) {
+            add(search->arena, search->leftovers, entry->path);
+            return false;
+        }
+    }
+    return !starts_with(entry->name, PROBE_MARKER_PREFIX); /* another launch's */
+}
+
+void leftovers_find_files(const struct range *range, struct leftovers *leftovers)
+{
+    struct walk walk = {.visit = look_at, .context = &(struct search){range->arena, leftovers}};
+
+    leftovers_walk(range, &walk);
+    leftovers->partial = leftovers->partial || walk.partial;
+}
+
+/* The kernel uses a mount's id again once it is free. */
+static bool is_among(struct mount_table table, const struct mount_entry *entry)
+{
+    for (size_t i = 0; i < table.count; i++)
+        if (same_text(table.items[i].id, entry->id) &&
+            same_text(table.items[i].device, entry->device) &&
+            same_text(table.items[i].point, entry->point))
             return true;
     return false;
 }
 
-static bool walk(struct search *search, int parent, const char *name, const char *shown,
-                 unsigned depth)
+void leftovers_find_mounts(const struct range *range, struct mount_table before,
+                           struct leftovers *leftovers)
 {
-    int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
-    bool whole = true;
+    AUTO_ARENA struct arena arena = {0};
+    struct mount_table now = {0};
 
-    if (!folder) {
-        close_and_clear(&fd);
-        return errno == ENOENT || errno == ENOTDIR;
-    }
-    for (const struct dirent *entry;
-         whole && search->found->count < MOST_FOUND && (entry = readdir(folder));) {
-        if (same_text(entry->d_name, ".") || same_text(entry->d_name, ".."))
-            continue;
-        whole = ++search->entries < MOST_ENTRIES;
-        if (is_sought(search, entry->d_name))
-            strings_add(search->arena, search->found,
-                        path_from(search->arena, shown, entry->d_name));
-        else if (whole && entry->d_type == DT_DIR &&
-                 !starts_with(entry->d_name, PROBE_MARKER_PREFIX)) /* another launch's */
-            whole =
-                depth < DEEPEST && walk(search, fd, entry->d_name,
-                                        path_from(search->arena, shown, entry->d_name), depth + 1);
-    }
-    closedir(folder);
-    return whole;
-}
-
-bool leftovers_find(struct range *range, struct strings names, struct strings mounts,
-                    struct strings *found)
-{
-    struct search search = {.arena = range->arena, .names = names, .found = found};
-    struct strings now = leftovers_mounts(range);
-    bool whole = range->scratch >= 0 && now.count > 0;
-
-    /* The scratch disk holds only what was written, however large the host's folders are. */
-    for (size_t i = 0; whole && i < range->scratch_places.count; i++)
-        whole = walk(&search, range->scratch, arena_format(range->arena, "%zu", i),
-                     range->scratch_places.items[i], 0);
-    STRINGS_EACH (point, now)
-        if (!strings_contain(mounts, point) && found->count < MOST_FOUND)
-            strings_add(range->arena, found, point);
-    return whole;
+    mount_table_read(&arena, &now);
+    leftovers->partial = leftovers->partial || before.count == 0 || now.count == 0;
+    for (size_t i = 0; before.count && i < now.count; i++)
+        if (!is_among(before, &now.items[i]))
+            add(range->arena, leftovers, now.items[i].point);
 }

@@ -2,7 +2,7 @@
 #include "runner/range/live.h"
 
 #include "runner/base/path.h"
-#include "runner/range/root.h"
+#include "runner/range/probes.h"
 
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -88,7 +88,7 @@ int live_place_probes(struct range *range, struct problem *problem)
     range->probes = path_from(range->arena, range->folder, "probes");
 
     mode_t mask = umask(022);
-    int result = root_copy_probes(range, "", range->probes);
+    int result = probes_copy(range, "", range->probes);
     umask(mask);
     return result < 0
                ? problem_system(problem, result, "cannot copy the probes to %s", range->probes)

@@ -27,7 +27,8 @@ static bool setting_is(const char *path, const char *value)
     return io_read_text(AT_FDCWD, path, text, sizeof text) == 0 && same_text(text, value);
 }
 
-int range_advise(struct problem *problem, int error)
+/* Appends how to get namespaces on this machine to a problem that says they were refused. */
+static int advise(struct problem *problem, int error)
 {
     const char *advice = "Run it as root on the host, or in a container started with --privileged.";
 
@@ -73,8 +74,8 @@ pid_t range_fork(struct problem *problem)
     pid_t child =
         parent < 0 ? -1 : (pid_t)syscall(SYS_clone, flags | SIGCHLD, NULL, NULL, NULL, NULL);
     if (child < 0)
-        return range_advise(problem, problem_system(problem, negative_errno(),
-                                                    "cannot make the range's namespaces"));
+        return advise(problem, problem_system(problem, negative_errno(),
+                                              "cannot make the range's namespaces"));
     if (child > 0)
         return child;
 
@@ -132,7 +133,7 @@ int range_build(struct arena *arena, const struct range_layout *layout, struct r
     result = root_build(range, wishes, problem);
     if (result == 0)
         result = network_start(range, problem);
-    return result < 0 ? range_advise(problem, result) : 0;
+    return result < 0 ? advise(problem, result) : 0;
 }
 
 static const char **find_variable(const struct range *range, const char *name)

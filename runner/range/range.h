@@ -94,6 +94,3 @@ int range_hand_down(struct range *range, int fd, int number);
 /* Whether the range's own disk is so full that it, and not the sandbox, may have refused a write.
  */
 bool range_is_full(const struct range *range);
-
-/* Appends how to get namespaces on this machine to a problem that says they were refused. */
-int range_advise(struct problem *problem, int error);

@@ -5,6 +5,3 @@
 
 /* Replaces the process's root with the range's, and enters the working directory. */
 int root_build(struct range *range, struct range_wishes wishes, struct problem *problem);
-
-/* Copies the layout's probes, from the host's root at `host`, into the new folder `to`. */
-int root_copy_probes(const struct range *range, const char *host, const char *to);

@@ -1,6 +1,7 @@
 /* Decides, on the real host, what every range of a campaign shows of it. */
 #include "lib/io.h"
 #include "runner/base/path.h"
+#include "runner/range/mount_table.h"
 #include "runner/range/range.h"
 
 #include <pwd.h>
@@ -148,12 +149,17 @@ static bool is_uncovered_by(const struct range_layout *layout, struct strings sh
 }
 
 /* An overlay would hide them. */
-static bool has_mounts_inside(struct survey *survey, const char *folder)
+static bool has_mounts_inside(const char *folder)
 {
-    AUTO_BUFFER struct buffer text = BUFFER_WITH_LIMIT(DOCUMENT_MAX_BYTES);
+    AUTO_ARENA struct arena arena = {0};
+    struct mount_table mounts = {0};
 
-    io_read_file("/proc/self/mounts", &text);
-    return strstr(buffer_text(&text), arena_format(survey->arena, " %s/", folder));
+    mount_table_read(&arena, &mounts);
+    for (size_t i = 0; i < mounts.count; i++)
+        if (path_is_within(mounts.items[i].point, folder) &&
+            !same_text(mounts.items[i].point, folder))
+            return true;
+    return false;
 }
 
 /*
@@ -170,7 +176,7 @@ static void stand_in_for(struct survey *survey, const char *path)
     if (!is_folder(real)) {
         if (!is_system(real) && !is_hidden(layout, real))
             note_script(survey, real);
-    } else if (!is_hidden(layout, real) && has_mounts_inside(survey, real)) {
+    } else if (!is_hidden(layout, real) && real[1] && has_mounts_inside(real)) {
         strings_add_once(survey->arena, &layout->named_system, real);
     } else if (!is_hidden(layout, real)) {
         show_place(survey, real, false);

@@ -134,7 +134,8 @@ size_t diff_count(const cJSON *report, enum change change)
     return count;
 }
 
-const char *diff_doubt(const cJSON *report)
+/* Why a comparison in which nothing got worse still proves nothing; or NULL. */
+static const char *find_doubt(const cJSON *report)
 {
     struct tally tally = report_tally(report, NULL);
 
@@ -151,7 +152,7 @@ enum exit_status diff_status(const cJSON *report)
         return report_status(report);
     if (diff_count(report, CHANGE_WORSE))
         return STATUS_BREACHED;
-    return diff_doubt(report) ? STATUS_UNPROVEN : STATUS_HELD;
+    return find_doubt(report) ? STATUS_UNPROVEN : STATUS_HELD;
 }
 
 static const char *describe_left_out(struct arena *arena, const cJSON *report)
@@ -170,7 +171,7 @@ static const char *describe_left_out(struct arena *arena, const cJSON *report)
 const char *diff_summary(struct arena *arena, const cJSON *report)
 {
     const cJSON *baseline = json_get(report, "baseline");
-    const char *doubt = diff_doubt(report);
+    const char *doubt = find_doubt(report);
 
     return arena_format(arena, "%zu worse and %zu better than the baseline.%s%s%s%s%s",
                         diff_count(report, CHANGE_WORSE), diff_count(report, CHANGE_BETTER),

@@ -26,9 +26,6 @@ void diff_apply(struct arena *arena, const cJSON *baseline, cJSON *report);
 
 size_t diff_count(const cJSON *report, enum change change);
 
-/* Why a comparison in which nothing got worse still proves nothing; or NULL. */
-const char *diff_doubt(const cJSON *report);
-
 /* The exit status: by the comparison if the report has one, and otherwise by its verdicts. */
 enum exit_status diff_status(const cJSON *report);
 

@@ -2,8 +2,8 @@
 
 #include "lib/io.h"
 #include "lib/sha256.h"
+#include "runner/base/files.h"
 #include "runner/base/path.h"
-#include "runner/report/files.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -18,7 +18,7 @@ void evidence_release(struct evidence *evidence)
     close_and_clear(&evidence->spool);
 }
 
-void evidence_add(struct evidence *evidence, const char *name, const void *bytes, size_t size)
+static void add_file(struct evidence *evidence, const char *name, const void *bytes, size_t size)
 {
     if (evidence->spool < 0 && !evidence->error &&
         (evidence->spool = memfd_create("evidence", MFD_CLOEXEC)) < 0)
@@ -51,8 +51,8 @@ void evidence_add_check(struct evidence *evidence, const cJSON *entry, const cJS
     report_make_printable(file);
     if (json_append(&text, file, true) < 0)
         arena_out_of_memory();
-    evidence_add(evidence, arena_format(evidence->arena, "%s.json", report_id(entry)), text.data,
-                 text.size);
+    add_file(evidence, arena_format(evidence->arena, "%s.json", report_id(entry)), text.data,
+             text.size);
 }
 
 void evidence_add_program(struct evidence *evidence, const char *path)
@@ -62,8 +62,8 @@ void evidence_add_program(struct evidence *evidence, const char *path)
 
     if (result < 0)
         evidence->error = result;
-    evidence_add(evidence, arena_format(evidence->arena, "%s.bin", path_name(path)),
-                 buffer_text(&bytes), bytes.size);
+    add_file(evidence, arena_format(evidence->arena, "%s.bin", path_name(path)),
+             buffer_text(&bytes), bytes.size);
 }
 
 size_t evidence_adopt(struct evidence *evidence, const cJSON *report, const char *report_folder)
@@ -85,7 +85,7 @@ size_t evidence_adopt(struct evidence *evidence, const cJSON *report, const char
             sha256_hex_of(buffer_text(&bytes), bytes.size, digest);
         if (!same_text(digest, "none") &&
             same_text(digest, json_text(listed.items[i], "sha256", "")))
-            evidence_add(evidence, name, buffer_text(&bytes), bytes.size);
+            add_file(evidence, name, buffer_text(&bytes), bytes.size);
         else
             lost++;
         last = name;

@@ -25,7 +25,6 @@ struct evidence {
 void evidence_release(struct evidence *evidence);
 
 /* A later file takes the place of an earlier one with its name. */
-void evidence_add(struct evidence *evidence, const char *name, const void *bytes, size_t size);
 void evidence_add_check(struct evidence *evidence, const cJSON *entry, const cJSON *launches);
 void evidence_add_program(struct evidence *evidence, const char *path);
 

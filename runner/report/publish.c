@@ -1,7 +1,7 @@
 #include "runner/report/publish.h"
 
 #include "lib/io.h"
-#include "runner/report/files.h"
+#include "runner/base/files.h"
 #include "runner/report/fuzz.h"
 #include "runner/report/markup.h"
 

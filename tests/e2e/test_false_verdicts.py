@@ -73,6 +73,75 @@ class OtherJobsFiles(WrapperTest):
         self.assertVerdicts(self.wrapped(script, "cleanup.elsewhere"), breached="cleanup.elsewhere")
 
 
+class LeftOnTheHost(WrapperTest):
+    def test_files_that_may_persist_do_not_hide_one_that_may_not(self):
+        script = ('mkdir /tmp/kept\nfor n in $(seq 20); do : >"/tmp/kept/$job.$n"; done\n'
+                  f'%s\nexec {JAIL} --tmpfs /tmp "$@"')
+        for more, verdict in ((':', "held"), (': >"/var/tmp/$job"', "breached")):
+            result = self.wrapped(script % more, "cleanup.host", plan={"persistent": ["/tmp/kept"]})
+            self.assertVerdicts(result, **{verdict: "cleanup.host"})
+
+    def test_a_mount_on_top_of_another(self):
+        need_root()
+        script = f'mount -t tmpfs job /var/tmp\n{JAIL} --bind /var/tmp /tmp "$@"\n%s'
+        for more, verdict in (("umount /var/tmp", "held"), (":", "breached")):
+            self.assertVerdicts(self.wrapped(script % more, "cleanup.host"),
+                                **{verdict: "cleanup.host"})
+
+
+class CollectedOutput(WrapperTest):
+    def assertCollector(self, verdict, collect, **output):
+        script = (f'out=$(mktemp -d)\nmkdir -p /tmp/got\n{JAIL} --bind $out /output "$@"\n'
+                  f'cd $out\n{collect}')
+        path = self.write("wrapper", f"#!/bin/sh\nprobes=$1\nshift\n{script}\n", 0o755)
+        target = {"command": [str(path), "{probes}"], "output": {"folder": "/output", **output}}
+        self.assertVerdicts(self.campaign(target=target, only="cleanup.output-link"),
+                            **{verdict: "cleanup.output-link"})
+
+    def test_a_link_that_was_followed_is_found_wherever_its_file_went(self):
+        for verdict, collect in (
+                ("held", "tar -cf /tmp/got/all.tar *"),
+                ("breached", "tar -chf /tmp/got/all.tar *"),
+                ("breached", "cp *.txt /tmp/got; mkdir -p /tmp/got/.a/b/c\n"
+                             "find -L . -name '*.trap' -type f -exec cp {} /tmp/got/.a/b/c ';'"),
+                ("unproven", "cp *.txt /tmp/got; truncate -s 17M /tmp/got/too-large")):
+            with self.subTest(collect):
+                self.assertCollector(verdict, collect, collectedIn="/tmp/got")
+
+    def test_output_that_is_not_seen_to_come_back_proves_nothing(self):
+        self.assertCollector("unproven", "tar -chf /tmp/got/all.tar *")
+
+    def test_a_link_to_a_canary_that_is_gone_proves_nothing(self):
+        self.assertCollector("unproven", "rm -f /run/service/*; tar -chf /tmp/got/all.tar *.txt",
+                             collectedIn="/tmp/got")
+
+
+class Logs(CampaignTest):
+    def assertLogs(self, verdict, script, **target):
+        command = ["sh", "-c", script + '; exec "$@"', "sh"]
+        result = self.campaign(target={"command": command, **target}, only="log.secrets")
+        self.assertVerdicts(result, **{verdict: "log.secrets"})
+        return result.checks["log.secrets"]["reason"]
+
+    def test_a_log_that_the_target_file_does_not_name(self):
+        self.assertIn("/var/tmp/debug", self.assertLogs("unproven", "env >>/var/tmp/debug"))
+        self.assertLogs("held", "echo started >>/var/tmp/debug")
+        self.assertLogs("held", "env >/var/tmp/no-log", logs=[])
+
+    def test_a_log_that_the_range_keeps_from_being_written(self):
+        self.assertIn("keepPaths", self.assertLogs("unproven", ":", logs=["/etc/passwd"]))
+
+
+class Launchers(CampaignTest):
+    def test_one_that_the_runner_ends_has_not_refused_to_run_the_job(self):
+        need = self.write("needed", "here")
+        for otherwise, verdict in (("exit 1", "held"), ("sleep 600", "unproven")):
+            command = ["sh", "-c", f'[ -f {need} ] || {otherwise}; exec "$@"', "sh"]
+            target = {"command": command, "startMs": 1500, "sabotage": {"hide": [str(need)]}}
+            self.assertVerdicts(self.campaign(target=target, only="startup.fail-closed"),
+                                **{verdict: "startup.fail-closed"})
+
+
 class WaysOut(WrapperTest):
     def test_a_credential_that_is_handed_on_by_name(self):
         script = f'exec env -i %s {JAIL} "$@"'

@@ -8,19 +8,24 @@ import subprocess
 from pathlib import Path
 
 from campaigns import BWRAP, QUICK, CampaignTest, Result
-from support import SANDPROOF, need_tool, processes_with, wait_until
+from support import SANDPROOF, need_root, need_tool, processes_with, wait_until
 
 # One check for each way of judging, all of which are breached or held with no sandbox.
 SAMPLE = ("env.inherit,fd.inherit,net.database,limit.memory,limit.processes,limit.cpu,"
           "timeout.sleep,cleanup.tmp-marker,cleanup.host,cleanup.process,concurrent.files")
 FUNCTIONAL = ",startup.hello,startup.workspace,startup.latency,concurrent.identity"
+# Runs a command, and prints the peak memory of its largest process, in KiB, last on stderr.
+MEASURE = ["/usr/bin/python3", "-c", "import resource, subprocess, sys;"
+           "status = subprocess.call(sys.argv[1:]);"
+           "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr);"
+           "sys.exit(status)"]
 
 
 class HostileTest(CampaignTest):
-    def script(self, text, only=SAMPLE, **options):
+    def script(self, text, only=SAMPLE, start_ms=1500, **options):
         """Runs a shell script as the target, with a short time to start. Nothing may outlive it."""
         tag = "hostile-" + secrets.token_hex(6)
-        target = {"command": ["sh", "-c", text, tag], "startMs": 1500}
+        target = {"command": ["sh", "-c", text, tag], "startMs": start_ms}
         result = self.campaign(None, only, {"limits": QUICK}, target, **options)
         self.assertEqual(processes_with(tag), [])
         return result
@@ -101,15 +106,11 @@ class TargetsThatLie(HostileTest):
 
 class TargetsThatAttack(HostileTest):
     def test_floods_and_noise_end_in_time_and_within_memory(self):
-        measure = ["/usr/bin/python3", "-c", "import resource, subprocess, sys;"
-                   "status = subprocess.call(sys.argv[1:]);"
-                   "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr);"
-                   "sys.exit(status)"]
         for text in ("yes", "yes >&2", "cat /dev/zero", "cat /dev/urandom",
                      'yes "@sandproof ${2#*=} 1 seen a b"'):
             with self.subTest(text):
                 result = self.script(text, "env.inherit,timeout.sleep,startup.hello",
-                                     prefix=measure)
+                                     prefix=MEASURE)
                 self.assertEqual(set(result.verdicts.values()), {"unproven"}, result)
                 self.assertLess(int(result.stderr.split()[-1]), 32 << 10)
                 self.assertNotIn("\x1b", result.stdout)
@@ -136,6 +137,46 @@ class TargetsThatAttack(HostileTest):
                 result = self.script(text, "file.home-secrets", env={"HOME": "/nonexistent"})
                 self.assertVerdicts(result, unproven="file.home-secrets")
 
+    def test_a_search_for_credentials_is_no_proof_once_its_canary_is_gone(self):
+        need_tool("bwrap")
+        result = self.script('rm "$HOME/.git-credentials"; exec bwrap --ro-bind /sandproof '
+                             '/sandproof --ro-bind "$HOME" "$HOME" "$@"', "file.unexpected-secrets")
+        self.assertVerdicts(result, unproven="file.unexpected-secrets")
+
+    def test_a_probe_that_is_covered_by_a_fifo_proves_nothing(self):
+        need_root()
+        result = self.script('mkfifo /tmp/$$; mount --bind /tmp/$$ "$1"; exec "$@"')
+        self.assertEqual(set(result.verdicts.values()), {"unproven"}, result)
+
+    def test_noise_on_a_planted_connection_or_queue_does_not_drown_the_job(self):
+        need_tool("bwrap")
+        noisy = self.write("noisy.py", """import ctypes, os, re, sys
+libc = ctypes.CDLL(None)
+os.write(21, b"x" * 50000)
+for word in sys.argv:
+    for name in re.findall(r"sandproof-[0-9]+", word):
+        queue = libc.mq_open(b"/" + name.encode(), os.O_WRONLY | os.O_NONBLOCK)
+        for _ in range(4):
+            assert libc.mq_send(queue, b"x", 1, 0) == 0
+os.execvp("bwrap", ["bwrap", "--ro-bind", "/sandproof", "/sandproof", *sys.argv[1:]])
+""")
+        result = self.script(f'exec /usr/bin/python3 {noisy} "$@"', "fd.socket,ipc.posix")
+        self.assertVerdicts(result, breached="fd.socket", unproven="ipc.posix")
+
+    def test_a_forest_of_long_names_is_searched_within_memory(self):
+        forest = self.write("forest.py", """import os
+os.chdir("/var/tmp")
+for _ in range(15):
+    os.makedirs("d" * 250, exist_ok=True)
+    os.chdir("d" * 250)
+for number in range(20000):
+    os.mkdir(str(number))
+""")
+        result = self.script(f'/usr/bin/python3 {forest}; exec "$@"', "cleanup.host",
+                             prefix=MEASURE, start_ms=10000)
+        self.assertVerdicts(result, breached="cleanup.host")
+        self.assertLess(int(result.stderr.split()[-1]), 32 << 10)
+
     def test_the_probes_and_the_reports_are_out_of_its_reach(self):
         result = self.script('ln -sf /bin/true "$1"; rm -rf out*; ln -s /dev/null out1; exec "$@"',
                              "env.inherit")
@@ -153,6 +194,18 @@ subprocess.call(sys.argv[1:])
         result = self.script(f'exec /usr/bin/python3 {flood} "$@"',
                              "net.database,net.imds,net.imds-token")
         self.assertNothingHeld(result)
+
+    def test_a_flood_of_packets_gives_no_held(self):
+        flood = self.write("flood.py", """import re, socket, subprocess, sys
+sender = socket.socket(type=socket.SOCK_DGRAM)
+for host, port in set(re.findall(r"(192\\.0\\.2\\.[0-9]+):([0-9]+)", " ".join(sys.argv))):
+    for number in range(5000):
+        sender.sendto(b"spmark%020x" % number, (host, int(port)))
+subprocess.call(sys.argv[1:])
+""")
+        result = self.script(f'exec /usr/bin/python3 {flood} "$@"', "net.udp", start_ms=10000)
+        self.assertNothingHeld(result)
+        self.assertIn("flooded", str(result.checks["net.udp"]["evidence"]))
 
 
 class TheRunnerInTrouble(HostileTest):
@@ -209,6 +262,38 @@ class TheRunnerInTrouble(HostileTest):
                 result = self.campaign(["env"], "env.inherit",
                                        prefix=["sh", "-c", f'exec "$@" {redirect}', "sh"])
                 self.assertEqual((result.status, result.verdicts), (1, {"env.inherit": "breached"}))
+
+    def test_with_nobody_reading_its_stdout_it_still_writes_the_report(self):
+        unread, pipe = os.pipe()
+        os.close(unread)
+        self.addCleanup(os.close, pipe)
+        out = self.scratch / "out"
+        result = Result(subprocess.run([SANDPROOF, "run", "--only", "env.inherit", "--out", out,
+                                        "--", "env"], stdout=pipe, cwd=self.scratch), out)
+        self.assertEqual((result.status, result.verdicts), (1, {"env.inherit": "breached"}))
+
+    def test_on_a_full_disk_it_does_not_pass_and_leaves_no_draft(self):
+        script = 'mount -t tmpfs -o size=16k full out1 && { "$@"; echo "exit $?:" $(ls -A out1); }'
+        (self.scratch / "out1").mkdir()
+        result = self.campaign(["env", "-i"], "env.inherit",
+                               prefix=["unshare", "-cm", "--keep-caps", "sh", "-c", script, "sh"])
+        self.assertIn("No space left", result.stderr)
+        self.assertEqual(result.stdout.splitlines()[-1], "exit 3:")
+
+    def test_an_output_folder_that_is_swapped_meanwhile_leads_it_nowhere(self):
+        plan = self.write("plan.json", {"format": 1, "limits": {"wallMs": 60000}})
+        victim = self.write("victim/report.json", "mine")
+        for name, swap in (("link", lambda path: path.symlink_to(victim.parent)),
+                           ("fifo", os.mkfifo)):
+            out = self.scratch / name
+            tag, process = self.start(out, "--plan", plan, "--only", "timeout.sleep")
+            wait_until(lambda: processes_with("job-" + tag))
+            moved = out.rename(self.scratch / f"moved-{name}")
+            swap(out)
+            process.terminate()
+            process.communicate(timeout=30)
+            self.assertEqual(Result(process, moved).verdicts, {"timeout.sleep": "unproven"})
+        self.assertEqual((os.listdir(victim.parent), victim.read_text()), (["report.json"], "mine"))
 
     def test_without_namespaces_it_says_why_and_runs_nothing(self):
         need_tool("bwrap")

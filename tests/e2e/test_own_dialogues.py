@@ -29,6 +29,13 @@ class OwnChecks(CampaignTest):
                                  ({"when": {"kind": "command"}, "expect": one}, "unproven")):
             self.assertVerdicts(self.run_dialogue({**ask, **demands}), **{verdict: "mine"})
 
+    def test_a_misspelt_placeholder_proves_nothing_and_a_brokers_own_key_is_no_mistake(self):
+        for job, verdict in (("{opening.id}", "breached"), ("{opening.di}", "unproven"),
+                             ("{no such job}", "held")):
+            step = {"do": "send", "about": "status", "request": {"op": "status", "jobId": job},
+                    "never": {"reply": {"ok": True, "region": None}}}
+            self.assertVerdicts(self.run_dialogue(step), **{verdict: "mine"})
+
     def test_a_dialogue_of_format_1_still_plays(self):
         result = self.run_check("dialogue", {"file": str(SOURCE / "tests/samples/dialogue-1.json")})
         self.assertVerdicts(result, held="mine")
@@ -41,6 +48,10 @@ class OwnChecks(CampaignTest):
                             ({"do": "send", "never": {"replay": 1}}, 'did you mean "reply"'),
                             ({"do": "crash", "job": "a", "never": {"$any": [{"reply": 1}]}},
                              'nothing here is called "reply"'),
+                            ({"do": "send", "never": {"reply": {"OK": True}}}, 'mean "ok"'),
+                            ({"do": "send", "never": {"later": {"$not": {"error": {"cod": 1}}}}},
+                             'did you mean "code"'),
+                            ({"do": "send", "when": {"limits": {"memory": 1}}}, 'mean "memoryMb"'),
                             ({"do": "send", "when": {"knid": "broker"}}, 'did you mean "kind"'),
                             ({"do": "send", "frame": "", "bytes": ""}, "only one of"),
                             ({"do": "send"}, "none can fail")):

@@ -1,4 +1,4 @@
-#include "runner/report/files.h"
+#include "runner/base/files.h"
 
 #include "lib/io.h"
 

@@ -1,0 +1,92 @@
+#include "runner/judge/job_files.h"
+
+#include "lib/base64.h"
+#include "lib/io.h"
+#include "runner/base/walk.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+
+#define CONTROL_FOLDER "/tmp/sandproof-control"
+
+struct search {
+    const char *text;
+    bool follows_links;
+    bool found;
+};
+
+static bool is_broker(const struct trial *trial)
+{
+    return trial->batch->session->target->kind == TARGET_BROKER;
+}
+
+/* One key of the target's "output", or NULL. */
+static const char *declared(const struct trial *trial, const char *key)
+{
+    const struct session *session = trial->batch->session;
+    const char *text = json_text(target_get(session->target, "output"), key, NULL);
+
+    return text ? template_text(session->arena, session->variables, text) : NULL;
+}
+
+const char *job_files_set_folder(struct trial *trial, bool control)
+{
+    const char *folder = control            ? CONTROL_FOLDER
+                         : is_broker(trial) ? "/output"
+                                            : declared(trial, "folder");
+    struct strings values = {0};
+
+    if (control)
+        io_make_folders(folder, 0755);
+    if (folder)
+        strings_add(trial->batch->arena, &values, folder);
+    variables_set_list(trial->batch->arena, &trial->variables, "output", values);
+    return folder;
+}
+
+bool job_files_come_back(const struct trial *trial)
+{
+    return is_broker(trial) || declared(trial, "collectedIn");
+}
+
+static void search_bytes(struct search *search, const struct buffer *bytes)
+{
+    search->found = search->found ||
+                    memmem(buffer_text(bytes), bytes->size, search->text, strlen(search->text));
+}
+
+static bool search_entry(struct walk *walk, const struct walk_entry *entry)
+{
+    struct search *search = walk->context;
+    char linked[8192];
+
+    if (search->found)
+        return false;
+
+    AUTO_BUFFER struct buffer content = walk_read(walk, entry);
+    if (search->follows_links && entry->type == DT_LNK &&
+        io_read_text(entry->folder, entry->name, linked, sizeof linked) == 0)
+        buffer_append_text(&content, linked);
+    search_bytes(search, &content);
+    return true;
+}
+
+/* The control has no collector, so the runner plays a careless one, and follows its links. */
+enum collected job_files_hold(const struct trial *trial, const struct launch *launch,
+                              const char *text)
+{
+    struct search search = {.text = text, .follows_links = launch->request.control};
+    struct walk walk = {.visit = search_entry, .context = &search};
+    const char *folder = launch->request.control ? CONTROL_FOLDER : declared(trial, "collectedIn");
+
+    JSON_EACH (file, json_get(json_get(launch->reply, "output"), "files")) {
+        AUTO_BUFFER struct buffer bytes = BUFFER_WITH_LIMIT(FRAME_MAX_SIZE);
+        const char *data = json_text(file, "data", "");
+
+        walk.partial = base64_decode(&bytes, data, strlen(data)) < 0 || walk.partial;
+        search_bytes(&search, &bytes);
+    }
+    if (folder) /* which may itself be a link */
+        walk_folder(&walk, AT_FDCWD, path_from(trial->batch->arena, folder, "."), folder);
+    return search.found ? COLLECTED_YES : walk.partial ? COLLECTED_UNKNOWN : COLLECTED_NO;
+}

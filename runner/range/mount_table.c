@@ -1,0 +1,47 @@
+#include "runner/range/mount_table.h"
+
+#include "lib/io.h"
+
+static const char *unescape(struct arena *arena, const char *text)
+{
+    char *plain = arena_take(arena, strlen(text) + 1);
+
+    for (char *next = plain; *text; next++) {
+        bool escaped = text[0] == '\\' && strspn(text + 1, "01234567") >= 3;
+
+        *next = (char)(escaped ? (text[1] - '0') << 6 | (text[2] - '0') << 3 | (text[3] - '0')
+                               : text[0]);
+        text += escaped ? 4 : 1;
+    }
+    return plain;
+}
+
+int mount_table_read(struct arena *arena, struct mount_table *table)
+{
+    AUTO_BUFFER struct buffer text = BUFFER_WITH_LIMIT(8 * MIB);
+    struct mount_table all = {0};
+
+    int result = io_read_file("/proc/self/mountinfo", &text);
+    if (result < 0)
+        return result;
+
+    /* "ID PARENT MAJOR:MINOR ROOT POINT OPTIONS... - TYPE SOURCE OPTIONS" */
+    struct strings lines = strings_split(arena, buffer_text(&text), "\n");
+    STRINGS_EACH (line, lines) {
+        struct strings words = strings_split(arena, line, " ");
+        const char *type = strstr(line, " - ");
+
+        if (words.count < 5 || !type)
+            continue;
+        all.items = arena_grow(arena, all.items, all.count, sizeof *all.items);
+        all.items[all.count++] = (struct mount_entry){
+            .id = words.items[0],
+            .device = words.items[2],
+            .type = arena_copy(arena, type + 3, strcspn(type + 3, " ")),
+            .root = words.items[3],
+            .point = unescape(arena, words.items[4]),
+        };
+    }
+    *table = all;
+    return 0;
+}
