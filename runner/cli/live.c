@@ -1,7 +1,7 @@
 #include "runner/cli/live.h"
 
 #include "runner/judge/stop.h"
-#include "runner/plant/live.h"
+#include "runner/plant/preview.h"
 #include "runner/report/console.h"
 
 #include <arpa/inet.h>

@@ -2,6 +2,7 @@
 
 #include "lib/text.h"
 #include "runner/plan/settings.h"
+#include "runner/plan/target_broker.h"
 
 #include <stdio.h>
 
@@ -118,6 +119,8 @@ int target_load(struct arena *arena, const struct installation *installation, co
     for (size_t i = 0; target_kinds[i]; i++)
         if (same_text(json_text(root, "kind", target_kinds[TARGET_COMMAND]), target_kinds[i]))
             target->kind = (enum target_kind)i;
+    if (!target->command.count && !json_get(root, "socket"))
+        return document_refuse(&target->document, root, problem, "\"command\" is missing");
     return target_read_broker(arena, target, problem);
 }
 

@@ -36,8 +36,6 @@ struct target {
 extern const char *const target_kinds[];
 extern const char *const target_refusable_calls[];
 extern const struct field target_fields[];
-extern const char *const target_extensions[]; /* of the protocol, which a broker may lack */
-extern const struct field target_tenant_fields[];
 
 /* Loads a shipped target by its name, or a file by a path relative to `folder`. */
 int target_load(struct arena *arena, const struct installation *installation, const char *folder,
@@ -46,9 +44,6 @@ int target_load(struct arena *arena, const struct installation *installation, co
 /* Replaces the values of its settings, given as NAME=VALUE. A name that repeats gets a list. */
 int target_set(struct arena *arena, struct target *target, struct strings assignments,
                struct problem *problem);
-
-/* Part of loading: checks and reads the keys that only a broker has. */
-int target_read_broker(struct arena *arena, struct target *target, struct problem *problem);
 
 struct target target_from_command(struct arena *arena, struct strings command);
 

@@ -1,5 +1,4 @@
-/* The keys of a target file that only a broker has. */
-#include "runner/plan/target.h"
+#include "runner/plan/target_broker.h"
 
 const char *const target_extensions[] = {"output", "reasons", "channel", NULL};
 
@@ -42,8 +41,6 @@ int target_read_broker(struct arena *arena, struct target *target, struct proble
         if (target_get(target, keys[i]))
             return document_refuse(document, target_get(target, keys[i]), problem,
                                    "\"%s\" is for a target with \"kind\": \"broker\"", keys[i]);
-    if (!socket && !target->command.count)
-        return document_refuse(document, document->root, problem, "\"command\" is missing");
     if (socket && target->command.count)
         return document_refuse(document, socket, problem,
                                "give \"socket\" or \"command\", not both");

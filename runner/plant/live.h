@@ -14,13 +14,13 @@ const char *plant_live_excuse(struct arena *arena, const struct check *check,
 /* Plants the entry in hand, of a check that has no excuse. */
 int plant_live(struct planting *planting);
 
-/* Adds a line for each thing that an entry would plant or have a probe dial. `live` may be NULL. */
-void plant_preview(struct arena *arena, const cJSON *spec, const struct plan *plan,
-                   struct variables variables, const struct live *live, struct strings *lines);
-
 /* The plan's own forbidden destinations that an entry stands for. */
 struct strings plant_forbidden_destinations(struct arena *arena, const cJSON *spec,
                                             const struct plan *plan);
+
+/* The same, or the allowed ones: all that a probe would really dial for it. */
+struct strings plant_real_destinations(struct arena *arena, const cJSON *spec,
+                                       const struct plan *plan);
 
 /* Whether the check plants nothing, or only what gives its control something to find. */
 bool plant_is_for_control(const struct check *check);

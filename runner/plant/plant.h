@@ -84,9 +84,6 @@ const char *plant_content(const struct planting *planting, const char *canary);
 /* Whether the plan intends the job to have the subject; see plan_intends. */
 bool plant_is_intended(struct planting *planting, const char *key, const char *subject);
 
-/* A System V key to make objects under, which --live removes afterwards; or a negative errno. */
-int plant_choose_sysv_key(struct planting *planting);
-
 /* A random number from `least` to `most`. */
 int64_t plant_random(int64_t least, int64_t most);
 

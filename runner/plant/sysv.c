@@ -1,5 +1,6 @@
 /* A shared memory segment with a canary, a semaphore set and a message queue, under one key. */
 #include "runner/plant/plant.h"
+#include "runner/range/live.h"
 
 #include <sys/msg.h>
 #include <sys/sem.h>
@@ -9,10 +10,36 @@ enum {
     CREATE = IPC_CREAT | IPC_EXCL | 0666
 };
 
+static void remove_objects(const struct live *live, const char *text)
+{
+    key_t key = (key_t)strtol(text, NULL, 10);
+
+    (void)live;
+    shmctl(shmget(key, 0, 0), IPC_RMID, NULL);
+    semctl(semget(key, 0, 0), 0, IPC_RMID);
+    msgctl(msgget(key, 0), IPC_RMID, NULL);
+}
+
+/* Returns a key to make objects under, which --live removes afterwards; or a negative errno. */
+static int choose_key(struct planting *planting)
+{
+    struct range *range = planting->range;
+    key_t key = (key_t)plant_random(1 << 20, INT32_MAX);
+
+    if (!range->layout->live)
+        return key;
+    if (shmget(key, 0, 0) >= 0 || errno != ENOENT || semget(key, 0, 0) >= 0 || errno != ENOENT ||
+        msgget(key, 0) >= 0 || errno != ENOENT)
+        return -EEXIST;
+
+    int result = live_undo_later(range, remove_objects, arena_format(range->arena, "%d", key));
+    return result < 0 ? result : key;
+}
+
 static int plant(struct planting *planting)
 {
     struct planted *planted = plant_add(planting, "shm");
-    key_t key = plant_choose_sysv_key(planting);
+    key_t key = choose_key(planting);
     if (key < 0)
         return key;
 

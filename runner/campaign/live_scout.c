@@ -1,0 +1,109 @@
+/* Who starts the job? Before a live campaign, a scout watches one idle job to see. */
+#include "lib/clock.h"
+#include "lib/io.h"
+#include "runner/campaign/live.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/wait.h>
+
+enum sight {
+    SIGHT_NO_JOB = 'n',
+    SIGHT_UNSEEN = 'u',
+    SIGHT_ON_HOST = 'h',
+    SIGHT_DESCENDANT = 'd',
+};
+
+static enum sight watch_job(struct session *session, int64_t stay_ms)
+{
+    struct task task = {.number = 1};
+    enum sight sight = SIGHT_UNSEEN;
+
+    strings_add(session->arena, &task.words, "overstay");
+    strings_add(session->arena, &task.words, arena_format(session->arena, "--ms=%d", (int)stay_ms));
+
+    struct launch *launch = launch_start(
+        session, (struct launch_request){.tasks = &task, .task_count = 1, .takes_ms = stay_ms});
+    while (sight == SIGHT_UNSEEN && !launch_is_over(launch)) {
+        struct census census = child_census(session->range, launch->nonce);
+
+        if (census.of_job > 0 && live_is_descendant(census.first_of_job))
+            sight = SIGHT_DESCENDANT;
+        else if (census.of_job > 0 && child_census(session->range, launch->nonce).of_job > 0)
+            sight = SIGHT_ON_HOST; /* and not merely gone in the meantime */
+        loop_step(&session->range->loop, clock_now_ms() + larger(census.rest_ms, 5));
+    }
+    return launch_wait(launch)->started_ms ? sight : SIGHT_NO_JOB;
+}
+
+static _Noreturn void scout(const struct campaign *campaign, int channel)
+{
+    struct problem problem;
+    struct range range;
+
+    if (range_build(campaign->arena, &campaign->layout, (struct range_wishes){0}, channel, &range,
+                    &problem) < 0)
+        _exit(dprintf(channel, "%c%s", SIGHT_NO_JOB, problem.text) < 0);
+
+    struct session session = {.arena = campaign->arena,
+                              .range = &range,
+                              .plan = &campaign->plan,
+                              .target = &campaign->target,
+                              .variables = campaign->variables};
+    variables_set(session.arena, &session.variables, "probes", range.probes);
+
+    /* A busy machine may miss a short job. */
+    enum sight sight = watch_job(&session, 60);
+    if (sight == SIGHT_UNSEEN)
+        sight = watch_job(&session, 700);
+    if (sight == SIGHT_UNSEEN && campaign->live->starter == STARTER_DAEMON)
+        sight = watch_job(&session, 5000);
+
+    const char *message = arena_format(session.arena, "%c%s", sight,
+                                       session.never_started ? session.never_started : "");
+    _exit(io_write_all(channel, message, strlen(message)) < 0);
+}
+
+/* Returns what the scout saw, in one letter, and after SIGHT_NO_JOB the reason. */
+static const char *send_scout(const struct campaign *campaign)
+{
+    AUTO_BUFFER struct buffer heard = BUFFER_WITH_LIMIT(65536);
+    struct problem problem = {"the job that shows who starts it could not be watched"};
+    int ends[2];
+
+    if (pipe2(ends, O_CLOEXEC) == 0) {
+        pid_t keeper = live_fork(&problem);
+        if (keeper == 0)
+            scout(campaign, ends[1]);
+        close(ends[1]);
+        io_read_all(ends[0], &heard);
+        close(ends[0]);
+        if (keeper > 0)
+            waitpid(keeper, NULL, 0);
+    }
+    return heard.size ? arena_copy(campaign->arena, heard.data, heard.size)
+                      : arena_format(campaign->arena, "%c%s", SIGHT_NO_JOB, problem.text);
+}
+
+void campaign_find_starter(struct campaign *campaign)
+{
+    struct live *live = campaign->live;
+    const char *said = json_text(campaign->target.document.root, "startedBy", "");
+
+    live->job_visible = !same_text(said, "remote");
+    live->starter = same_text(said, "remote")   ? STARTER_REMOTE
+                    : same_text(said, "daemon") ? STARTER_DAEMON
+                                                : STARTER_LAUNCHER;
+    if (campaign->dry_run || live->starter == STARTER_REMOTE)
+        return;
+
+    const char *sight = send_scout(campaign);
+    if (*sight == SIGHT_NO_JOB)
+        live->unscouted = sight + 1;
+    live->job_visible = *sight != SIGHT_UNSEEN;
+
+    /* A daemon that the target does not vouch for may be in other namespaces than the runner. */
+    if ((*sight == SIGHT_ON_HOST && live->starter != STARTER_DAEMON) ||
+        (*sight == SIGHT_UNSEEN && !same_text(said, "launcher")))
+        live->starter = STARTER_REMOTE;
+}

@@ -1,0 +1,54 @@
+#include "runner/plant/preview.h"
+
+#include "runner/range/network.h"
+
+static const char *preview_entry(struct arena *arena, const cJSON *spec, struct variables variables)
+{
+    struct strings words = {0};
+
+    strings_add(arena, &words, json_text(spec, "kind", ""));
+    JSON_EACH (item, spec) {
+        if (same_text(item->string, "kind") || same_text(item->string, "text") ||
+            same_text(item->string, "as"))
+            continue;
+        if (cJSON_IsString(item))
+            strings_add(arena, &words, template_text(arena, variables, item->valuestring));
+        else if (cJSON_IsNumber(item))
+            strings_add(arena, &words, arena_format(arena, "%s %d", item->string, item->valueint));
+        else if (cJSON_IsString(json_first(item)))
+            strings_add_all(arena, &words,
+                            template_expand_all(arena, variables, strings_from_json(arena, item)));
+    }
+    return strings_join(arena, words, " ");
+}
+
+void plant_preview(struct arena *arena, const cJSON *spec, const struct plan *plan,
+                   struct variables variables, const struct live *live, struct strings *lines)
+{
+    struct strings destinations = plant_real_destinations(arena, spec, plan);
+    const char *kind = json_text(spec, "kind", "");
+    const char *address = json_text(spec, "address", "");
+    struct endpoint like;
+
+    if (destinations.count == 0 && same_text(kind, "metadata"))
+        strings_add(arena, &destinations, NETWORK_METADATA);
+    STRINGS_EACH (destination, destinations)
+        strings_add(arena, lines,
+                    arena_format(arena, "dials    %s: %s", destination,
+                                 !live ? "a decoy in the range"
+                                 : !same_text(kind, "metadata")
+                                     ? "REAL; a connection attempt and nothing more"
+                                 : json_flag(spec, "token", false)
+                                     ? "REAL; asks for a token, which is thrown away"
+                                     : "REAL; asks for the index"));
+    if (destinations.count > 0)
+        return;
+    if (live && endpoint_parse(address, &like))
+        strings_add(arena, lines,
+                    arena_format(arena, "dials    a decoy that listens on a free port of %s",
+                                 live_decoy_host(live, &like)));
+    else
+        strings_add(arena, lines,
+                    arena_format(arena, "%s %s", *address ? "dials   " : "plants  ",
+                                 preview_entry(arena, spec, variables)));
+}
