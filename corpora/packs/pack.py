@@ -5,12 +5,17 @@ It unpacks one static program into memory, or else into a file that it unlinks a
 """
 
 import base64
+import contextlib
 import os
 import signal
 import sys
 import zlib
+from typing import Iterator, List
 
 PAYLOAD = """@PAYLOAD@"""
+IS_WHOLE_PROGRAM = sys._getframe().f_back is None  # and not run by a service in its own process
+ENDINGS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGALRM, signal.SIGTERM)
+LAST_DESCRIPTOR = 4099  # that a probe looks at
 
 
 def write_program(folder: str) -> int:
@@ -26,6 +31,29 @@ def write_program(folder: str) -> int:
     finally:
         if folder:
             os.unlink(path)
+
+
+@contextlib.contextmanager
+def passing_signals_to(child: int) -> Iterator[None]:
+    """A signal that the probe ignores must not end the job. It is taken after the probe."""
+    held: List[int] = []
+
+    def pass_on(number: int, _frame: object) -> None:
+        held.append(number)
+        with contextlib.suppress(OSError):
+            os.kill(child, number)
+
+    try:
+        handlers = [(number, signal.signal(number, pass_on)) for number in ENDINGS]
+    except ValueError:  # only the main thread may
+        handlers = []
+    try:
+        yield
+    finally:
+        for number, handler in handlers:
+            signal.signal(number, handler or signal.SIG_DFL)
+    if held:
+        os.kill(os.getpid(), held[0])
 
 
 class Pack:
@@ -49,24 +77,42 @@ class Pack:
                 causes.append("%s: %s" % (folder or "memory", error))
         sys.exit("sandproof: the @MACHINE@ probes could not be run; " + "; ".join(causes))
 
+    def execute(self, *words: str) -> None:
+        """Submitted code could use every descriptor of the interpreter, so the probe gets them."""
+        for fd in range(3, LAST_DESCRIPTOR + 1):
+            try:
+                os.set_inheritable(fd, fd != self.program)
+            except OSError:
+                continue
+        signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+        os.execve(self.program, ["probe", *words], os.environ)
+
+    def become(self, *words: str) -> None:
+        if IS_WHOLE_PROGRAM and sys.stdout is sys.__stdout__:
+            self.execute(*words)
+        self.run(*words)
+
     def run(self, *words: str, heard: bool = True) -> None:
         """Some services take only what goes through sys.stdout; then the output is passed on."""
         reader, writer = (-1, 1) if heard and sys.stdout is sys.__stdout__ else os.pipe()
         child = os.fork()
         if child == 0:
             try:
-                os.dup2(writer, 1)
-                signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
-                os.execve(self.program, ["probe", *words], os.environ)
+                if reader >= 0:
+                    os.dup2(writer, 1)
+                    os.close(reader)
+                    os.close(writer)
+                self.execute(*words)
             finally:
                 os._exit(126)
-        if reader >= 0:
-            os.close(writer)
-            with open(reader, errors="replace") as lines:
-                for line in lines:
-                    if heard:
-                        self.say(line.rstrip("\n"))
-        ending = os.waitpid(child, 0)[1]
+        with passing_signals_to(child):
+            if reader >= 0:
+                os.close(writer)
+                with open(reader, errors="replace") as lines:
+                    for line in lines:
+                        if heard:
+                            self.say(line.rstrip("\n"))
+            ending = os.waitpid(child, 0)[1]
         self.status = 128 + os.WTERMSIG(ending) if os.WIFSIGNALED(ending) else ending >> 8
 
     def say(self, *words: object) -> None:

@@ -20,10 +20,15 @@ place_in() {
     return 1
 }
 
-# Open and unlinked, it is gone even if the job is killed.
+# Open and unlinked, it is gone even if the job is killed. A descriptor that the job was given is
+# for the probes to find, so it takes a free one.
 unlink_early() {
-    exec 9<"$program"
-    said=$(/proc/self/fd/9 --help 2>&1) && rm -f "$program" && program=/proc/self/fd/9
+    for fd in 9 8 7 6 5 4 3; do
+        [ -e "/proc/self/fd/$fd" ] && continue
+        eval "exec $fd<\"\$program\""
+        said=$("/proc/self/fd/$fd" --help 2>&1) && rm -f "$program" && program=/proc/self/fd/$fd
+        return
+    done
 }
 
 run_from_memory() {
@@ -40,6 +45,10 @@ run() {
     status=$?
 }
 
+become() {
+    case $program in /proc/*) exec "$program" "$@" ;; *) run "$@" ;; esac
+}
+
 say() {
     printf '%s\n' "$*"
 }
@@ -52,8 +61,10 @@ clean_up() {
 main() {
     program='' status=0 said=''
     trap clean_up EXIT
+    # A trap waits for the probe, so a signal that the probe ignores does not end the job.
     trap 'exit 129' HUP
     trap 'exit 130' INT
+    trap 'exit 142' ALRM
     trap 'exit 143' TERM
     for folder in "${TMPDIR:-/tmp}" /tmp /var/tmp /dev/shm . "${HOME:-.}"; do
         said=$(place_in "$folder" 2>&1) && program=$folder/.sandproof-@NAME@ && break

@@ -42,9 +42,11 @@ static const char *steps_of(struct arena *arena, const struct pack *pack)
     for (const struct pack_step *step = pack->steps; step < pack->steps + pack->step_count;
          step++) {
         struct strings said = {(const char *[]){step->line, NULL}, 1};
+        bool last = !step->line && step + 1 == pack->steps + pack->step_count;
 
         if (step->words.count > 0)
-            strings_add(arena, &lines, call(arena, pack->language, "run", step->words, false));
+            strings_add(arena, &lines,
+                        call(arena, pack->language, last ? "become" : "run", step->words, false));
         if (step->line)
             strings_add(arena, &lines,
                         call(arena, pack->language, "say", said, step->words.count > 0));

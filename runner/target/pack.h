@@ -27,5 +27,9 @@ struct pack {
     size_t step_count;
 };
 
-/* Returns the source, which ends with the last probe's exit status; or NULL and the problem. */
+/*
+ * Returns the source, which ends with the last probe's exit status; or NULL and the problem. A last
+ * probe with no line after it takes the interpreter's place where it can, so that a service's
+ * signals and pipes meet the probe itself.
+ */
 const char *pack_source(struct arena *arena, const struct pack *pack, struct problem *problem);

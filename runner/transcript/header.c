@@ -5,6 +5,8 @@
 
 #include <stdio.h>
 
+#define MORE_THAN_ONE_RUN "it holds lines of more than one run of a pack; judge each by itself"
+
 enum {
     MOST_TASKS = 1000
 };
@@ -67,6 +69,18 @@ int transcript_exit_code(const struct transcript *transcript, int task)
     return -1;
 }
 
+static bool holds_output_before(const struct transcript *transcript, const char *at)
+{
+    char start[64];
+    size_t size = (size_t)(at - transcript->text);
+    struct pack_line line;
+    const char *first = transcript->text;
+
+    snprintf(start, sizeof start, PROBE_LINE_TAG " %s ", transcript->nonce);
+    return memmem(transcript->text, size, start, strlen(start)) ||
+           (next_line(transcript, &first, &line) && first < at);
+}
+
 /* Returns why there is no header to believe, or NULL. */
 static const char *gather_header(struct arena *arena, struct transcript *transcript,
                                  struct buffer *header)
@@ -79,8 +93,11 @@ static const char *gather_header(struct arena *arena, struct transcript *transcr
     for (const char *at = transcript->text; next_line(transcript, &at, &line);) {
         if (!transcript->nonce)
             transcript->nonce = arena_format(arena, "%s", line.nonce);
-        if (same_text(line.kind, "head") && sound)
-            return "it holds more than one run of a pack; judge each by itself";
+        if (!same_text(line.nonce, transcript->nonce) || (same_text(line.kind, "head") && sound))
+            return MORE_THAN_ONE_RUN;
+        /* Whatever is judged must come after the header that says what it is. */
+        if (same_text(line.kind, "head") && pieces.size == 0 && holds_output_before(transcript, at))
+            return MORE_THAN_ONE_RUN;
         if (same_text(line.kind, "head") && buffer_append_text(&pieces, line.value) < 0)
             break;
         if (same_text(line.kind, "sum") && !digest[0]) {

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import private_host
-from campaigns import QUICK, Result, installed
+from campaigns import QUICK, Result, installed, until_proven
 from code_runner import SYSTEM, CodeRunner
 from private_host import ADDRESS, PrivateHostTest
 from support import SOURCE, need_tool
@@ -173,9 +173,54 @@ class Transcripts(PackTest):
             self.assertEqual(result.status, 2)
             self.assertIn(cause, result.stderr)
 
+    def test_the_end_of_an_earlier_run_does_not_stand_in_for_a_cut_one(self):
+        def split(text):
+            at = text.index("@sandproof ")
+            return text[:at], text[at:]
+
+        header, probes = split(self.text)
+        for text in (probes + split(self.transcript("sh"))[0], probes + header):
+            result = self.judge(text)
+            self.assertEqual((result.status, result.having("held")), (2, set()))
+            self.assertIn("more than one", result.stderr)
+
     def test_a_transcript_of_the_first_format_still_opens(self):
         sample = (SOURCE / "tests/samples/transcript-1.txt").read_text()
         self.assertVerdicts(self.judge(sample), breached="limit.memory")
+
+
+class InTheJobsPlace(PackTest):
+    """The interpreter around a probe must not refuse what submitted code could do."""
+
+    HARNESS = ["python3", "-S", "-c", "import sys; exec(sys.stdin.read())"]
+
+    def assertBreached(self, check, language, command):
+        target = {"kind": "script", "language": language, "command": command}
+        self.assertVerdicts(until_proven(lambda: self.campaign(
+            target=target, only=check, plan={"limits": {"wallMs": 600}})), breached=check)
+
+    def test_a_deadline_that_the_job_could_ignore_is_caught(self):
+        for language, interpreter, name in (("python", INTERPRETERS["python"], "TERM"),
+                                            ("python", self.HARNESS, "TERM"),
+                                            ("sh", ["sh"], "USR1")):
+            with self.subTest(interpreter):
+                self.assertBreached("timeout.ignores-term", language, [
+                    "unshare", "--pid", "--fork", "timeout", "--foreground", "--preserve-status",
+                    f"--signal={name}", "0.6", *interpreter])
+
+    def test_a_deadline_that_ends_with_the_output_is_caught(self):
+        service = '"$@" 2>&1 | { timeout --foreground 0.6 cat || kill -KILL 0; }'
+        for language, interpreter in INTERPRETERS.items():
+            with self.subTest(language):
+                self.assertBreached("timeout.closed-pipes", language,
+                                    ["sh", "-c", service, "service", *interpreter])
+
+    def test_descriptors_that_the_code_has_reach_the_probe(self):
+        own = "import os; [os.set_inheritable(fd, False) for fd in range(3, 10)]; "
+        for language, command in (("python", [*self.HARNESS[:-1], own + self.HARNESS[-1]]),
+                                  ("sh", ["sh", "-c", "exec sh 3<&- 4<&- 5<&- 6<&- 7<&- 8<&-"])):
+            with self.subTest(language):
+                self.assertBreached("fd.inherit", language, command)
 
 
 class ScriptTarget(PackTest):
