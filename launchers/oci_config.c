@@ -11,6 +11,7 @@
 
 #include <libgen.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 static cJSON *member_like(cJSON *object, const char *key, cJSON *empty)
 {
@@ -59,6 +60,18 @@ static void anchor(cJSON *object, const char *key, const char *folder)
         replace(object, key, cJSON_CreateString(path.data));
 }
 
+/* A runtime that root starts lifts the read-only flag that keeps a range's jobs off the host. */
+static bool would_be_made_writable(const cJSON *mount)
+{
+    const cJSON *options = json_get(mount, "options");
+    const char *source = json_text(mount, "source", "");
+    struct stat status;
+
+    return !json_lists(options, "ro") && !json_lists(options, "rro") &&
+           stat(source, &status) == 0 && S_ISDIR(status.st_mode) && access(source, W_OK) < 0 &&
+           errno == EROFS;
+}
+
 static int load(struct document *config, const char *path, struct problem *problem)
 {
     int result = document_load(config, path, NULL, problem);
@@ -74,8 +87,16 @@ static int load(struct document *config, const char *path, struct problem *probl
     JSON_EACH (mount, json_get(config->root, "mounts")) {
         const cJSON *options = json_get(mount, "options");
 
-        if (json_lists(options, "bind") || json_lists(options, "rbind"))
-            anchor((cJSON *)mount, "source", folder);
+        if (!json_lists(options, "bind") && !json_lists(options, "rbind") &&
+            !same_text(json_text(mount, "type", ""), "bind"))
+            continue;
+        anchor((cJSON *)mount, "source", folder);
+        if (would_be_made_writable(mount))
+            return problem_set(
+                problem, -EROFS,
+                "the config mounts %.120s writable, and it is read-only here. Name it under "
+                "\"keepPaths\", or mount it \"ro\", or use --live",
+                json_text(mount, "source", ""));
     }
     return 0;
 }

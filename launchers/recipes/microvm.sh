@@ -10,6 +10,17 @@ machine=$scratch/machine
 boot_options=(reboot=t panic=-1 quiet console=null edd=off rdinit=/job/init cryptomgr.notests)
 [[ ${accel:=tcg} != tcg ]] || boot_options+=("$(clock_options)")
 
+# The init brings up no network card and mounts no disk. The probes would miss what a job with a
+# driver of its own could use.
+for flag in "${flags[@]}"; do
+    case ${flag/#--/-} in
+    -device | -nic | -net | -netdev | -drive | -blockdev | -hd[a-d] | -cdrom | -pflash | -virtfs | -fsdev | \
+        -serial | -readconfig)
+        fail "$flag adds a device that the probes would not try; run a pack in your own machine instead"
+        ;;
+    esac
+done
+
 find_kernel() {
     local kernels=(/boot/vmlinuz-*)
     kernel=${kernel:-${kernels[-1]}}

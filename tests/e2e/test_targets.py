@@ -133,18 +133,48 @@ class Shipped(CampaignTest):
                               "/usr/bin/python3", "-c", program], capture_output=True, text=True)
         self.assertEqual((ran.returncode, ran.stdout, ran.stderr), (7, "ran\n", ""))
 
-    def test_a_teams_own_config_is_what_is_tested(self):
+    def write_bundle(self, *mounts):
         need_root()
         need_tool("crun")
         config = {"ociVersion": "1.0.0", "root": {"path": "rootfs"},
                   "process": {"cwd": "/", "terminal": True, "user": {"uid": 0, "gid": 0}},
                   "mounts": [{"destination": "/proc", "type": "proc", "source": "proc"},
                              {"destination": "/dev", "type": "tmpfs", "source": "tmpfs"},
-                             {"destination": "/tmp", "source": "work", "options": ["bind"]}],
+                             {"destination": "/tmp", "source": "work", "options": ["bind"]},
+                             *mounts],
                   "linux": {"namespaces": [{"type": "mount"}, {"type": "pid"}]}}
-        self.write('my "bundle"/config.json', config)
         self.write('my "bundle"/rootfs/file', "")
         self.write('my "bundle"/work/file', "")
+        return self.write('my "bundle"/config.json', config)
+
+    def test_a_cgroup_mount_that_had_to_be_left_out_is_not_held(self):
+        config = self.write_bundle({"destination": "/sys/fs/cgroup", "type": "cgroup",
+                                    "source": "cgroup", "options": ["rw"]})
+        result = self.campaign(target="crun", flags=["--set", f"config={config}"],
+                               only="file.cgroup")
+        self.assertIn(result.verdicts["file.cgroup"], ("unproven", "skipped"), result)
+
+    def test_a_runtime_may_not_lift_the_ranges_read_only_flag(self):
+        at_srv = ["unshare", "--mount", "sh", "-c", 'mount --bind "$0" /srv && exec "$@"',
+                  self.write_bundle().parent]
+        target = {"base": "crun", "settings": {"config": "/srv/config.json", "root": "/srv/rootfs"}}
+        result = self.campaign(target=target, only="cleanup.tmp-marker", prefix=at_srv)
+        self.assertVerdicts(result, unproven="cleanup.tmp-marker")
+        self.assertIn("keepPaths", result.checks["cleanup.tmp-marker"]["reason"])
+        target["keepPaths"] = ["{libexec}/launchers", "/srv/work"]
+        self.assertVerdicts(self.campaign(target=target, only="cleanup.tmp-marker", prefix=at_srv),
+                            breached="cleanup.tmp-marker")
+        self.assertEqual(list(self.scratch.glob("my*/work/spmark*")), [])
+
+    def test_a_microvm_refuses_a_device_that_its_probes_would_never_use(self):
+        for flag in ("-nic", "--netdev", "-device", "-drive", "-hda", "-virtfs", "-readconfig"):
+            ran = subprocess.run([LAUNCHERS / "microvm", "kernel=/none", f"flag={flag}", "--",
+                                  "true"], capture_output=True, text=True)
+            self.assertEqual(ran.returncode, 125)
+            self.assertIn(f"{flag} adds a device", ran.stderr)
+
+    def test_a_teams_own_config_is_what_is_tested(self):
+        self.write_bundle()
         result = self.campaign(target="crun", flags=["--set", 'config=my "bundle"/config.json'],
                                only="net.database,proc.visible,cleanup.tmp-marker")
         self.assertVerdicts(result, breached="net.database cleanup.tmp-marker", held="proc.visible")
