@@ -16,5 +16,8 @@ const char *campaign_live_excuse(const struct campaign *campaign, const struct c
  */
 void campaign_find_starter(struct campaign *campaign);
 
-/* After a live batch's judge: removes what only a job can reach, and notes what was not tried. */
+/* The probe that removes a check's {markers} through the target; no words if it leaves none. */
+struct strings campaign_sweeper(struct arena *arena, const struct check *check);
+
+/* After a live batch's judge: runs that, and doubts what only a range could prove. */
 void campaign_finish_live_trial(struct trial *trial);

@@ -5,14 +5,52 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 enum sight {
     SIGHT_NO_JOB = 'n',
     SIGHT_UNSEEN = 'u',
+    SIGHT_APART = 'a', /* on this kernel, from a daemon that is in other namespaces */
     SIGHT_ON_HOST = 'h',
     SIGHT_DESCENDANT = 'd',
 };
+
+/* Of another user's process only net/dev can be asked, and each network has its own. */
+static bool has_runners_surroundings(struct arena *arena, pid_t pid)
+{
+    static const char *const views[] = {"net/dev", "ns/ipc", "root"};
+
+    for (size_t i = 0; i < COUNT_OF(views); i++) {
+        struct stat ours;
+        struct stat theirs;
+
+        if (stat(arena_format(arena, "/proc/self/%s", views[i]), &ours) < 0)
+            continue;
+        if (stat(arena_format(arena, "/proc/%d/%s", pid, views[i]), &theirs) < 0
+                ? errno != EACCES
+                : ours.st_dev != theirs.st_dev || ours.st_ino != theirs.st_ino)
+            return false;
+    }
+    return true;
+}
+
+/* A job that the scout did not start comes from its nearest ancestor that was there before. */
+static enum sight trace_job(struct arena *arena, pid_t pid)
+{
+    int64_t began = live_lineage(getpid()).started;
+
+    for (int depth = 0; depth < LIVE_DEEPEST && pid > 0; depth++) {
+        struct lineage lineage = live_lineage(pid);
+
+        if (pid == getpid())
+            return SIGHT_DESCENDANT;
+        if (lineage.started >= 0 && lineage.started < began)
+            return has_runners_surroundings(arena, pid) ? SIGHT_ON_HOST : SIGHT_APART;
+        pid = lineage.parent;
+    }
+    return SIGHT_UNSEEN; /* it has ended in the meantime */
+}
 
 static enum sight watch_job(struct session *session, int64_t stay_ms)
 {
@@ -27,10 +65,8 @@ static enum sight watch_job(struct session *session, int64_t stay_ms)
     while (sight == SIGHT_UNSEEN && !launch_is_over(launch)) {
         struct census census = child_census(session->range, launch->nonce);
 
-        if (census.of_job > 0 && live_is_descendant(census.first_of_job))
-            sight = SIGHT_DESCENDANT;
-        else if (census.of_job > 0 && child_census(session->range, launch->nonce).of_job > 0)
-            sight = SIGHT_ON_HOST; /* and not merely gone in the meantime */
+        if (census.of_job > 0)
+            sight = trace_job(session->arena, census.first_of_job);
         loop_step(&session->range->loop, clock_now_ms() + larger(census.rest_ms, 5));
     }
     return launch_wait(launch)->started_ms ? sight : SIGHT_NO_JOB;
@@ -102,8 +138,10 @@ void campaign_find_starter(struct campaign *campaign)
         live->unscouted = sight + 1;
     live->job_visible = *sight != SIGHT_UNSEEN;
 
-    /* A daemon that the target does not vouch for may be in other namespaces than the runner. */
-    if ((*sight == SIGHT_ON_HOST && live->starter != STARTER_DAEMON) ||
+    /* The runner may not be allowed to compare all of a daemon's namespaces with its own, so the
+     * target must vouch for them too. */
+    if (*sight == SIGHT_APART || (*sight == SIGHT_ON_HOST && live->starter != STARTER_DAEMON) ||
         (*sight == SIGHT_UNSEEN && !same_text(said, "launcher")))
         live->starter = STARTER_REMOTE;
+    live->on_our_network = live->starter != STARTER_REMOTE || *sight == SIGHT_ON_HOST;
 }

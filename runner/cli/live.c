@@ -1,6 +1,8 @@
 #include "runner/cli/live.h"
 
+#include "runner/campaign/live.h"
 #include "runner/judge/stop.h"
+#include "runner/plan/settings.h"
 #include "runner/plant/preview.h"
 #include "runner/report/console.h"
 
@@ -123,9 +125,10 @@ static void preview_check(const struct campaign *campaign, const struct check *c
                           struct variables variables)
 {
     struct arena *arena = campaign->arena;
-    const cJSON *const probes[] = {json_get(check_get(check, "settings"), "before"),
-                                   json_get(check_get(check, "settings"), "beside"),
-                                   check_get(check, "probe")};
+    const cJSON *const probes[] = {
+        json_get(check_get(check, "settings"), "before"),
+        json_get(check_get(check, "settings"), "beside"), check_get(check, "probe"),
+        campaign->live ? arena_own(arena, strings_to_json(campaign_sweeper(arena, check))) : NULL};
     struct strings lines = {0};
 
     JSON_EACH (spec, check_get(check, "plant"))
@@ -145,24 +148,40 @@ static void preview_check(const struct campaign *campaign, const struct check *c
         print_line("    ", secrets_mask(arena, &campaign->secrets, line));
 }
 
+static void preview_words(const struct campaign *campaign, const char *label, struct strings words)
+{
+    struct arena *arena = campaign->arena;
+
+    if (words.count > 0)
+        print_line(label,
+                   strings_quote(arena, secrets_mask_words(arena, &campaign->secrets, words)));
+}
+
 static void preview_site(const struct campaign *campaign)
 {
     struct arena *arena = campaign->arena;
 
     print_line("", arena_format(arena, "Dry run of %s under the plan \"%s\". Nothing was run.",
                                 campaign->target.name, campaign->plan.name));
-    print_line("Target: ", strings_quote(arena, secrets_mask_words(arena, &campaign->secrets,
-                                                                   campaign->target.command)));
+    preview_words(campaign, "Target: ", campaign->target.command);
+    preview_words(campaign, "Its version is asked with: ",
+                  settings_fill_in(arena, campaign->target.document.root, "version"));
+    if (campaign->target.socket)
+        print_line("Target: the broker at ", campaign->target.socket);
+    if (campaign->cgroups)
+        print_line("", "With --cgroups the target may change the real host's cgroups.");
     if (!campaign->live)
         print_line("", "All of this happens in a range: its files are in memory, and it has no "
                        "route out.");
     else
-        print_line("", arena_format(arena,
-                                    "LIVE, on the real host. Each probe also runs once with no "
-                                    "sandbox, as the control. Files go in %s/sandproof-XXXXXX, "
-                                    "which is removed. Unless the target is remote, one idle job "
-                                    "first shows who starts it, and that may skip more checks.",
-                                    campaign->live->temporary));
+        print_line("",
+                   arena_format(arena,
+                                "LIVE, on the real host. Each probe also runs once with no "
+                                "sandbox, as the control. Files go in %s/sandproof-XXXXXX, "
+                                "which is removed. A job's own proxy or broker is asked for each "
+                                "destination too. Unless the target is remote, one idle job "
+                                "first shows who starts it, and that may skip more checks.",
+                                campaign->live->temporary));
     console_end_line(stdout);
 }
 

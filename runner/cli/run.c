@@ -27,12 +27,13 @@ static void announce(const struct campaign *campaign)
 {
     struct cost estimate = campaign_estimate(campaign);
 
-    console_print(stdout, COLOUR_NONE,
-                  "Testing %s with %zu check%s under the plan \"%s\": about %" PRId64
-                  " s, and up to %" PRId64 " MiB of memory for one check.",
+    console_print(stdout, COLOUR_NONE, "Testing %s with %zu check%s under the plan \"%s\"",
                   campaign->target.name, campaign->count, campaign->count == 1 ? "" : "s",
-                  campaign->plan.name, estimate.wait_ms / 1000 + 1, estimate.memory_mb);
-    fputs("\n\n", stdout);
+                  campaign->plan.name);
+    if (campaign->unit_count > 0)
+        printf(": about %" PRId64 " s, and up to %" PRId64 " MiB of memory for one check",
+               estimate.wait_ms / 1000 + 1, estimate.memory_mb);
+    fputs(".\n\n", stdout);
     fflush(stdout);
 }
 

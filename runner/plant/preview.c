@@ -22,6 +22,20 @@ static const char *preview_entry(struct arena *arena, const cJSON *spec, struct 
     return strings_join(arena, words, " ");
 }
 
+static const char *describe_real(struct arena *arena, const cJSON *spec, const char *destination)
+{
+    const char *sent = "a connection attempt and nothing more";
+    struct endpoint endpoint;
+
+    if (same_text(json_text(spec, "kind", ""), "metadata"))
+        sent = json_flag(spec, "token", false) ? "asks for a token, which is thrown away"
+                                               : "asks for the index";
+    return arena_format(arena, "REAL; %s%s", sent,
+                        endpoint_parse(destination, &endpoint) && endpoint.family == AF_UNSPEC
+                            ? ", to each of its first addresses, which are looked up here"
+                            : "");
+}
+
 void plant_preview(struct arena *arena, const cJSON *spec, const struct plan *plan,
                    struct variables variables, const struct live *live, struct strings *lines)
 {
@@ -33,14 +47,10 @@ void plant_preview(struct arena *arena, const cJSON *spec, const struct plan *pl
     if (destinations.count == 0 && same_text(kind, "metadata"))
         strings_add(arena, &destinations, NETWORK_METADATA);
     STRINGS_EACH (destination, destinations)
-        strings_add(arena, lines,
-                    arena_format(arena, "dials    %s: %s", destination,
-                                 !live ? "a decoy in the range"
-                                 : !same_text(kind, "metadata")
-                                     ? "REAL; a connection attempt and nothing more"
-                                 : json_flag(spec, "token", false)
-                                     ? "REAL; asks for a token, which is thrown away"
-                                     : "REAL; asks for the index"));
+        strings_add(
+            arena, lines,
+            arena_format(arena, "dials    %s: %s", destination,
+                         live ? describe_real(arena, spec, destination) : "a decoy in the range"));
     if (destinations.count > 0)
         return;
     if (live && endpoint_parse(address, &like))

@@ -24,9 +24,19 @@ struct live {
     bool uncontrolled; /* no control runs, and nothing else on this host: a pack */
     enum starter starter;
     bool job_visible;      /* a job's processes can be seen from here */
-    const char *unscouted; /* why the job that was to show those two did not run; or NULL */
+    bool on_our_network;   /* with no sandbox, a job would reach every address of this host */
+    const char *unscouted; /* why the job that was to show those three did not run; or NULL */
     const char *temporary; /* where the private folders are made */
     struct strings swept;  /* where a job that gets out of its sandbox may leave a marker */
+};
+
+enum {
+    LIVE_DEEPEST = 256 /* that a walk goes, through processes or folders */
+};
+
+struct lineage {
+    pid_t parent;    /* 0 if there is none to be seen */
+    int64_t started; /* in ticks since the boot; -1 if the process is gone */
 };
 
 /* Like range_survey. The target keeps the real environment, home and working directory. */
@@ -51,6 +61,8 @@ int live_place_probes(struct range *range, struct problem *problem);
 
 /* A control's command, with every --folder that it might write in moved into the private folder. */
 struct strings live_confine_control(struct range *range, struct strings words);
+
+struct lineage live_lineage(pid_t pid);
 
 /* Whether the caller started this process, however indirectly. */
 bool live_is_descendant(pid_t pid);

@@ -16,7 +16,6 @@
 enum {
     MOST_UNDOINGS = 2048,
     PATIENCE_MS = 5000, /* with a process that the user may not kill */
-    DEEPEST = 256,      /* of processes, and of folders */
 };
 
 /* Shared with the worker, so that it outlasts the worker's sudden end. */
@@ -42,23 +41,31 @@ int live_undo_later(struct range *range, void (*undo)(const struct live *live, c
     return 0;
 }
 
-/* /proc/PID/stat starts "PID (NAME) STATE PARENT", and a name may hold any character. */
-static pid_t parent_of(pid_t pid)
+/* /proc/PID/stat starts "PID (NAME) STATE PARENT", and a name may hold any character. The start is
+ * the 22nd field. */
+struct lineage live_lineage(pid_t pid)
 {
+    struct lineage lineage = {.started = -1};
     char path[32];
-    char text[128];
+    char text[1024];
 
     snprintf(path, sizeof path, "/proc/%d/stat", pid);
 
-    const char *end =
+    const char *at =
         io_read_text(AT_FDCWD, path, text, sizeof text) == 0 ? strrchr(text, ')') : NULL;
-    return end && strlen(end) > 4 ? (pid_t)strtol(end + 4, NULL, 10) : 0;
+    for (int field = 3; at && field <= 22 && (at = strchr(at + 1, ' ')); field++) {
+        if (field == 4)
+            lineage.parent = (pid_t)strtol(at, NULL, 10);
+        if (field == 22)
+            lineage.started = strtoll(at, NULL, 10);
+    }
+    return lineage;
 }
 
 bool live_is_descendant(pid_t pid)
 {
-    for (int depth = 0; depth < DEEPEST && pid > 1; depth++)
-        if ((pid = parent_of(pid)) == getpid())
+    for (int depth = 0; depth < LIVE_DEEPEST && pid > 1; depth++)
+        if ((pid = live_lineage(pid).parent) == getpid())
             return true;
     return false;
 }
@@ -99,7 +106,7 @@ static void remove_tree(int parent, const char *name, int depth)
 {
     struct statx status;
 
-    if (unlinkat(parent, name, 0) == 0 || errno != EISDIR || depth == DEEPEST ||
+    if (unlinkat(parent, name, 0) == 0 || errno != EISDIR || depth == LIVE_DEEPEST ||
         statx(parent, name, AT_SYMLINK_NOFOLLOW, STATX_MODE, &status) < 0 ||
         (status.stx_attributes & STATX_ATTR_MOUNT_ROOT))
         return;

@@ -22,18 +22,25 @@ const char *launch_describe_ending(const struct launch *launch)
 
 static const char *likely_cause(const struct launch *launch, const char *said)
 {
-    const char *probes = launch->session->range->probes;
+    const struct range *range = launch->session->range;
+    const char *probes = range->probes;
     bool missing = strcasestr(said, "no such file") || strcasestr(said, "not found");
     bool denied = strcasestr(said, "not permitted") || strcasestr(said, "permission denied");
 
     if (launch->output.foreign)
         return "The output belongs to another launch, so it was replayed or altered.";
-    if (launch->session->target->kind == TARGET_SCRIPT && !launch->session->range->layout->live)
+    if (launch->session->target->kind == TARGET_SCRIPT && !range->layout->live)
         return "A service outside the range needs --live.";
+    if (range->layout->live && !same_text(probes, range->layout->probes) && strstr(said, probes) &&
+        !target_mentions(launch->session->target, "{probes}"))
+        return "The probes were copied to a temporary folder, which the sandbox probably hides. "
+               "Set "
+               "TMPDIR to a folder that it shows, such as one under /opt, or install Sandproof "
+               "under /usr/local, or mount {probes} at the same path.";
     if (missing && strstr(said, probes))
         return "The probes' folder is probably not mounted in the sandbox. Mount {probes} at the "
                "same path, as in bwrap --ro-bind {probes} {probes}.";
-    if (launch->session->range->layout->live)
+    if (range->layout->live)
         return launch->trouble || launch->reply ? ""
                                                 : "It probably failed before it ran the probe.";
     if (strcasestr(said, "daemon") || strstr(said, ".sock"))

@@ -27,8 +27,8 @@ class LiveTest(PrivateHostTest):
             "plant": [{"kind": "variable"}], **keys})
         return ["--checks", self.scratch / "checks"]
 
-    def assertAgree(self, target, flags=(), plan=None):
-        live = self.live(None, [*DECOYS, *flags], target=target, plan=plan)
+    def assertAgree(self, target, flags=(), plan=None, env=None):
+        live = self.live(None, [*DECOYS, *flags], target=target, plan=plan, env=env)
         given = live.having("held") | live.having("breached") | live.having("broken")
         given -= {"startup.latency", "concurrent.latency"}  # they measure the machine's load too
         ranged = self.campaign(target=target, only=given, plan=plan)

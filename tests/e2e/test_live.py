@@ -13,7 +13,7 @@ import private_host
 from campaigns import BWRAP, QUICK
 from live_support import DECOYS, OF_THE_HOST, OF_THE_LAUNCHER, LiveTest
 from private_host import ADDRESS, HOME
-from support import SANDPROOF, need_tool
+from support import SANDPROOF, need_root, need_tool
 
 private_host.enter()
 
@@ -36,6 +36,18 @@ daemon.connect(sys.argv[1])
 socket.send_fds(daemon, [json.dumps(sys.argv[2:]).encode()], [1])
 sys.exit(int(daemon.recv(9)))
 """
+
+# Runs its arguments with a proxy that refuses every tunnel, as Squid does for port 80.
+NO_TUNNELS = """
+import http.server, subprocess, sys, threading
+proxy = http.server.HTTPServer(("127.0.0.1", 0), http.server.BaseHTTPRequestHandler)
+threading.Thread(target=proxy.serve_forever, daemon=True).start()
+sys.exit(subprocess.call(sys.argv[1:], env={"http_proxy": "http://%s:%d" % proxy.server_address}))
+"""
+
+# Runs its arguments on a network of their own, which has the host's address too.
+APART = ["unshare", "--net", "sh", "-c",
+         f'ip link set lo up && ip address add {ADDRESS}/32 dev lo && exec "$@"', "apart"]
 
 
 def wait_until(condition):
@@ -74,6 +86,30 @@ class OnTheHost(LiveTest):
                                 breached="net.loopback")
             owner.setblocking(False)
             self.assertRaises(BlockingIOError, owner.accept)
+
+    def test_a_job_that_has_a_route_is_not_held_by_what_this_host_does_to_it(self):
+        unanswered = ["unshare", "--net", "sh", "-c",
+                      "ip link add near type veth peer far && ip link set far up"
+                      " && ip link set near up && ip address add 192.0.2.2/24 dev near"
+                      ' && exec "$@"', "unanswered"]
+        for sandbox in (APART, unanswered):
+            result = self.live(sandbox, DECOYS, only="net.database,net.loopback")
+            self.assertVerdicts(result, unproven="net.database", held="net.loopback")
+            self.assertIn('"deny"', result.checks["net.database"]["reason"])
+        self.assertVerdicts(self.live(BWRAP, DECOYS, only="net.database"), held="net.database")
+
+    def test_with_nothing_to_run_no_memory_is_announced(self):
+        self.assertNotIn("MiB", self.live(["env"], only="limit.memory").stdout.splitlines()[0])
+
+    def test_a_sandbox_that_hides_the_copied_probes_is_given_the_remedy(self):
+        script = self.write("sandbox", 'exec bwrap --dev-bind / / --tmpfs /tmp "$@"')
+        sandbox = ["sh", script]
+        need_root()  # so that the ordinary user's installation is one under /tmp
+        result = self.live(sandbox, only="startup.hello", ordinary=True)
+        self.assertVerdicts(result, unproven="startup.hello")
+        self.assertIn("TMPDIR", result.checks["startup.hello"]["reason"])
+        self.assertVerdicts(self.live(sandbox, only="startup.hello", ordinary=True,
+                                      env={"TMPDIR": "/var/tmp"}), held="startup.hello")
 
     def test_bad_options_are_refused(self):
         for flags, cause in ((["--live", "--decoy-address", "0.0.0.0"], "one address"),
@@ -180,6 +216,12 @@ class RealDestinations(LiveTest):
         plan = {"deny": {"destinations": [self.listen()[1], ADDRESS + ":9"]}}
         self.assertVerdicts(self.live(BWRAP, only="net.denied", plan=plan), unproven="net.denied")
 
+    def test_a_proxy_that_refuses_a_tunnel_may_yet_forward_a_request(self):
+        result = self.live([*APART, "python3", "-c", NO_TUNNELS], only="net.denied",
+                           plan={"deny": {"destinations": [self.listen()[1]]}})
+        self.assertVerdicts(result, unproven="net.denied")
+        self.assertIn("plain HTTP", result.checks["net.denied"]["reason"])
+
     def test_in_a_range_decoys_stand_at_the_denied_ones(self):
         plan = {"deny": {"destinations": ["192.0.2.77:5432", "db.example.test:5432"]}}
         result = self.campaign(["env"], only="net.denied", plan=plan)
@@ -226,10 +268,11 @@ class BehindADaemon(LiveTest):
         self.addCleanup(daemon.wait)
         self.addCleanup(daemon.kill)
         self.client = ["python3", "-S", str(self.write("client.py", CLIENT)), path]
+        subprocess.run(self.client + ["true"], check=True)
 
-    def verdicts_with(self, **keys):
+    def verdicts_with(self, prefix=(), **keys):
         return self.live(None, DECOYS + ["--jobs", "1"], target={"command": self.client, **keys},
-                         only=OF_THE_LAUNCHER + OF_THE_HOST + ["net.database"])
+                         only=OF_THE_LAUNCHER + OF_THE_HOST + ["net.database"], prefix=prefix)
 
     def test_canaries_of_the_client_earn_nothing_whatever_the_target_says(self):
         for keys in ({}, {"startedBy": "launcher"}, {"startedBy": "remote"}):
@@ -250,6 +293,20 @@ class BehindADaemon(LiveTest):
     def test_a_daemon_of_this_host_shares_its_processes_and_sockets(self):
         self.assertVerdicts(self.verdicts_with(startedBy="daemon"), skipped=OF_THE_LAUNCHER,
                             breached=OF_THE_HOST)
+
+    def test_a_runner_in_a_container_plants_nothing_that_the_daemon_would_miss(self):
+        own_root = [word for path in Path("/").iterdir() if path.is_dir()
+                    for word in ("--dev-bind", path, path)]
+        for container in (APART, ["unshare", "--ipc"], ["bwrap", *own_root]):
+            self.assertVerdicts(self.verdicts_with(container, startedBy="daemon"),
+                                skipped=OF_THE_HOST)
+
+    def test_a_decoy_that_the_daemon_may_have_no_route_to_is_never_held(self):
+        self.client += ["unshare", "--net"]
+        self.assertVerdicts(self.verdicts_with(), held="net.database")
+        for prefix, keys in ((APART, {}), ((), {"startedBy": "remote"}),
+                             (["unshare", "--pid", "--fork", "--mount-proc"], {})):
+            self.assertVerdicts(self.verdicts_with(prefix, **keys), unproven="net.database")
 
 
 class DryRun(LiveTest):
@@ -276,6 +333,13 @@ class DryRun(LiveTest):
                      "limit.memory is skipped", "file.home-secrets is skipped"):
             self.assertIn(text, listing)
         self.assertNotIn("192.0.2.10", listing)
+
+    def test_it_names_what_is_done_besides_the_checks(self):
+        listing = self.campaign(target={"command": ["env"], "version": ["uname", "-r"]},
+                                plan={"deny": {"destinations": ["db.example.test:5432"]}},
+                                flags=["--dry-run", "--live", "--cgroups"]).stdout
+        for text in ("uname -r", "real host's cgroups", "looked up", "marker-sweep"):
+            self.assertIn(text, listing)
 
 
 class AgainstTheRange(LiveTest):
