@@ -12,11 +12,6 @@ enum change diff_change_of(const cJSON *item)
     return CHANGE_WORSE;
 }
 
-static bool is_missed(const cJSON *entry)
-{
-    return report_verdict(entry) == VERDICT_SKIPPED && json_flag(entry, "required", false);
-}
-
 /* Only `held` is better: a breach that is no longer looked for has not been fixed. Returns
  * CHANGE_COUNT for no change. Either entry may be NULL. */
 static enum change classify(const cJSON *before, const cJSON *after)
@@ -26,35 +21,27 @@ static enum change classify(const cJSON *before, const cJSON *after)
 
     enum verdict was = report_verdict(before);
     enum verdict is = report_verdict(after);
-    bool unclear = is == VERDICT_UNPROVEN || is_missed(after);
+    bool unclear = is == VERDICT_UNPROVEN || report_is_missed(after);
 
     if (!before)
         return is >= VERDICT_BROKEN ? CHANGE_WORSE : unclear ? CHANGE_UNCLEAR : CHANGE_NEUTRAL;
     if (was == is)
-        return is_missed(after) && !is_missed(before) ? CHANGE_UNCLEAR : CHANGE_COUNT;
+        return report_is_missed(after) && !report_is_missed(before) ? CHANGE_UNCLEAR : CHANGE_COUNT;
     if (was == VERDICT_HELD || (is > was && is >= VERDICT_UNPROVEN))
         return CHANGE_WORSE;
     return unclear ? CHANGE_UNCLEAR : is == VERDICT_HELD ? CHANGE_BETTER : CHANGE_NEUTRAL;
 }
 
-static bool lists(const cJSON *texts, const char *wanted)
-{
-    JSON_EACH (text, texts)
-        if (cJSON_IsString(text) && same_text(text->valuestring, wanted))
-            return true;
-    return false;
-}
-
 /* A fuzz finding has no entry once it is gone, and a harness none while it has findings. */
 static bool was_fuzzed_again(const cJSON *report, const cJSON *before)
 {
-    return lists(json_get(report, "fuzzed"), json_text(before, "run", report_id(before)));
+    return json_lists(json_get(report, "fuzzed"), json_text(before, "run", report_id(before)));
 }
 
 static const char *why_absent(const cJSON *report, const cJSON *before)
 {
-    return lists(json_get(report, "notSelected"), report_id(before)) ? LEFT_OUT
-                                                                     : "the check was not run";
+    return json_lists(json_get(report, "notSelected"), report_id(before)) ? LEFT_OUT
+                                                                          : "the check was not run";
 }
 
 static void add_change(cJSON *changes, const cJSON *report, const cJSON *before, const cJSON *after)

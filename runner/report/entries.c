@@ -89,7 +89,7 @@ struct entries report_findings(struct arena *arena, const cJSON *report)
     struct entries findings = {0};
 
     JSON_EACH (entry, json_get(report, "checks"))
-        if (report_verdict(entry) >= VERDICT_BROKEN || report_verdict(entry) == VERDICT_WAIVED)
+        if (report_is_finding(entry))
             entries_add(arena, &findings, entry);
     if (findings.count)
         qsort(findings.items, findings.count, sizeof(cJSON *), compare_urgency);

@@ -64,7 +64,7 @@ static void write_check(const struct page *page, const cJSON *entry, char anchor
                  report_summary(entry), report_id(entry));
     if (open || verdict >= VERDICT_BROKEN)
         markup_write(page->html, " <small>%s</small>", json_text(entry, "severity", ""));
-    if (verdict == VERDICT_SKIPPED && json_flag(entry, "required", false))
+    if (report_is_missed(entry))
         markup_write(page->html, " <small>required</small>");
     markup_write(page->html, "</span></summary>\n");
     write_details(page, entry);
@@ -131,8 +131,7 @@ static void write_list(const struct page *page, bool functional)
     size_t count = 0;
 
     JSON_EACH (entry, json_get(page->report, "checks")) {
-        bool found =
-            report_verdict(entry) >= VERDICT_BROKEN || report_verdict(entry) == VERDICT_WAIVED;
+        bool found = report_is_finding(entry);
 
         if (json_flag(entry, "functional", false) != functional)
             continue;

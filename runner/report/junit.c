@@ -12,8 +12,7 @@ static const char *element_for(const cJSON *entry)
 
     if (verdict >= VERDICT_BROKEN)
         return "failure";
-    if (verdict == VERDICT_UNPROVEN ||
-        (verdict == VERDICT_SKIPPED && json_flag(entry, "required", false)))
+    if (verdict == VERDICT_UNPROVEN || report_is_missed(entry))
         return "error";
     return verdict == VERDICT_HELD ? NULL : "skipped";
 }
@@ -51,7 +50,7 @@ static void write_case(const struct markup *xml, const cJSON *entry)
 {
     const char *element = element_for(entry);
     const char *verdict = verdict_names[report_verdict(entry)];
-    bool found = report_verdict(entry) >= VERDICT_BROKEN || report_verdict(entry) == VERDICT_WAIVED;
+    bool found = report_is_finding(entry);
 
     markup_write(xml, "    <testcase name=\"%s\" classname=\"sandproof.%s\" time=\"%.3f\"",
                  report_id(entry), json_text(entry, "area", "checks"), seconds_of(entry));

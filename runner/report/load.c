@@ -50,7 +50,7 @@ static int read_report(struct arena *arena, struct document *document, cJSON **r
         return document_refuse(document, format ? format : root, problem, "%s",
                                json_integer(root, "format", 0) > 1
                                    ? "this report's format is newer than 1; update sandproof"
-                                   : "not a report: it needs \"format\": 1");
+                                   : "not a report: it needs \"format\": 1, as a plain number");
     report_make_printable(root);
 
     bool fuzz = !checks && cJSON_IsArray(json_get(root, "runs"));

@@ -16,7 +16,7 @@ void report_count(struct tally *tally, const cJSON *entry)
 
     tally->of[verdict]++;
     tally->total++;
-    tally->required_skipped += verdict == VERDICT_SKIPPED && json_flag(entry, "required", false);
+    tally->required_skipped += report_is_missed(entry);
 }
 
 struct tally report_tally(const cJSON *report, const char *area)
@@ -73,12 +73,9 @@ const char *report_headline(struct arena *arena, const cJSON *report)
 
 const char *report_summary(const cJSON *entry)
 {
-    enum verdict verdict = report_verdict(entry);
     const char *title = json_text(entry, "title", report_id(entry));
 
-    return verdict >= VERDICT_BROKEN || verdict == VERDICT_WAIVED
-               ? json_text(entry, "finding", title)
-               : title;
+    return report_is_finding(entry) ? json_text(entry, "finding", title) : title;
 }
 
 static void add_fact(struct arena *arena, struct strings *facts, const char *label,

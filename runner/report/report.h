@@ -29,6 +29,18 @@ static inline enum verdict report_verdict(const cJSON *entry)
     return verdict_named(json_text(entry, "verdict", NULL));
 }
 
+/* Breached, broken or waived. */
+static inline bool report_is_finding(const cJSON *entry)
+{
+    return report_verdict(entry) >= VERDICT_BROKEN || report_verdict(entry) == VERDICT_WAIVED;
+}
+
+/* Skipped, though the plan requires it. */
+static inline bool report_is_missed(const cJSON *entry)
+{
+    return report_verdict(entry) == VERDICT_SKIPPED && json_flag(entry, "required", false);
+}
+
 static inline const char *report_id(const cJSON *entry)
 {
     return json_text(entry, "id", "");

@@ -131,7 +131,7 @@ static void describe_run(struct arena *arena, const cJSON *report, cJSON *run)
     cJSON *results = cJSON_AddArrayToObject(run, "results");
     JSON_EACH (entry, json_get(report, "checks")) {
         if (report_verdict(entry) == VERDICT_HELD ||
-            (report_verdict(entry) == VERDICT_SKIPPED && !json_flag(entry, "required", false)))
+            (report_verdict(entry) == VERDICT_SKIPPED && !report_is_missed(entry)))
             continue;
         describe_rule(arena, entry, append_object(rules));
         describe_result(arena, report, entry, uri, append_object(results));

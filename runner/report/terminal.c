@@ -82,8 +82,7 @@ static void print_group(struct arena *arena, struct entries group)
     struct strings ids = {0};
 
     for (size_t i = 0; i < group.count; i++) {
-        bool missed = report_verdict(entry) == VERDICT_SKIPPED &&
-                      json_flag(group.items[i], "required", false);
+        bool missed = report_is_missed(group.items[i]);
 
         strings_add(
             arena, &ids,

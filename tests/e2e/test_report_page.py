@@ -64,6 +64,14 @@ class Page(SavedReportTest):
                          [["a", "held", "not run"], ["b", "held", "breached"],
                           ["c", "not run", "waived"]])
 
+    def test_on_paper_a_skipped_check_says_why(self):
+        report = minimal(a="skipped")
+        report["checks"][0].update(evidence=["no such kernel"], why="a long story")
+        self.assertNotIn("no such kernel", self.show(report)("document.body.innerText"))
+        printed = self.show(report, media="print")("document.body.innerText")
+        self.assertIn("no such kernel", printed)
+        self.assertNotIn("a long story", printed)
+
     def test_it_follows_a_dark_screen_but_prints_on_white(self):
         light = self.show(sample())(BACKGROUND)
         self.assertNotEqual(self.show(sample(), scheme="dark")(BACKGROUND), light)
