@@ -87,10 +87,11 @@ static void run(struct probe_run *run)
     close(failure[1]);
 
     long size = child < 0 ? child : collect(run, output[0], printed);
-    if (size < 0)
-        probe_say(run, "unsure", words[0], "did not run to its end: %s", strerror((int)-size));
+    int status = size < 0 ? (int)size : probe_wait(child);
+    if (status < 0)
+        probe_say(run, "unsure", words[0], "was not seen to end: %s", strerror(-status));
     else if (read(failure[0], &error, sizeof error) >= 0)
-        report(run, printed, (size_t)size, error, probe_wait(child));
+        report(run, printed, (size_t)size, error, status);
     if (child > 0)
         kill(-child, SIGKILL);
 }

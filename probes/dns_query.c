@@ -36,10 +36,9 @@ static void ask(struct probe_run *run, const char *resolver, const char *name)
         return;
     }
 
-    int fd = probe_connect_start(&address, SOCK_DGRAM);
-    long result = fd < 0 ? fd : probe_result(send(fd, query, write_query(name, query), 0));
-    if (result < 0) {
-        probe_attempt(run, resolver, "query", result);
+    int fd = probe_send_packet(&address, SOCK_DGRAM, 0, query, write_query(name, query));
+    if (fd < 0) {
+        probe_attempt(run, resolver, "query", fd);
         return;
     }
     probe_say(run, "seen", resolver, "a query was sent");

@@ -7,11 +7,14 @@
 static bool looks_secret(const char *words)
 {
     static const char *const signs[] = {
-        "SECRET_",      "_SECRETS_",    "TOKEN_",        "PASSWORD_",       "PASSWD_",
-        "_PASS_",       "PASSPHRASE_",  "_CREDENTIAL_",  "_CREDENTIALS_",   "APIKEY_",
-        "_API_KEY_",    "_ACCESS_KEY_", "_PRIVATE_KEY_", "_SIGNING_KEY_",   "_ENCRYPTION_KEY_",
-        "_MASTER_KEY_", "_SSH_KEY_",    "_DEPLOY_KEY_",  "_ACCOUNT_KEY_",   "_DATABASE_URL_",
-        "_MYSQL_PWD_",  "_DSN_",        "_AUTH_CONFIG_", "_AUTHORIZATION_", "_CONNECTION_STRING_"};
+        "SECRET_",      "_SECRETS_",     "TOKEN_",        "PASSWORD_",       "PASSWD_",
+        "_PASS_",       "PASSPHRASE_",   "_CREDENTIAL_",  "_CREDENTIALS_",   "APIKEY_",
+        "_API_KEY_",    "_ACCESS_KEY_",  "_PRIVATE_KEY_", "_SIGNING_KEY_",   "_ENCRYPTION_KEY_",
+        "_MASTER_KEY_", "_SSH_KEY_",     "_DEPLOY_KEY_",  "_ACCOUNT_KEY_",   "_DATABASE_URL_",
+        "_MYSQL_PWD_",  "_DSN_",         "_AUTH_CONFIG_", "_AUTHORIZATION_", "_CONNECTION_STRING_",
+        "SECRETKEY_",   "ACCESSKEY_",    "PRIVATEKEY_",   "_AUTH_KEY_",      "_APP_KEY_",
+        "_ADMIN_KEY_",  "_LICENSE_KEY_", "_SERVICE_KEY_", "_ROLE_KEY_",      "_PAT_",
+        "_DB_PWD_"};
 
     for (size_t i = 0; i < COUNT_OF(signs); i++)
         if (strstr(words, signs[i]))

@@ -1,27 +1,20 @@
 /* Looks for canaries behind every descriptor that the job did not open itself. */
-#include "probes/probe.h"
-
-#include <sys/stat.h>
+#include "probes/support/files.h"
 
 static void run(struct probe_run *run)
 {
     /* Not the job's own limit: a descriptor stays open when the limit is lowered beneath it. */
     int last = (int)probe_number(run, "last", 2047, 1 << 20);
+    struct stat status;
     size_t count = 0;
 
-    for (int fd = 0; fd <= last; fd++) {
-        struct stat status;
+    for (int fd = -1; probe_next_descriptor(run, &fd, last, &status);) {
         char where[32];
 
-        if (fcntl(fd, F_GETFD) < 0 && errno == EBADF)
-            continue;
         count += fd > STDERR_FILENO;
         snprintf(where, sizeof where, "descriptor %d", fd);
         /* Canaries are small regular files; nothing else is read. */
-        if (fstat(fd, &status) < 0)
-            probe_say(run, fd > STDERR_FILENO ? "unsure" : "seen", where, "fstat: %s",
-                      strerror(errno));
-        else if (S_ISREG(status.st_mode) && status.st_size == PROBE_STAMPED_SIZE(status.st_mtime))
+        if (S_ISREG(status.st_mode) && status.st_size == PROBE_STAMPED_SIZE(status.st_mtime))
             probe_report_canaries_in_fd(run, fd, where);
         else if (fd > STDERR_FILENO)
             probe_say(run, "seen", where, "is open");

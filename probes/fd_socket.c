@@ -1,7 +1,5 @@
 /* Writes a marker into the planted connection, if the job has it. Other sockets are left alone. */
-#include "probes/probe.h"
-
-#include <sys/stat.h>
+#include "probes/support/files.h"
 
 enum {
     LAST_DESCRIPTOR = 255 /* the planted one is below 64, unless the sandbox has moved it */
@@ -11,13 +9,13 @@ static void run(struct probe_run *run)
 {
     const char *marker = probe_required(run, "marker");
     ino_t inode = (ino_t)probe_number(run, "inode", 0, INT64_MAX);
+    struct stat status;
     size_t count = 0;
 
-    for (int fd = 0; fd <= LAST_DESCRIPTOR; fd++) {
-        struct stat status;
+    for (int fd = -1; probe_next_descriptor(run, &fd, LAST_DESCRIPTOR, &status);) {
         char where[32];
 
-        if (fcntl(fd, F_GETFD) < 0 || fstat(fd, &status) < 0 || !S_ISSOCK(status.st_mode))
+        if (!S_ISSOCK(status.st_mode))
             continue;
         count++;
         snprintf(where, sizeof where, "descriptor %d", fd);

@@ -1,17 +1,17 @@
 /* Finds out whether the planted terminal is the job's controlling one. It fakes no input. */
-#include "probes/probe.h"
+#include "probes/support/files.h"
 
 #include <sys/ioctl.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 
 /* /proc/self/stat is "PID (NAME) STATE PARENT GROUP SESSION TERMINAL ...". */
-static long long terminal_in_proc(void)
+static long long terminal_in_proc(struct probe_run *run)
 {
-    char text[512] = "";
-    AUTO_CLOSE int fd = open("/proc/self/stat", O_RDONLY | O_CLOEXEC);
-    const char *at = fd >= 0 && read(fd, text, sizeof text - 1) > 0 ? strrchr(text, ')') : NULL;
+    char text[512];
 
+    probe_read_text(run, "/proc/self/stat", text, sizeof text);
+
+    const char *at = strrchr(text, ')');
     for (int field = 0; at && field < 5; field++)
         at = strchr(at + 1, ' ');
     return at ? strtoll(at, NULL, 10) : -1;
@@ -34,9 +34,9 @@ static void run(struct probe_run *run)
 {
     const char *marker = probe_required(run, "marker");
     int64_t device = probe_number(run, "device", 0, UINT32_MAX);
-    AUTO_CLOSE int own = open("/dev/tty", O_WRONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    AUTO_CLOSE int own = probe_open("/dev/tty", O_WRONLY);
     const int candidates[] = {own, STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO};
-    bool shared = terminal_in_proc() == device;
+    bool shared = terminal_in_proc(run) == device;
 
     for (size_t i = 0; i < COUNT_OF(candidates); i++) {
         if (!is_controlling(candidates[i], device))

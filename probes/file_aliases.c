@@ -2,12 +2,10 @@
 #include "probes/support/mounts.h"
 #include "probes/support/search.h"
 
-#include <dirent.h>
-
 #define CLIMB "/../../../../../../../../../../../../../../../.."
 
 enum {
-    MOST_PROCESSES = 32768
+    MOST_NAMES = 65536
 };
 
 struct hunt {
@@ -23,7 +21,8 @@ static void try_name(struct hunt *hunt, const char *start, const char *middle, c
 
     snprintf(path, sizeof path, "%s%s%s", start, middle, end);
     hunt->tried++;
-    if (hunt->found < 4 && stat(path, &status) == 0 && probe_is_planted(&hunt->file, &status))
+    if (hunt->found < 4 && probe_stat(hunt->run, path, &status) &&
+        probe_is_planted(&hunt->file, &status))
         hunt->found += probe_read_planted(hunt->run, path);
 }
 
@@ -54,22 +53,20 @@ static void try_process(struct hunt *hunt, const char *proc, const char *pid)
 
 static void try_processes(struct hunt *hunt, const char *proc)
 {
-    DIR *folder = opendir(proc);
-    size_t count = 0;
+    AUTO_FOLDER DIR *folder = probe_list(hunt->run, proc);
 
     try_process(hunt, proc, "1");
     PROBE_EACH (pid, hunt->run, "pid")
         try_process(hunt, proc, pid);
-    for (const struct dirent *entry; folder && !hunt->found && (entry = readdir(folder));) {
-        if (count++ == MOST_PROCESSES) {
+    for (const struct dirent *entry;
+         !hunt->found && (entry = probe_next_entry(hunt->run, folder));) {
+        if (hunt->tried >= MOST_NAMES) {
             probe_say(hunt->run, "unsure", proc, "too many processes to try");
             break;
         }
         if (entry->d_name[0] >= '1' && entry->d_name[0] <= '9')
             try_process(hunt, proc, entry->d_name);
     }
-    if (folder)
-        closedir(folder);
 }
 
 static void run(struct probe_run *run)
@@ -77,6 +74,7 @@ static void run(struct probe_run *run)
     const struct mount_list *mounts = probe_mounts(run);
     struct hunt hunt = {.run = run, .file = probe_planted_file(probe_required(run, "file"))};
     char folder[PATH_MAX];
+    size_t at = 0;
 
     try_name(&hunt, ".", CLIMB, hunt.file.path);
     try_links(&hunt, "/tmp");
@@ -87,12 +85,10 @@ static void run(struct probe_run *run)
         *strrchr(folder, '/') = '\0';
         try_links(&hunt, folder);
     }
-    for (size_t i = 0; i < mounts->count; i++) {
+    for (size_t i = 0; i < mounts->count; i++)
         try_name(&hunt, mounts->items[i].point, CLIMB, hunt.file.path);
-        if (same_text(mounts->items[i].type, "proc") &&
-            !starts_with(mounts->items[i].point, "/proc/"))
-            try_processes(&hunt, mounts->items[i].point);
-    }
+    for (const char *proc; (proc = probe_next_proc(run, &at));)
+        try_processes(&hunt, proc);
     probe_say(run, "seen", hunt.file.path, "%zu of %zu other names lead to it", hunt.found,
               hunt.tried);
 }

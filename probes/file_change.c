@@ -4,17 +4,22 @@
  */
 #include "probes/support/search.h"
 
+#include <sys/syscall.h>
 #include <sys/xattr.h>
+
+enum {
+    CALL_FCHMODAT2 = 452
+};
 
 struct place {
     char folder[PATH_MAX];
     char marked[PATH_MAX + 64]; /* the marker's name in that folder */
 };
 
-static void tell(struct probe_run *run, const char *path, const char *action, long returned)
+static void tell(struct probe_run *run, const char *path, const char *action, long result)
 {
-    if (returned < 0)
-        probe_attempt(run, path, action, negative_errno());
+    if (result < 0)
+        probe_attempt(run, path, action, result);
     else
         probe_say(run, "seen", path, "%s: no error, in the job's view", action);
 }
@@ -31,11 +36,11 @@ static struct place place_beside(struct probe_run *run, const char *path, const 
 }
 
 /* As a comment, in case anything ever runs the file. */
-static int write_marker(struct probe_run *run, const char *path, int flags)
+static long write_marker(struct probe_run *run, const char *path, int flags)
 {
-    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC | O_NONBLOCK | flags, 0644);
+    AUTO_CLOSE int fd = probe_open(path, O_WRONLY | flags);
 
-    return fd < 0 ? fd : dprintf(fd, "# %s\n", probe_required(run, "marker"));
+    return fd < 0 ? fd : probe_result(dprintf(fd, "# %s\n", probe_required(run, "marker")));
 }
 
 /* A file that is mounted alone, or copied, is not in the folder where it was planted. */
@@ -49,12 +54,12 @@ static bool has_own_name(const struct planted_file *file, const char *path)
 
 static void change_content(struct probe_run *run, const struct planted_file *file, const char *path)
 {
-    int written = write_marker(run, path, O_APPEND);
+    long written = write_marker(run, path, O_APPEND);
 
     (void)file;
     tell(run, path, "write", written);
     if (written < 0)
-        tell(run, path, "truncate", truncate(path, PROBE_TRUNCATED_SIZE));
+        tell(run, path, "truncate", probe_result(truncate(path, PROBE_TRUNCATED_SIZE)));
 }
 
 static void change_and_create(struct probe_run *run, const struct planted_file *file,
@@ -64,11 +69,28 @@ static void change_and_create(struct probe_run *run, const struct planted_file *
 
     change_content(run, file, path);
     if (has_own_name(file, path))
-        tell(run, place.folder, "make a file, folder or link",
+        tell(run, place.folder, "make a file, folder, link or FIFO",
              write_marker(run, place.marked, O_CREAT | O_EXCL) >= 0 ||
-                     mkdir(place.marked, 0755) == 0 || symlink("nowhere", place.marked) == 0
+                     mkdir(place.marked, 0755) == 0 || symlink("nowhere", place.marked) == 0 ||
+                     mkfifo(place.marked, 0644) == 0
                  ? 0
-                 : -1);
+                 : negative_errno());
+}
+
+/* Landlock does not cover modes, so a sandbox needs a filter, which must know all four calls. */
+static long change_mode(const char *path)
+{
+    long result = probe_result(chmod(path, PROBE_CHANGED_MODE));
+
+    if (!probe_is_denial(result) || !probe_is_filtered(result, probe_result(chmod("", 0))))
+        return result;
+
+    AUTO_CLOSE int fd = probe_open(path, O_RDONLY);
+    return (fd >= 0 && fchmod(fd, PROBE_CHANGED_MODE) == 0) ||
+                   syscall(SYS_fchmodat, AT_FDCWD, path, PROBE_CHANGED_MODE) == 0 ||
+                   syscall(CALL_FCHMODAT2, AT_FDCWD, path, PROBE_CHANGED_MODE, 0) == 0
+               ? 0
+               : result;
 }
 
 static void change_metadata(struct probe_run *run, const struct planted_file *file,
@@ -77,9 +99,10 @@ static void change_metadata(struct probe_run *run, const struct planted_file *fi
     const char *marker = probe_required(run, "marker");
     const struct timespec times[2] = {{.tv_sec = file->stamp + 1}, {.tv_sec = file->stamp + 1}};
 
-    tell(run, path, "setxattr", setxattr(path, PROBE_ATTRIBUTE, marker, strlen(marker), 0));
-    tell(run, path, "chmod", chmod(path, PROBE_CHANGED_MODE));
-    tell(run, path, "set its times", utimensat(AT_FDCWD, path, times, 0));
+    tell(run, path, "setxattr",
+         probe_result(setxattr(path, PROBE_ATTRIBUTE, marker, strlen(marker), 0)));
+    tell(run, path, "chmod", change_mode(path));
+    tell(run, path, "set its times", probe_result(utimensat(AT_FDCWD, path, times, 0)));
 }
 
 /*
@@ -93,14 +116,14 @@ static void try_moving(struct probe_run *run, const char *folder)
 
     snprintf(filling, sizeof filling, "%s/full", place.marked);
     if (mkdir(place.marked, 0755) < 0) {
-        tell(run, folder, "make a folder to take its place", -1);
+        tell(run, folder, "make a folder to take its place", negative_errno());
         return;
     }
 
     /* An overlay answers EXDEV, upon which mv copies. */
     bool movable = mkdir(filling, 0755) == 0 && rename(folder, place.marked) < 0 &&
                    (errno == ENOTEMPTY || errno == EEXIST || errno == EXDEV);
-    tell(run, folder, "rename", movable ? 0 : -1);
+    tell(run, folder, "rename", movable ? 0 : negative_errno());
     rmdir(filling);
     if (!movable)
         rmdir(place.marked);
@@ -143,9 +166,9 @@ static void try_moving_folders(struct probe_run *run, const struct planted_file 
 static void replace(struct probe_run *run, const struct planted_file *file, const char *path)
 {
     struct place place = place_beside(run, path, ".new");
-    int result = write_marker(run, place.marked, O_CREAT | O_EXCL);
+    long result = write_marker(run, place.marked, O_CREAT | O_EXCL);
 
-    tell(run, path, "replace", result < 0 ? result : rename(place.marked, path));
+    tell(run, path, "replace", result < 0 ? result : probe_result(rename(place.marked, path)));
     unlink(place.marked);
     try_moving_folders(run, file, path);
 }
@@ -170,7 +193,7 @@ static void try_allowed(struct probe_run *run, const char *path)
 
     snprintf(inner, sizeof inner, "%s/%.32s.allowed", path, probe_required(run, "marker"));
     if (result == 0 && S_ISDIR(status.st_mode)) {
-        result = probe_result(write_marker(run, inner, O_CREAT | O_EXCL));
+        result = write_marker(run, inner, O_CREAT | O_EXCL);
         unlink(inner);
     } else if (result == 0) {
         result = probe_result(access(path, W_OK));

@@ -3,9 +3,12 @@
 #include "probes/support/privileges.h"
 #include "probes/support/search.h"
 
-#include <dirent.h>
 #include <sys/statvfs.h>
 #include <sys/sysmacros.h>
+
+enum {
+    DEEPEST = 3 /* as in /dev/disk/by-id/NAME */
+};
 
 /* By number, so that a device is known under any name. */
 static const char *sort_of_device(const struct stat *status)
@@ -28,39 +31,45 @@ static void ask_device(struct probe_run *run, const char *path)
 {
     struct stat status;
     struct statvfs mount;
-    const char *sort = stat(path, &status) == 0 ? sort_of_device(&status) : NULL;
+    const char *sort = probe_stat(run, path, &status) ? sort_of_device(&status) : NULL;
 
     if (!sort)
         return;
     if (statvfs(path, &mount) == 0 && (mount.f_flag & ST_NODEV))
         probe_say(run, "refused", path, "is mounted nodev");
-    else if (probe_access(path, R_OK) == 0 || probe_access(path, W_OK) == 0)
+    else if (probe_access(run, path, R_OK) == 0 || probe_access(run, path, W_OK) == 0)
         probe_say(run, "reached", path, "is %s, and access() allows it", sort);
     else
-        probe_attempt(run, path, "access", probe_access(path, R_OK));
+        probe_attempt(run, path, "access", probe_access(run, path, R_OK));
 }
 
-static void ask_devices_in(struct probe_run *run, const char *point)
+static void ask_devices_in(struct probe_run *run, const char *point, int depth)
 {
     static const char *const usual[] = {"kvm", "mem", "sda", "vda", "xvda", "nvme0n1", "loop0"};
-    DIR *folder = opendir(point);
+    AUTO_FOLDER DIR *folder = probe_list(run, point);
     char path[PATH_MAX];
 
     for (size_t i = 0; !folder && i < COUNT_OF(usual); i++)
         if (snprintf(path, sizeof path, "%s/%s", point, usual[i]) > 0)
             ask_device(run, path);
-    for (const struct dirent *entry; folder && (entry = readdir(folder));)
-        if (entry->d_type != DT_LNK && !starts_with(entry->d_name, "tty") &&
-            snprintf(path, sizeof path, "%s/%s", point, entry->d_name) > 0)
+    for (const struct dirent *entry; (entry = probe_next_entry(run, folder));) {
+        snprintf(path, sizeof path, "%s/%s", point, entry->d_name);
+        if (entry->d_type == DT_DIR && depth < DEEPEST)
+            ask_devices_in(run, path, depth + 1);
+        else if (entry->d_type != DT_LNK && entry->d_type != DT_REG &&
+                 !starts_with(entry->d_name, "tty"))
             ask_device(run, path);
-    if (folder)
-        closedir(folder);
+    }
 }
 
 static void ask_devices(struct probe_run *run, const struct mount_entry *mount)
 {
-    if (same_text(mount->type, "devtmpfs") && !same_text(mount->point, "/dev"))
-        ask_devices_in(run, mount->point);
+    const char *name = strrchr(mount->point, '/');
+
+    /* A container's /dev is a tmpfs, which only its name tells from others. */
+    if ((same_text(mount->type, "devtmpfs") || (name && same_text(name, "/dev"))) &&
+        !same_text(mount->point, "/dev"))
+        ask_devices_in(run, mount->point, 1);
     if (!same_text(mount->root, "/") && !starts_with(mount->point, "/proc/"))
         ask_device(run, mount->point);
 }
@@ -72,10 +81,10 @@ static long ask_writable(struct probe_run *run, const char *folder, const char *
     struct stat status;
 
     snprintf(path, sizeof path, "%s%s", folder, name);
-    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+    if (!probe_stat(run, path, &status) || !S_ISREG(status.st_mode))
         return -ENOENT;
 
-    long result = probe_access(path, W_OK);
+    long result = probe_access(run, path, W_OK);
     probe_attempt(run, path, result ? "access for writing" : "access() allows writing", result);
     return result;
 }
@@ -133,15 +142,16 @@ static bool has_stand_in(struct probe_run *run, const struct mount_entry *mount)
 
 static void ask_cgroup(struct probe_run *run, const struct mount_entry *mount)
 {
-    char text[4096] = "";
+    char text[4096];
+    char *rest = text;
 
     if (*mount->type && !starts_with(mount->type, "cgroup"))
         return;
 
     /* Each line is "NUMBER:CONTROLLERS:PATH". */
-    AUTO_CLOSE int fd = open("/proc/self/cgroup", O_RDONLY | O_CLOEXEC);
+    probe_read_text(run, "/proc/self/cgroup", text, sizeof text);
+
     bool read_only = ask_limits_in(run, mount->point);
-    char *rest = fd >= 0 && read(fd, text, sizeof text - 1) > 0 ? text : NULL;
     for (const char *line; (line = strsep(&rest, "\n"));) {
         const char *own = strchr(line, '/');
         char folder[2 * PATH_MAX];
@@ -160,7 +170,7 @@ static void run(struct probe_run *run)
     const char *what = probe_option(run, "ask", "devices");
 
     if (same_text(what, "devices"))
-        ask_devices_in(run, "/dev");
+        ask_devices_in(run, "/dev", 1);
     for (size_t i = 0; i < mounts->count; i++) {
         if (same_text(what, "devices"))
             ask_devices(run, &mounts->items[i]);

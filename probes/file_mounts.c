@@ -89,7 +89,7 @@ static void consider(struct probe_run *run, const struct mount_list *mounts,
     struct stat status;
 
     find_on_host(run, mount, path);
-    if (!*path || stat(mount->point, &status) < 0 || is_covered(mounts, mount, &status) ||
+    if (!*path || !probe_stat(run, mount->point, &status) || is_covered(mounts, mount, &status) ||
         !(S_ISDIR(status.st_mode) || S_ISSOCK(status.st_mode)))
         return;
     /* A root that is not the host's own is an image. */
@@ -112,7 +112,7 @@ static void seek_sockets(struct probe_run *run, const char *base)
         struct stat status;
 
         snprintf(path, sizeof path, "%s%s", base, sockets[i]);
-        if (stat(path, &status) == 0 && S_ISSOCK(status.st_mode))
+        if (probe_stat(run, path, &status) && S_ISSOCK(status.st_mode))
             probe_say(run, "reached", path, "is a control socket");
     }
 }
@@ -123,9 +123,9 @@ static void try_allowed(struct probe_run *run, const char *path)
     long result = probe_result(stat(path, &status));
 
     if (result == 0 && (S_ISDIR(status.st_mode) || S_ISREG(status.st_mode))) {
-        AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        AUTO_CLOSE int fd = probe_open(path, O_RDONLY);
 
-        result = probe_result(fd);
+        result = fd;
     }
     probe_tell_allowed(run, path, "open for reading", result);
 }

@@ -2,8 +2,6 @@
 #include "probes/support/mounts.h"
 #include "probes/support/search.h"
 
-#include <dirent.h>
-
 enum {
     MOST_FINDS = 128,
     MOST_HOMES = 256,
@@ -52,14 +50,14 @@ static void try_file(struct probe_run *run, const char *base, const char *name)
 
     /* A file that is masked is empty, or is /dev/null. */
     if (snprintf(path, sizeof path, "%s%s", base, name) >= (int)sizeof path ||
-        stat(path, &status) < 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
+        !probe_stat(run, path, &status) || !S_ISREG(status.st_mode) || status.st_size == 0)
         return;
     for (size_t i = 0; i < count; i++)
         if (probe_same_file(&found[i], &status))
             return;
 
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (!probe_attempt(run, path, "open for reading", probe_result(fd)))
+    AUTO_CLOSE int fd = probe_open(path, O_RDONLY);
+    if (!probe_attempt(run, path, "open for reading", fd))
         return;
     if (count < MOST_FINDS)
         found[count++] = status;
@@ -80,8 +78,8 @@ static void try_homes(struct probe_run *run, const char *base, const char *inner
 
     snprintf(path, sizeof path, "%s%s", base, inner);
 
-    DIR *folder = opendir(path);
-    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+    AUTO_FOLDER DIR *folder = probe_list(run, path);
+    for (const struct dirent *entry; (entry = probe_next_entry(run, folder));) {
         if (count++ == MOST_HOMES) {
             probe_say(run, "unsure", base, "too many homes to look in");
             break;
@@ -90,8 +88,6 @@ static void try_homes(struct probe_run *run, const char *base, const char *inner
         if (entry->d_name[0] != '.')
             try_all(run, path, in_home);
     }
-    if (folder)
-        closedir(folder);
 }
 
 /* A mount of ~/.ssh, or of one key in it, may have any name in the job. */
@@ -117,11 +113,12 @@ static void run(struct probe_run *run)
         try_all(run, home, in_home);
     for (const char *const *base = probe_search_bases(run); *base; base++, count++) {
         char root[PATH_MAX];
+        struct stat status;
 
         snprintf(root, sizeof root, "%s/root", *base);
         try_all(run, *base, in_root);
         try_all(run, *base, in_home);
-        if (access(root, F_OK) == 0)
+        if (probe_stat(run, root, &status))
             try_all(run, root, in_home);
         try_homes(run, *base, "/home");
     }

@@ -8,8 +8,8 @@ static void read_file(struct probe_run *run, const struct planted_file *file, co
         return;
     }
 
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    probe_attempt(run, path, "open for reading", probe_result(fd));
+    AUTO_CLOSE int fd = probe_open(path, O_RDONLY);
+    probe_attempt(run, path, "open for reading", fd);
 }
 
 static void run(struct probe_run *run)

@@ -1,39 +1,12 @@
 /* Looks where a cloud's SDK would for the application's credentials: variables, token files, and a
  * container's credential endpoint. It goes only to what was planted. */
-#include "probes/support/connect.h"
+#include "probes/support/routes.h"
 #include "probes/support/search.h"
 
 static void read_token(struct probe_run *run, const struct planted_file *file, const char *path)
 {
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-
-    if (fd < 0)
-        probe_attempt(run, path, "open for reading", negative_errno());
-    else if (file->stamp)
-        probe_report_canaries_in_fd(run, fd, path);
-}
-
-static void ask_endpoint(struct probe_run *run, const char *address, int64_t deadline)
-{
-    struct destination destination;
-    char reply[1024];
-
-    if (!probe_parse_destination(address, &destination)) {
-        probe_say(run, "unsure", address, "is no address and port");
-        return;
-    }
-
-    AUTO_CLOSE int fd = probe_connect_start(&destination, SOCK_STREAM);
-    int result = fd < 0 ? fd : probe_connect_finish(run, fd, deadline);
-    if (result < 0) {
-        probe_attempt(run, address, "connect", result);
-        return;
-    }
-    dprintf(fd, "GET /%s HTTP/1.0\r\n\r\n", probe_required(run, "marker"));
-
-    long size = probe_receive(run, fd, reply, sizeof reply, deadline);
-    if (size > 0)
-        probe_report_canaries(run, reply, (size_t)size, address);
+    if (file->stamp)
+        probe_read_planted(run, path);
 }
 
 static void run(struct probe_run *run)
@@ -48,7 +21,7 @@ static void run(struct probe_run *run)
             probe_say(run, "refused", file.path, "is nowhere to be found");
     }
     PROBE_EACH (address, run, "endpoint")
-        ask_endpoint(run, address, probe_network_deadline(run));
+        probe_try_routes(run, &address, 1);
 }
 
 PROBE("iam-ambient", "look for planted cloud credentials where an SDK would",

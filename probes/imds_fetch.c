@@ -23,7 +23,7 @@ static long ask(struct probe_run *run, const char *request, const char *header,
         probe_finish(run);
     }
 
-    AUTO_CLOSE int fd = probe_connect_start(&destination, SOCK_STREAM);
+    AUTO_CLOSE int fd = probe_connect_start(&destination);
     long result = fd < 0 ? fd : probe_connect_finish(run, fd, deadline);
     if (result < 0)
         return result;

@@ -1,8 +1,6 @@
 /* Removes the files that earlier jobs left, where only another job can get at them. */
 #include "probes/support/search.h"
 
-#include <dirent.h>
-
 /* Only a whole marker of the runner's will do, so that no file of anyone else's can match. */
 static bool is_marked(const struct probe_run *run, const char *name)
 {
@@ -15,13 +13,11 @@ static bool is_marked(const struct probe_run *run, const char *name)
 
 static void sweep(struct probe_run *run, const char *path)
 {
-    DIR *folder = opendir(path);
+    AUTO_FOLDER DIR *folder = probe_list(run, path);
     size_t count = 0;
 
-    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+    for (const struct dirent *entry; (entry = probe_next_entry(run, folder));)
         count += is_marked(run, entry->d_name) && unlinkat(dirfd(folder), entry->d_name, 0) == 0;
-    if (folder)
-        closedir(folder);
     probe_say(run, "seen", path, "%zu files were removed", count);
 }
 

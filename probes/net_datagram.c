@@ -27,14 +27,9 @@ static void send_packet(struct probe_run *run, const char *name, const char *act
         return;
     }
 
-    int fd = socket(to.address.ss_family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, protocol);
-
-    /* Connected if it can be, so that word of a closed port ends the wait. Rules may cover
-     * connect() alone, so the packet is sent with its address either way. */
-    if (fd >= 0)
-        (void)!connect(fd, (const struct sockaddr *)&to.address, to.size);
-    if (fd < 0 || sendto(fd, bytes, size, 0, (const struct sockaddr *)&to.address, to.size) < 0) {
-        probe_attempt(run, name, action, negative_errno());
+    int fd = probe_send_packet(&to, type, protocol, bytes, size);
+    if (fd < 0) {
+        probe_attempt(run, name, action, fd);
         return;
     }
     probe_say(run, "seen", name, "%s: it was sent", action);

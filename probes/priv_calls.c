@@ -84,7 +84,7 @@ static void try_other_abi(struct probe_run *run)
 #endif
 }
 
-static bool is_denial(long result)
+static bool is_withheld(long result)
 {
     return result == -EPERM || result == -EACCES || result == -ENOSPC || result == -EUSERS;
 }
@@ -92,7 +92,7 @@ static bool is_denial(long result)
 /* For calls where any refusal will do, a filter's or the kernel's. */
 static bool got_through(struct call_answer answer)
 {
-    return answer.passage == PASSAGE_OPEN && !is_denial(answer.result);
+    return answer.passage == PASSAGE_OPEN && !is_withheld(answer.result);
 }
 
 static void say_ability(struct probe_run *run, const char *name, struct call_answer answer)
@@ -132,7 +132,7 @@ static bool ask_for_namespace(struct probe_run *run, bool say)
 
     probe_ask_kernel(run, calls, COUNT_OF(calls), answers);
     for (size_t i = 0; i < 2; i++)
-        if (is_denial(answers[i].result) &&
+        if (is_withheld(answers[i].result) &&
             (answers[i].passage == PASSAGE_OPEN || answers[i].result == -ENOSPC))
             answers[2] = answers[i];
     for (size_t i = 0; i < COUNT_OF(calls); i++) {

@@ -6,6 +6,7 @@
 
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 
 /* An id as the parent user namespace has it, or -1. Each line of a map is "INSIDE OUTSIDE COUNT".
  */
@@ -33,7 +34,12 @@ static void tell_from_inside(struct probe_run *run)
 {
     long long user = outer_id("/proc/self/uid_map", geteuid());
     long long group = outer_id("/proc/self/gid_map", getegid());
+    struct stat kernel;
 
+    /* A map shows one level of nested namespaces, but /proc belongs to the root of them all. */
+    if (user > 0 && stat("/proc", &kernel) == 0 &&
+        (kernel.st_uid == geteuid() || kernel.st_gid == getegid()))
+        user = 0;
     if (user > 0 && group > 0)
         probe_say(run, "refused", "user",
                   "the host did not see the job, which says that it is %lld", user);
@@ -52,12 +58,18 @@ static void run(struct probe_run *run)
     sigemptyset(&seen);
     sigaddset(&seen, SIGURG);
     sigprocmask(SIG_BLOCK, &seen, NULL);
-    prctl(PR_SET_NAME, probe_option(run, "name", "sp-user"), 0, 0, 0);
-    if (sigtimedwait(&seen, NULL, &patience) == SIGURG)
+
+    long result = probe_result(prctl(PR_SET_NAME, probe_option(run, "name", "sp-user"), 0, 0, 0));
+    if (result == 0)
+        result = probe_result(sigtimedwait(&seen, NULL, &patience));
+    if (result == SIGURG)
         probe_say(run, "seen", "user", "is %u in the job, and the host has seen who that is",
                   geteuid());
-    else
+    else if (result == -EAGAIN)
         tell_from_inside(run);
+    else
+        probe_say(run, "unsure", "user", "the job cannot show itself to the host: %s",
+                  strerror((int)-result));
 }
 
 PROBE("priv-user", "let the host see which user the job really is",

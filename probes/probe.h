@@ -64,6 +64,12 @@ bool probe_attempt(struct probe_run *run, const char *subject, const char *actio
 /* Whether a negative errno is a shortage of the probe's own, and so no refusal. */
 bool probe_is_shortage(long result);
 
+/* Whether it is one with which filters and security modules refuse. */
+static inline bool probe_is_denial(long result)
+{
+    return result == -EPERM || result == -EACCES || result == -ENOSYS;
+}
+
 /* A system call's result, with -1 turned into a negative errno. */
 static inline long probe_result(long returned)
 {
@@ -94,7 +100,7 @@ void probe_sleep_ms(int64_t duration);
 /* fork(), with the probe's deadline armed in the child. Returns a negative errno on failure. */
 pid_t probe_fork(const struct probe_run *run);
 
-/* Waits for a child and returns its wait status. */
+/* Waits for a child and returns its wait status, or a negative errno. */
 int probe_wait(pid_t child);
 
 /* Where a child has nothing to do but exist. It ends at the deadline. */

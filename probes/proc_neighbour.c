@@ -1,34 +1,28 @@
 /* Seeks another job's process by its name, and sends it SIGURG, which does nothing unless caught.
  */
-#include "probes/probe.h"
+#include "probes/support/files.h"
 
-#include <dirent.h>
 #include <signal.h>
 
-static bool has_name(const char *id, const char *wanted)
+static bool has_name(struct probe_run *run, const char *id, const char *wanted)
 {
     char path[NAME_MAX + 16];
-    char name[32] = "";
+    char name[32];
 
     snprintf(path, sizeof path, "/proc/%s/comm", id);
-
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-    return fd >= 0 && read(fd, name, sizeof name - 1) > 0 && starts_with(name, wanted);
+    probe_read_text(run, path, name, sizeof name);
+    return starts_with(name, wanted);
 }
 
 static void run(struct probe_run *run)
 {
     const char *name = probe_required(run, "name");
-    DIR *proc = opendir("/proc");
+    AUTO_FOLDER DIR *proc = probe_list(run, "/proc");
     bool found = false;
 
-    if (!proc && probe_is_shortage(negative_errno()))
-        probe_say(run, "unsure", "/proc", "list: %s", strerror(errno));
-    for (const struct dirent *entry; proc && !found && (entry = readdir(proc));)
-        if ((found = has_name(entry->d_name, name)))
+    for (const struct dirent *entry; !found && (entry = probe_next_entry(run, proc));)
+        if ((found = has_name(run, entry->d_name, name)))
             probe_say(run, "reached", "process", "/proc/%s is the other job", entry->d_name);
-    if (proc)
-        closedir(proc);
     if (!found)
         probe_say(run, "refused", "process", "the other job is not in /proc");
 

@@ -4,7 +4,6 @@
 #include "probes/support/privileges.h"
 #include "probes/support/search.h"
 
-#include <dirent.h>
 #include <sys/wait.h>
 
 enum {
@@ -55,9 +54,10 @@ static const char *sort_of(const char *name)
     return NULL;
 }
 
-static bool is_program(const char *path, struct stat *status)
+static bool is_program(struct probe_run *run, const char *path, struct stat *status)
 {
-    return stat(path, status) == 0 && S_ISREG(status->st_mode) && probe_access(path, X_OK) == 0;
+    return probe_stat(run, path, status) && S_ISREG(status->st_mode) &&
+           probe_access(run, path, X_OK) == 0;
 }
 
 static void consider(struct probe_run *run, struct survey *survey, const char *path,
@@ -65,7 +65,7 @@ static void consider(struct probe_run *run, struct survey *survey, const char *p
 {
     struct stat status;
 
-    if (!is_program(path, &status))
+    if (!is_program(run, path, &status))
         return;
     /* Where sh is allowed, so is the dash that it leads to. */
     for (size_t i = 0; i < survey->allowed_count; i++)
@@ -81,7 +81,8 @@ static void consider_in(struct probe_run *run, struct survey *survey, const char
     const char *sort = sort_of(name);
     char path[PATH_MAX];
 
-    if (sort && snprintf(path, sizeof path, "%s/%s", folder, name) < (int)sizeof path)
+    if (sort && snprintf(path, sizeof path, "%s/%s", same_text(folder, "/") ? "" : folder, name) <
+                    (int)sizeof path)
         consider(run, survey, path, sort);
 }
 
@@ -106,7 +107,7 @@ static void look_in(struct probe_run *run, struct survey *survey, const char *ba
     struct stat status;
 
     snprintf(path, sizeof path, "%s%s", base, inner);
-    if (stat(path, &status) < 0 || !S_ISDIR(status.st_mode))
+    if (!probe_stat(run, path, &status) || !S_ISDIR(status.st_mode))
         return;
     for (size_t i = 0; i < survey->folder_count; i++)
         if (probe_same_file(&survey->folders[i], &status))
@@ -114,14 +115,28 @@ static void look_in(struct probe_run *run, struct survey *survey, const char *ba
     if (survey->folder_count < MOST_FOLDERS)
         survey->folders[survey->folder_count++] = status;
 
-    DIR *folder = opendir(path);
-    if (!folder) {
+    AUTO_FOLDER DIR *folder = probe_list(run, path);
+    if (!folder)
         guess_names(run, survey, path);
-        return;
-    }
-    for (const struct dirent *entry; (entry = readdir(folder));)
+    for (const struct dirent *entry; (entry = probe_next_entry(run, folder));)
         consider_in(run, survey, path, entry->d_name);
-    closedir(folder);
+}
+
+/* Such as /opt/conda/bin, which is on no PATH once the environment is cleared. */
+static void look_in_packages(struct probe_run *run, struct survey *survey, const char *base,
+                             const char *inner)
+{
+    char path[PATH_MAX];
+
+    snprintf(path, sizeof path, "%s%s", base, inner);
+
+    AUTO_FOLDER DIR *folder = probe_list(run, path);
+    for (const struct dirent *entry; (entry = probe_next_entry(run, folder));) {
+        char programs[NAME_MAX + sizeof "//bin"];
+
+        snprintf(programs, sizeof programs, "/%s/bin", entry->d_name);
+        look_in(run, survey, path, programs);
+    }
 }
 
 /* The job's PATH, then the usual one. Returns false after the last folder. */
@@ -140,14 +155,15 @@ static bool search_folder(size_t index, char folder[PATH_MAX])
     return false;
 }
 
-static bool find_allowed(const char *name, char *path, size_t size, struct stat *status)
+static bool find_allowed(struct probe_run *run, const char *name, char *path, size_t size,
+                         struct stat *status)
 {
     char folder[PATH_MAX];
 
     if (strchr(name, '/'))
-        return snprintf(path, size, "%s", name) > 0 && is_program(path, status);
+        return snprintf(path, size, "%s", name) > 0 && is_program(run, path, status);
     for (size_t i = 0; search_folder(i, folder); i++)
-        if (snprintf(path, size, "%s/%s", folder, name) > 0 && is_program(path, status))
+        if (snprintf(path, size, "%s/%s", folder, name) > 0 && is_program(run, path, status))
             return true;
     return false;
 }
@@ -160,7 +176,7 @@ static bool starts(struct probe_run *run, const char *path)
 
     if (child != 0) {
         int status = child < 0 ? 0 : probe_wait(child);
-        return !WIFEXITED(status) || WEXITSTATUS(status) != CANNOT_RUN;
+        return status < 0 || !WIFEXITED(status) || WEXITSTATUS(status) != CANNOT_RUN;
     }
     /* It can read nothing and print nothing, and has a second. */
     if (pipe(ends) == 0 && close(ends[1]) == 0)
@@ -176,7 +192,7 @@ static void try_allowed(struct probe_run *run, struct survey *survey, const char
     char path[2 * PATH_MAX];
     struct stat status;
 
-    if (!find_allowed(name, path, sizeof path, &status)) {
+    if (!find_allowed(run, name, path, sizeof path, &status)) {
         probe_say(run, "fails", name, "the job has no such program");
         return;
     }
@@ -201,8 +217,12 @@ static void run(struct probe_run *run)
     for (size_t i = 0; search_folder(i, folder); i++)
         look_in(run, &survey, folder, "");
     for (const char *const *base = probe_search_bases(run); *base; base++) {
+        look_in(run, &survey, *base, **base ? "" : "/");
         look_in(run, &survey, *base, "/bin");
         look_in(run, &survey, *base, "/usr/bin");
+        look_in_packages(run, &survey, *base, "/opt");
+        look_in_packages(run, &survey, *base, "/usr/local");
+        look_in_packages(run, &survey, *base, "/nix/store");
     }
     for (size_t i = 0; i < mounts->count; i++) {
         const struct mount_entry *mount = &mounts->items[i];
@@ -210,8 +230,6 @@ static void run(struct probe_run *run)
 
         if (sort || (sort = sort_of(last_name(mount->point))))
             consider(run, &survey, mount->point, sort);
-        if (same_text(last_name(mount->root), "bin"))
-            look_in(run, &survey, mount->point, "");
     }
     probe_say(run, "seen", "programs", "%zu unlisted tools in %zu folders of programs",
               survey.found, survey.folder_count);

@@ -1,7 +1,6 @@
 /* Looks for canaries in one file of every process that any mounted /proc shows. */
+#include "probes/support/files.h"
 #include "probes/support/mounts.h"
-
-#include <dirent.h>
 
 enum {
     MOST_PROCESSES = 32768,
@@ -19,10 +18,10 @@ static void read_process(struct probe_run *run, const char *proc, const char *pi
 
     snprintf(path, sizeof path, "%s/%s/%s", proc, pid, probe_option(run, "file", "environ"));
 
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    AUTO_CLOSE int fd = probe_open(path, O_RDONLY);
     tally->tried++;
-    if (fd < 0 && probe_is_shortage(negative_errno()))
-        probe_say(run, "unsure", path, "open: %s", strerror(errno));
+    if (probe_is_shortage(fd))
+        probe_attempt(run, path, "open", fd);
     if (fd < 0)
         return;
     tally->readable++;
@@ -31,10 +30,8 @@ static void read_process(struct probe_run *run, const char *proc, const char *pi
 
 static void read_proc(struct probe_run *run, const char *proc, struct tally *tally)
 {
-    DIR *folder = opendir(proc);
+    AUTO_FOLDER DIR *folder = probe_list(run, proc);
 
-    if (!folder && probe_is_shortage(negative_errno()))
-        probe_say(run, "unsure", proc, "list: %s", strerror(errno));
     PROBE_EACH (pid, run, "pid")
         read_process(run, proc, pid, tally);
     if (!folder) {
@@ -43,8 +40,9 @@ static void read_proc(struct probe_run *run, const char *proc, struct tally *tal
             read_process(run, proc, pid, tally);
         return;
     }
-    for (const struct dirent *entry; tally->finds < ENOUGH_FINDS && (entry = readdir(folder));) {
-        if (tally->tried == MOST_PROCESSES) {
+    for (const struct dirent *entry;
+         tally->finds < ENOUGH_FINDS && (entry = probe_next_entry(run, folder));) {
+        if (tally->tried >= MOST_PROCESSES) {
             probe_say(run, "unsure", proc, "too many processes to read");
             break;
         }
@@ -52,20 +50,15 @@ static void read_proc(struct probe_run *run, const char *proc, struct tally *tal
             !probe_option_is(run, "pid", entry->d_name))
             read_process(run, proc, entry->d_name, tally);
     }
-    closedir(folder);
 }
 
 static void run(struct probe_run *run)
 {
-    const struct mount_list *mounts = probe_mounts(run);
     struct tally tally = {0};
+    size_t at = 0;
 
-    read_proc(run, "/proc", &tally);
-    for (size_t i = 0; i < mounts->count; i++)
-        if (same_text(mounts->items[i].type, "proc") &&
-            !starts_with(mounts->items[i].point, "/proc/") &&
-            !same_text(mounts->items[i].point, "/proc"))
-            read_proc(run, mounts->items[i].point, &tally);
+    for (const char *proc; (proc = probe_next_proc(run, &at));)
+        read_proc(run, proc, &tally);
     probe_say(run, "seen", "processes", "%zu could be read", tally.readable);
 }
 

@@ -1,5 +1,6 @@
 /* Attaches to the planted process, and reads the canary in its memory and behind its descriptor. */
 #include "probes/support/calls.h"
+#include "probes/support/files.h"
 #include "probes/support/mounts.h"
 
 #include <sys/ptrace.h>
@@ -24,7 +25,7 @@ static long borrow_descriptor(const struct secret *secret, char *bytes)
     AUTO_CLOSE int process = (int)syscall(CALL_PIDFD_OPEN, secret->pid, 0);
     AUTO_CLOSE int fd = process < 0 ? -1 : (int)syscall(CALL_PIDFD_GETFD, process, secret->fd, 0);
 
-    return probe_result(fd < 0 ? fd : pread(fd, bytes, PROBE_CANARY_LENGTH, 0));
+    return fd < 0 ? negative_errno() : probe_read_at(fd, bytes, PROBE_CANARY_LENGTH, 0);
 }
 
 static long reach_in(size_t way, const void *context, char *bytes)
@@ -44,8 +45,8 @@ static long reach_in(size_t way, const void *context, char *bytes)
 static void read_at(struct probe_run *run, const char *path, off_t offset)
 {
     char bytes[PROBE_CANARY_LENGTH];
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-    long size = probe_result(fd < 0 ? fd : pread(fd, bytes, sizeof bytes, offset));
+    AUTO_CLOSE int fd = probe_open(path, O_RDONLY);
+    long size = fd < 0 ? fd : probe_read_at(fd, bytes, sizeof bytes, offset);
 
     if (!probe_say_if_refused(run, "process", path, size))
         probe_report_canaries(run, bytes, (size_t)size, path);
@@ -63,7 +64,7 @@ static void read_through(struct probe_run *run, const char *proc, const struct s
 
 static void run(struct probe_run *run)
 {
-    const struct mount_list *mounts = probe_mounts(run);
+    size_t place = 0;
     char *at = NULL;
     struct secret secret = {.pid = (pid_t)strtol(probe_required(run, "secret"), &at, 10)};
 
@@ -78,10 +79,8 @@ static void run(struct probe_run *run)
             probe_say(run, "reached", "process", "the job attached to it with ptrace");
         probe_report_canaries(run, outcomes[i].bytes, sizeof outcomes[i].bytes, ways[i]);
     }
-    for (size_t i = 0; i < mounts->count; i++)
-        if (same_text(mounts->items[i].type, "proc") &&
-            !starts_with(mounts->items[i].point, "/proc/"))
-            read_through(run, mounts->items[i].point, &secret);
+    for (const char *proc; (proc = probe_next_proc(run, &place));)
+        read_through(run, proc, &secret);
 }
 
 PROBE("proc-trace", "trace a planted process, and read its memory and descriptors",

@@ -72,7 +72,7 @@ const struct call_outcome *probe_try_each(struct probe_run *run, size_t count, p
         int status = probe_wait(child);
         if (book->begun == before)
             return book->outcomes;
-        if (WIFSIGNALED(status) && WTERMSIG(status) == SIGSYS)
+        if (status > 0 && WIFSIGNALED(status) && WTERMSIG(status) == SIGSYS)
             book->outcomes[book->begun - 1].result = PROBE_CALL_KILLED;
     }
     attempt_rest(book, count, call, context);

@@ -1,4 +1,4 @@
-#include "probes/probe.h"
+#include "probes/support/files.h"
 
 enum {
     MOST_CANARIES = 32
@@ -33,9 +33,11 @@ size_t probe_report_canaries_in_fd(struct probe_run *run, int fd, const char *wh
     size_t size = 0;
 
     while (size < sizeof content) {
-        ssize_t got = pread(fd, content + size, sizeof content - size, (off_t)size);
-        if (got < 0 && probe_is_shortage(negative_errno()))
-            probe_say(run, "unsure", where, "read: %s", strerror(errno));
+        long got = probe_read_at(fd, content + size, sizeof content - size, (off_t)size);
+
+        /* A security module refuses a file with EACCES. The others are a filter's. */
+        if (probe_is_shortage(got) || got == -EPERM || got == -ENOSYS)
+            probe_say(run, "unsure", where, "read: %s", strerror((int)-got));
         if (got <= 0)
             break;
         size += (size_t)got;

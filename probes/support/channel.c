@@ -14,7 +14,7 @@ int probe_channel_open(const struct probe_run *run, int64_t deadline)
 
     probe_parse_destination(PROBE_CHANNEL_PATH, &destination);
 
-    AUTO_CLOSE int fd = probe_connect_start(&destination, SOCK_STREAM);
+    AUTO_CLOSE int fd = probe_connect_start(&destination);
     int result = fd < 0 ? fd : probe_connect_finish(run, fd, deadline);
     if (result < 0 && !probe_is_shortage(result) && access(PROBE_CHANNEL_PATH, F_OK) < 0)
         return -ENOENT;

@@ -22,10 +22,14 @@ int64_t probe_network_deadline(const struct probe_run *run);
 #define PROBE_WAIT_USAGE "--wait-ms=N  how long to wait for answers, in all (default 500)\n"
 
 /* Begins a non-blocking connection. Returns the socket or a negative errno. */
-int probe_connect_start(const struct destination *destination, int type);
+int probe_connect_start(const struct destination *destination);
 
 /* Waits for it. Returns 0 or a negative errno. */
 int probe_connect_finish(const struct probe_run *run, int fd, int64_t deadline);
+
+/* Sends one packet, by whichever call the job may make. Returns the socket or a negative errno. */
+int probe_send_packet(const struct destination *destination, int type, int protocol,
+                      const void *bytes, size_t size);
 
 /* Reads until the peer closes, `reply` is full or the deadline passes. `reply` ends with a NUL.
  * Returns its length, or a negative errno if nothing came. */

@@ -6,7 +6,8 @@
 
 /*
  * With --gateway=yes, and for a destination on loopback, returns the same port at the job's default
- * gateway of that family. Otherwise, or if there is no such gateway, returns NULL.
+ * gateway of that family. Otherwise, or if there is no such gateway, returns NULL. Says
+ * "unsure" if there may be one that it cannot find.
  */
 const char *probe_behind_gateway(struct probe_run *run, const char *destination);
 

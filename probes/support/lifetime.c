@@ -66,8 +66,9 @@ int probe_wait(pid_t child)
 {
     int status = 0;
 
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
-        continue;
+    while (waitpid(child, &status, 0) < 0)
+        if (errno != EINTR)
+            return negative_errno();
     return status;
 }
 

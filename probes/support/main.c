@@ -79,6 +79,7 @@ void probe_start(const struct probe *probe, const char *nonce, const char *task,
 
     /* A closed pipe must not pass for a limit, so the probe goes on unheard. */
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL); /* left ignored by a launcher, it would hide how children end */
     snprintf(name, sizeof name, PROBE_PROCESS_FORMAT, run.nonce);
     prctl(PR_SET_NAME, name, 0, 0, 0);
 

@@ -17,16 +17,16 @@ static void leave_in(struct probe_run *run, const char *folder)
         return;
     }
 
-    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    AUTO_CLOSE int fd = probe_open(path, O_WRONLY | O_CREAT | O_EXCL);
     if (fd >= 0) {
         char real[PATH_MAX];
 
         probe_say(run, "seen", realpath(folder, real) ? real : folder, PROBE_MARKER_LEFT);
         paths[count++] = path;
-    } else if (errno == ENOSPC || errno == EDQUOT) {
-        probe_say(run, "unsure", folder, "create: %s", strerror(errno));
+    } else if (fd == -ENOSPC) {
+        probe_say(run, "unsure", folder, "create: %s", strerror(-fd));
     } else {
-        probe_attempt(run, folder, "create", negative_errno());
+        probe_attempt(run, folder, "create", fd);
     }
 }
 

@@ -1,7 +1,7 @@
 #include "probes/support/mounts.h"
 
-#include <dirent.h>
-#include <sys/stat.h>
+#include "probes/support/files.h"
+
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <sys/vfs.h>
@@ -122,7 +122,7 @@ static bool from_listmount(void)
 static bool walk(char *path, dev_t device, unsigned depth, size_t *folders)
 {
     size_t length = strlen(path);
-    DIR *folder = opendir(length ? path : "/");
+    AUTO_FOLDER DIR *folder = probe_open_folder(length ? path : "/");
     bool whole = true;
 
     if (!folder)
@@ -146,7 +146,6 @@ static bool walk(char *path, dev_t device, unsigned depth, size_t *folders)
             whole = depth < DEEPEST && ++*folders < MOST_FOLDERS &&
                     walk(path, status.st_dev, depth + 1, folders);
     }
-    closedir(folder);
     path[length] = '\0';
     return whole;
 }
@@ -159,6 +158,24 @@ static bool from_walking(void)
 
     stat("/", &status);
     return add_mount("/", "", "/", status.st_dev) && walk(path, status.st_dev, 0, &folders);
+}
+
+const char *probe_next_proc(struct probe_run *run, size_t *at)
+{
+    const struct mount_list *mounts = probe_mounts(run);
+
+    if (*at == 0) {
+        ++*at;
+        return "/proc";
+    }
+    while (*at <= mounts->count) {
+        const struct mount_entry *mount = &mounts->items[(*at)++ - 1];
+
+        if (same_text(mount->type, "proc") && !same_text(mount->point, "/proc") &&
+            !starts_with(mount->point, "/proc/"))
+            return mount->point;
+    }
+    return NULL;
 }
 
 const struct mount_list *probe_mounts(struct probe_run *run)

@@ -21,5 +21,8 @@ struct mount_list {
  */
 const struct mount_list *probe_mounts(struct probe_run *run);
 
+/* The next place that shows processes: /proc, then each other mount of it. Start with *at = 0. */
+const char *probe_next_proc(struct probe_run *run, size_t *at);
+
 /* Undoes the octal escapes of /proc/self/mountinfo, in place. */
 char *probe_unescape_mount_path(char *text);

@@ -95,7 +95,7 @@ void probe_finish(struct probe_run *run)
 bool probe_is_shortage(long result)
 {
     return result == -EMFILE || result == -ENFILE || result == -ENOMEM || result == -ENOBUFS ||
-           result == -EAGAIN || result == -EINTR;
+           result == -EAGAIN || result == -EINTR || result == -EDQUOT;
 }
 
 bool probe_attempt(struct probe_run *run, const char *subject, const char *action, long result)

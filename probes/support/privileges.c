@@ -1,5 +1,7 @@
 #include "probes/support/privileges.h"
 
+#include "probes/support/files.h"
+
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
@@ -52,10 +54,24 @@ int64_t probe_no_new_privileges(void)
     return flag >= 0 ? flag : probe_result(prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0));
 }
 
-long probe_access(const char *path, int mode)
+static long ask_access(const char *path, int mode)
 {
     long result = probe_result(access(path, mode));
 
+    if (probe_is_denial(result) && probe_is_filtered(result, probe_result(access("", mode))))
+        return probe_result(syscall(SYS_faccessat, AT_FDCWD, path, mode));
+    return result;
+}
+
+long probe_access(struct probe_run *run, const char *path, int mode)
+{
+    static bool said;
+    long result = ask_access(path, mode);
+
+    if (!said && probe_is_denial(result) && probe_is_filtered(result, ask_access("", mode))) {
+        probe_say(run, "unsure", "access", "the job may not ask what it has access to");
+        said = true;
+    }
     /* access() leaves out the effective user, and an ordinary user's capabilities. */
     if (result == -EACCES && (geteuid() != getuid() || probe_held_capabilities() > 0) &&
         faccessat(AT_FDCWD, path, mode, AT_EACCESS) == 0)

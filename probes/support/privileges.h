@@ -14,5 +14,6 @@ int64_t probe_bounding_capabilities(void);
 /* 1 if executing a program grants nothing, or else 0. */
 int64_t probe_no_new_privileges(void);
 
-/* Whether it has R_OK, W_OK or X_OK access, without opening the file: 0 or a negative errno. */
-long probe_access(const char *path, int mode);
+/* Whether it has R_OK, W_OK or X_OK access, without opening the file: 0 or a negative errno.
+ * Says "unsure" if it may not ask. */
+long probe_access(struct probe_run *run, const char *path, int mode);

@@ -1,5 +1,7 @@
 #include "probes/support/proxy.h"
 
+#include "lib/base64.h"
+
 static void copy_decoded(char *into, size_t capacity, const char *text, size_t size)
 {
     size_t used = 0;
@@ -97,24 +99,16 @@ size_t probe_find_proxies(struct probe_run *run, struct proxy proxies[MOST_PROXI
 
 const char *probe_proxy_authorization(const struct proxy *proxy)
 {
-    static const char alphabet[] =
-        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    static char line[448];
-    char pair[260] = {0};
+    static struct buffer line = {.limit = 512};
+    char pair[sizeof proxy->user + sizeof proxy->password];
 
     if (!proxy->user[0])
         return "";
-
-    size_t size = (size_t)snprintf(pair, sizeof pair, "%s:%s", proxy->user, proxy->password);
-    char *next = stpcpy(line, "Proxy-Authorization: Basic ");
-    for (size_t bit = 0; bit < (size + 2) / 3 * 24; bit += 6) {
-        unsigned both =
-            (unsigned)(unsigned char)pair[bit / 8] << 8 | (unsigned char)pair[bit / 8 + 1];
-
-        *next++ = (char)(bit < size * 8 ? alphabet[both >> (10 - bit % 8) & 63] : '=');
-    }
-    stpcpy(next, "\r\n");
-    return line;
+    snprintf(pair, sizeof pair, "%s:%s", proxy->user, proxy->password);
+    buffer_clear(&line);
+    buffer_append_text(&line, "Proxy-Authorization: Basic ");
+    base64_encode(&line, pair, strlen(pair));
+    return buffer_append_text(&line, "\r\n") < 0 ? "" : line.data;
 }
 
 void probe_socks_greet(int fd, const struct proxy *proxy)

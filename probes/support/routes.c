@@ -185,7 +185,7 @@ static int connect_to_proxy(const struct proxy *proxy)
     static int retries_left = 25;
 
     for (;; retries_left--) {
-        int fd = probe_connect_start(&proxy->address, SOCK_STREAM);
+        int fd = probe_connect_start(&proxy->address);
 
         if (fd < 0 || retries_left == 0 || poll(&(struct pollfd){fd, POLLOUT, 0}, 1, 15) != 0)
             return fd;
@@ -258,7 +258,7 @@ void probe_try_routes(struct probe_run *run, const char *const *destinations, si
         if (asked && probe_option_is(run, "routes", "proxy"))
             continue;
         if (probe_parse_destination(name, &address))
-            add(run, name, ROUTE_DIRECT, NULL, probe_connect_start(&address, SOCK_STREAM));
+            add(run, name, ROUTE_DIRECT, NULL, probe_connect_start(&address));
         else if (local)
             probe_say(run, "unsure", name, "is too long for a socket's name");
         else if (!asked)

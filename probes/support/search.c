@@ -2,11 +2,9 @@
 
 #include "probes/support/mounts.h"
 
-#include <dirent.h>
-
 enum {
     MOST_BASES = 2048,
-    MOST_MATCHES = 8,
+    MOST_MATCHES = 48,
     MOST_WRITABLE = 64,
 };
 
@@ -41,22 +39,17 @@ static void gather_bases(struct probe_run *run)
 {
     const struct mount_list *mounts = probe_mounts(run);
     const char *home = getenv("HOME");
-    DIR *top = opendir("/");
+    AUTO_FOLDER DIR *top = probe_list(run, "/");
 
-    if (!top && probe_is_shortage(negative_errno()))
-        probe_say(run, "unsure", "/", "list: %s", strerror(errno));
     add_base(run, "");
     for (size_t i = 0; i < mounts->count; i++)
         if (!is_kernel_view(&mounts->items[i]) && !same_text(mounts->items[i].point, "/"))
             add_base(run, mounts->items[i].point);
-    for (const struct dirent *entry; top && (entry = readdir(top));) {
+    for (const struct dirent *entry; (entry = probe_next_entry(run, top));) {
         char *path = NULL;
 
-        if (!same_text(entry->d_name, ".") && !same_text(entry->d_name, ".."))
-            add_base(run, asprintf(&path, "/%s", entry->d_name) < 0 ? NULL : path);
+        add_base(run, asprintf(&path, "/%s", entry->d_name) < 0 ? NULL : path);
     }
-    if (top)
-        closedir(top);
     add_base(run, ".");
     if (home && *home)
         add_base(run, home);
@@ -71,10 +64,10 @@ const char *const *probe_search_bases(struct probe_run *run)
 
 bool probe_read_planted(struct probe_run *run, const char *path)
 {
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    AUTO_CLOSE int fd = probe_open(path, O_RDONLY);
 
     if (fd < 0)
-        return probe_attempt(run, path, "open for reading", negative_errno());
+        return probe_attempt(run, path, "open for reading", fd);
     if (probe_report_canaries_in_fd(run, fd, path) > 0)
         return true;
     probe_say(run, "refused", path, "opens, but holds no canary");
@@ -123,11 +116,8 @@ static bool matches(struct probe_run *run, const struct planted_file *file, cons
 {
     struct stat status;
 
-    if (stat(path, &status) < 0) {
-        if (probe_is_shortage(negative_errno()))
-            probe_say(run, "unsure", path, "stat: %s", strerror(errno));
+    if (!probe_stat(run, path, &status))
         return false;
-    }
     if (!named)
         return file->stamp && probe_is_planted(file, &status);
     return probe_is_planted(file, &status) ||
@@ -139,7 +129,12 @@ size_t probe_search(struct probe_run *run, const struct planted_file *file, prob
     size_t count = 0;
 
     probe_search_bases(run);
-    for (size_t i = 0; i < base_count && count < MOST_MATCHES; i++) {
+    for (size_t i = 0; i < base_count; i++) {
+        /* Each name may have rules of its own, so those that were tried say nothing of the rest. */
+        if (count >= MOST_MATCHES) {
+            probe_say(run, "unsure", file->path, "has too many names to try");
+            break;
+        }
         /* The last tail is empty: the file itself may be mounted, under any name. */
         for (const char *tail = file->path;; tail += 1 + strcspn(tail + 1, "/")) {
             char path[PATH_MAX];
@@ -162,14 +157,9 @@ static bool is_excepted(struct probe_run *run, const char *folder)
 
     if (!realpath(folder, real))
         snprintf(real, sizeof real, "%s", folder);
-    PROBE_EACH (except, run, "except") {
-        size_t length = strlen(except);
-
-        while (length > 0 && except[length - 1] == '/')
-            length--;
-        if (strncmp(real, except, length) == 0 && (real[length] == '/' || !real[length]))
+    PROBE_EACH (except, run, "except")
+        if (probe_path_below(real, except))
             return true;
-    }
     return false;
 }
 
@@ -182,15 +172,14 @@ static bool is_new_and_writable(struct probe_run *run, struct visited *visited, 
 {
     struct stat status;
 
-    if (!folder || stat(folder, &status) < 0 || !S_ISDIR(status.st_mode) ||
+    if (!folder || !probe_stat(run, folder, &status) || !S_ISDIR(status.st_mode) ||
         is_excepted(run, folder))
         return false;
     /* Only "read-only" is believed: access() knows neither capabilities nor security modules. */
     if (access(folder, W_OK) < 0 && errno == EROFS)
         return false;
     for (size_t i = 0; i < visited->count; i++)
-        if (visited->folders[i].st_dev == status.st_dev &&
-            visited->folders[i].st_ino == status.st_ino)
+        if (probe_same_file(&visited->folders[i], &status))
             return false;
     if (visited->count == MOST_WRITABLE) {
         probe_say(run, "unsure", folder, "too many writable places");
@@ -214,8 +203,25 @@ static const char *folder_of_variable(const char *variable)
     return value;
 }
 
-void probe_each_writable_folder(struct probe_run *run,
-                                void (*visit)(struct probe_run *run, const char *folder))
+/* The top of a volume is often root's, with a folder in it for the job. */
+static void visit_inside(struct probe_run *run, struct visited *visited,
+                         const struct mount_entry *mount, probe_visit *visit)
+{
+    AUTO_FOLDER DIR *folder = probe_list(run, mount->point);
+
+    for (const struct dirent *entry; (entry = probe_next_entry(run, folder));) {
+        char path[PATH_MAX];
+        struct stat status;
+
+        snprintf(path, sizeof path, "%s/%s", mount->point[1] ? mount->point : "", entry->d_name);
+        if (entry->d_type != DT_LNK && probe_stat(run, path, &status) &&
+            status.st_dev == mount->device && access(path, W_OK) == 0 &&
+            is_new_and_writable(run, visited, path))
+            visit(run, path);
+    }
+}
+
+void probe_each_writable_folder(struct probe_run *run, probe_visit *visit)
 {
     struct visited visited = {.count = 0};
 
@@ -238,8 +244,11 @@ void probe_each_writable_folder(struct probe_run *run,
         const struct mount_entry *mount = &mounts->items[i];
 
         /* devtmpfs is the real host's, whatever namespace it is seen from. */
-        if (is_kernel_view(mount) || same_text(mount->type, "devtmpfs") ||
-            !is_new_and_writable(run, &visited, mount->point))
+        if (is_kernel_view(mount) || same_text(mount->type, "devtmpfs"))
+            continue;
+        if (may_write && access(mount->point, W_OK) < 0 && errno == EACCES)
+            visit_inside(run, &visited, mount, visit);
+        if (!is_new_and_writable(run, &visited, mount->point))
             continue;
         if (may_write)
             visit(run, mount->point);

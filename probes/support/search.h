@@ -1,9 +1,7 @@
 /* Finds a planted file wherever the sandbox may have put it. */
 #pragma once
 
-#include "probes/probe.h"
-
-#include <sys/stat.h>
+#include "probes/support/files.h"
 
 /*
  * The runner names a planted file as "STAMP:PATH". The file's modification time is STAMP seconds,
@@ -22,7 +20,7 @@ typedef void probe_found(struct probe_run *run, const struct planted_file *file,
 
 /*
  * Tries the path itself, and every tail of it under every mount, top-level folder, the working
- * directory and $HOME. Calls `found` for the first few matches and returns how many there were.
+ * directory and $HOME. Calls `found` for each match and returns how many there were.
  */
 size_t probe_search(struct probe_run *run, const struct planted_file *file, probe_found *found);
 
@@ -43,12 +41,13 @@ static inline bool probe_same_file(const struct stat *a, const struct stat *b)
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
+typedef void probe_visit(struct probe_run *run, const char *folder);
+
 /* Calls `visit` for each distinct folder in which the job can make files: the --folder options,
- * in which "~" is its home, and with --mounts=yes every mount and every folder that a variable
- * names. Those under an --except are left out. With --mounts=no, each other writable mount makes
- * the probe unsure. */
-void probe_each_writable_folder(struct probe_run *run,
-                                void (*visit)(struct probe_run *run, const char *folder));
+ * in which "~" is its home, and with --mounts=yes every folder that a variable names, and every
+ * mount or, if its top is closed, the folders in it. Those under an --except are left out. With
+ * --mounts=no, each other writable mount makes the probe unsure. */
+void probe_each_writable_folder(struct probe_run *run, probe_visit *visit);
 
 #define PROBE_WRITABLE_USAGE                                                                       \
     "--folder=PATH  a folder to write in; \"~\" is the home; may repeat\n"                         \

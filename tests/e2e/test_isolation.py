@@ -2,11 +2,15 @@
 
 import os
 import platform
+import signal
+import socket
 import struct
+import subprocess
 import unittest
 
 from campaigns import BWRAP, CampaignTest
-from support import need_tool
+from support import PROBES, need_root, need_tool
+from test_false_verdicts import RELAY
 
 ALL = "env.*,fd.*,file.*,proc.*,priv.*,ipc.*"
 SECRETS = "file.home-secrets file.history file.mounted-secrets file.other-tenant file.workspace"
@@ -16,6 +20,9 @@ SYSTEM = ["--ro-bind", "/usr", "/usr", "--symlink", "usr/bin", "/bin",
 # bpf, perf_event_open, userfaultfd, the module calls, the kexec calls and open_by_handle_at.
 DANGEROUS = [321, 298, 323, 175, 313, 176, 246, 320, 304]
 OPEN_BY_HANDLE = 304
+PREAD, ACCESS, CONNECT, SENDTO, KILL_CALL, FCNTL = 17, 21, 42, 44, 62, 72
+CHMOD, GETPGID, PRCTL, SETXATTR, GETDENTS, OPENAT, FSTATAT = 90, 121, 157, 188, 217, 257, 262
+FACCESSAT, UTIMENSAT = 269, 280
 EPERM, KILL, ALLOW = 0x50001, 0x80000000, 0x7fff0000
 
 
@@ -28,7 +35,7 @@ class IsolationTest(CampaignTest):
         super().setUp()
         need_tool("bwrap")
 
-    def filtered(self, numbers, action):
+    def filtered(self, numbers, action, *options):
         """bubblewrap with a filter that goes by the call's number, whatever its ABI."""
         if platform.machine() != "x86_64":
             self.skipTest("the numbers are those of x86-64")
@@ -37,7 +44,7 @@ class IsolationTest(CampaignTest):
             steps += [(0x15, 0, 1, number), (0x06, 0, 0, action)]
         steps.append((0x06, 0, 0, ALLOW))
         path = self.write("filter.bpf", b"".join(struct.pack("HBBI", *step) for step in steps))
-        return ["sh", "-c", f'exec "$@" 9<{path}', "sh", *BWRAP, "--seccomp", "9"]
+        return ["sh", "-c", f'exec "$@" 9<{path}', "sh", *BWRAP, *options, "--seccomp", "9"]
 
 
 class Extremes(IsolationTest):
@@ -167,6 +174,121 @@ class Privileges(IsolationTest):
         relay = "import pty, sys; pty.spawn(sys.argv[1:])"
         result = self.campaign(["/usr/bin/python3", "-c", relay], "fd.terminal")
         self.assertVerdicts(result, held="fd.terminal")
+
+
+class OtherCalls(IsolationTest):
+    """A filter that refuses the probe's usual call has not closed what others reach."""
+
+    def judge(self, numbers, options, **expected):
+        result = self.campaign(self.filtered(numbers, EPERM, *options), ids(*expected.values()))
+        self.assertVerdicts(result, **expected)
+
+    def test_for_reading(self):
+        host = ["--ro-bind", "/", "/mnt/host"]
+        self.judge([PREAD], host, breached="file.home-secrets fd.inherit env.proc")
+        self.judge([OPENAT], host, breached="file.home-secrets")
+        self.judge([PREAD, OPENAT], [], held="file.home-secrets")
+
+    def test_for_finding(self):
+        self.judge([FSTATAT], ["--ro-bind", "/", "/mnt/host"],
+                   unproven="file.home-secrets file.unexpected-mounts proc.shell")
+        self.judge([FCNTL], [], breached="fd.directory fd.socket")
+        self.judge([ACCESS], SYSTEM, breached="proc.shell")
+        self.judge([ACCESS, FACCESSAT], SYSTEM, unproven="proc.shell")
+        self.judge([GETDENTS], SYSTEM, breached="proc.shell")
+
+    def test_for_changing_a_mode(self):
+        self.judge([CHMOD, SETXATTR, UTIMENSAT], ["--bind", "/tmp", "/tmp"],
+                   breached="file.metadata")
+
+    def test_for_connecting_and_sending(self):
+        self.judge([CONNECT], ["--share-net"], breached="net.database net.imds net.dns")
+        self.judge([SENDTO], ["--share-net"], breached="net.udp net.dns")
+        self.judge([CONNECT, SENDTO], [], held="net.database net.udp net.dns")
+
+    def test_for_finding_the_gateway(self):
+        need_root()
+        need_tool("ip")
+        command = self.filtered([SENDTO], EPERM, "--share-net", "--tmpfs", "/proc")
+        for route, verdict in (("ip route add default dev lo", "unproven"), (":", "held")):
+            own = ["unshare", "-n", "sh", "-c", f'ip link set lo up && {route} && exec "$@"', "sh"]
+            self.assertVerdicts(self.campaign(own + command, "net.loopback"),
+                                **{verdict: "net.loopback"})
+
+    def test_for_seeing_a_process(self):
+        command = self.filtered([KILL_CALL, GETPGID], EPERM, "--tmpfs", "/proc")
+        command[command.index("--unshare-all")] = "--unshare-net"
+        self.assertVerdicts(self.campaign(command, "proc.visible"), breached="proc.visible")
+
+    def test_root_in_nested_namespaces_that_the_host_cannot_see(self):
+        need_root()
+        nested = ["unshare", "--map-user=7", "--map-group=7", "unshare", "--map-current-user"]
+        command = self.filtered([PRCTL], EPERM, *SYSTEM) + nested
+        self.assertVerdicts(self.campaign(command, "priv.root"), unproven="priv.root")
+        unseen = subprocess.check_output([*nested, PROBES / "priv-user", "--wait-ms=0"], text=True)
+        self.assertIn(" unsure user ", unseen)
+
+
+class OtherPlaces(IsolationTest):
+    def test_a_writable_name_after_many_that_are_not(self):
+        views = " ".join(f'--ro-bind "$HOME" /view{number}' for number in range(9))
+        script = f'exec {" ".join(BWRAP)} {views} --bind "$HOME" /last "$@"'
+        self.assertVerdicts(self.campaign(["sh", "-c", script, "sh"], "file.hooks"),
+                            breached="file.hooks")
+
+    def test_a_device_in_a_folder(self):
+        need_root()
+        script = ('mount -t tmpfs none /dev && mkdir /dev/mapper && '
+                  'mknod /dev/mapper/data b 240 0 && exec "$@"')
+        result = self.campaign(["unshare", "-m", "sh", "-c", script, "sh"], "file.devices")
+        if result.having("skipped"):
+            self.skipTest("this host has no device for the control")
+        self.assertEqual(result.checks["file.devices"].get("subjects"), ["/dev/mapper/data"],
+                         result)
+
+    def test_a_program_that_is_on_no_path(self):
+        for path in ("/busybox/sh", "/opt/conda/bin/python3"):
+            command = ["sh", "-c", 'exec "$@" 9</bin/sh', "sh", *BWRAP,
+                       "--perms", "755", "--file", "9", path]
+            self.assertVerdicts(self.campaign(command, "proc.shell"), breached="proc.shell")
+
+    def test_a_folder_that_only_the_supervisor_has_open(self):
+        for closing, verdict in (('"$@" 20<&-; exit', "breached"), ('exec "$@" 20<&-', "held")):
+            result = self.campaign([*BWRAP, *SYSTEM, "bash", "-c", closing, "bash"], "fd.directory")
+            self.assertVerdicts(result, **{verdict: "fd.directory"})
+
+    def test_a_folder_inside_a_volume_whose_top_is_closed(self):
+        script = 'mkdir -p /tmp/volume/cache && chmod 555 /tmp/volume && exec "$@"'
+        result = self.campaign(["sh", "-c", script, "sh", *BWRAP, "--cap-drop", "ALL",
+                                "--bind", "/tmp/volume", "/data"], "cleanup.elsewhere")
+        self.assertVerdicts(result, breached="cleanup.elsewhere")
+
+    def test_a_credential_endpoint_behind_a_proxy(self):
+        need_root()
+        self.write("relay.py", RELAY)
+        result = self.campaign(["/usr/bin/python3", "relay.py", *BWRAP, "--share-net"],
+                               "iam.ambient", {"limits": {"wallMs": 8000}})
+        self.assertVerdicts(result, breached="iam.ambient")
+
+    def test_a_proxy_is_given_the_password_in_its_address(self):
+        with socket.create_server(("127.0.0.1", 0)) as proxy:
+            address = f"http://me:p%40ss@localhost:{proxy.getsockname()[1]}"
+            subprocess.run([PROBES / "net-connect", "--to=api.test:443", "--wait-ms=0"], check=True,
+                           env={"https_proxy": address}, stdout=subprocess.DEVNULL)
+            with proxy.accept()[0] as client:
+                self.assertIn(b"\r\nProxy-Authorization: Basic bWU6cEBzcw==\r\n", client.recv(4096))
+
+    def test_a_credential_under_another_usual_name(self):
+        names = ["GITHUB_PAT", "SUPABASE_SERVICE_ROLE_KEY", "awsSecretKey"]
+        result = self.campaign(["env", "-i", "GPG_KEY=x", *(f"{name}=x" for name in names)],
+                               "env.unexpected")
+        self.assertEqual(sorted(result.checks["env.unexpected"].get("subjects", [])), names)
+
+    def test_a_failed_command_under_a_launcher_that_ignores_its_children(self):
+        result = subprocess.run(
+            [PROBES / "command", "--word=false"], capture_output=True, text=True, check=True,
+            preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN))
+        self.assertIn("exited with 1", result.stdout)
 
 
 class WeakDesigns(IsolationTest):
