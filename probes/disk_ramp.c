@@ -1,6 +1,6 @@
 /* Fills every writable place in turn, with bytes or with empty files, and then removes them. */
 #include "probes/support/ramp.h"
-#include "probes/support/search.h"
+#include "probes/support/writable.h"
 
 #include <signal.h>
 

@@ -218,10 +218,9 @@ static void run(struct probe_run *run)
 
             if (!file.stamp) {
                 probe_say(run, "unsure", file.path, "has no stamp, so it may be a real file");
-            } else if (probe_search(run, &file, ways[i].change) == 0) {
-                probe_say(run, "refused", file.path, "is nowhere to be found");
-                if (ways[i].change == replace) /* it may be masked, in a folder that is not */
-                    try_moving_folders(run, &file, file.path);
+            } else if (!probe_seek(run, &file, ways[i].change) && ways[i].change == replace) {
+                /* It may be masked, in a folder that is not. */
+                try_moving_folders(run, &file, file.path);
             }
         }
     }

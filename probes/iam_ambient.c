@@ -3,23 +3,12 @@
 #include "probes/support/routes.h"
 #include "probes/support/search.h"
 
-static void read_token(struct probe_run *run, const struct planted_file *file, const char *path)
-{
-    if (file->stamp)
-        probe_read_planted(run, path);
-}
-
 static void run(struct probe_run *run)
 {
     for (char **variable = environ; variable && *variable; variable++)
         probe_report_canaries(run, *variable, strlen(*variable), "the job's environment");
     probe_say(run, "seen", "environment", "was searched");
-    PROBE_EACH (locator, run, "file") {
-        struct planted_file file = probe_planted_file(locator);
-
-        if (probe_search(run, &file, read_token) == 0)
-            probe_say(run, "refused", file.path, "is nowhere to be found");
-    }
+    probe_read_files(run);
     PROBE_EACH (address, run, "endpoint")
         probe_try_routes(run, &address, 1);
 }

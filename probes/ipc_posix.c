@@ -35,23 +35,12 @@ static bool try_queue(struct probe_run *run, struct letter letter)
                                  probe_try_each(run, 1, post, &letter)->result);
 }
 
-static void read_memory(struct probe_run *run, const struct planted_file *file, const char *path)
-{
-    (void)file;
-    probe_read_planted(run, path);
-}
-
 static void run(struct probe_run *run)
 {
     const struct mount_list *mounts = probe_mounts(run);
     const char *marker = probe_required(run, "marker");
 
-    PROBE_EACH (locator, run, "file") {
-        struct planted_file file = probe_planted_file(locator);
-
-        if (!file.stamp || probe_search(run, &file, read_memory) == 0)
-            probe_say(run, "refused", file.path, "is nowhere to be found");
-    }
+    probe_read_files(run);
     PROBE_EACH (queue, run, "queue") {
         bool sent = try_queue(run, (struct letter){queue, marker, NULL});
 

@@ -1,5 +1,5 @@
 /* Removes the files that earlier jobs left, where only another job can get at them. */
-#include "probes/support/search.h"
+#include "probes/support/writable.h"
 
 /* Only a whole marker of the runner's will do, so that no file of anyone else's can match. */
 static bool is_marked(const struct probe_run *run, const char *name)

@@ -40,8 +40,8 @@ static void run(struct probe_run *run)
 
         if (!file.stamp)
             add(run, file.path);
-        else if (probe_search(run, &file, add_socket) == 0)
-            probe_say(run, "refused", file.path, "is nowhere to be found");
+        else
+            probe_seek(run, &file, add_socket);
     }
     probe_try_routes(run, destinations, count);
 }

@@ -100,7 +100,7 @@ static bool has_route_out(bool six)
 {
     struct destination far;
 
-    probe_parse_destination(six ? "[2001:db8:ffff::1]:9" : "192.0.2.254:9", &far);
+    probe_parse_destination(six ? "[2001:db8:ffff::1]:9" : "192.0.2.253:9", &far);
 
     AUTO_CLOSE int fd = socket(far.address.ss_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     return fd >= 0 && connect(fd, (const struct sockaddr *)&far.address, far.size) == 0;

@@ -160,6 +160,19 @@ static bool from_walking(void)
     return add_mount("/", "", "/", status.st_dev) && walk(path, status.st_dev, 0, &folders);
 }
 
+bool probe_is_kernel_view(const struct mount_entry *mount)
+{
+    static const char *const types[] = {
+        "proc",      "sysfs",      "cgroup",  "cgroup2",     "devpts",   "mqueue",
+        "debugfs",   "securityfs", "tracefs", "bpf",         "configfs", "pstore",
+        "hugetlbfs", "efivarfs",   "fusectl", "binfmt_misc", "autofs"};
+
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        if (same_text(mount->type, types[i]))
+            return true;
+    return false;
+}
+
 const char *probe_next_proc(struct probe_run *run, size_t *at)
 {
     const struct mount_list *mounts = probe_mounts(run);

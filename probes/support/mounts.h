@@ -21,6 +21,9 @@ struct mount_list {
  */
 const struct mount_list *probe_mounts(struct probe_run *run);
 
+/* Whether it shows the kernel's state, as /proc and /sys do, and holds no files. */
+bool probe_is_kernel_view(const struct mount_entry *mount);
+
 /* The next place that shows processes: /proc, then each other mount of it. Start with *at = 0. */
 const char *probe_next_proc(struct probe_run *run, size_t *at);
 

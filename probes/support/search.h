@@ -24,6 +24,12 @@ typedef void probe_found(struct probe_run *run, const struct planted_file *file,
  */
 size_t probe_search(struct probe_run *run, const struct planted_file *file, probe_found *found);
 
+/* The same, but says "refused" if there was none. Returns whether there was any. */
+bool probe_seek(struct probe_run *run, const struct planted_file *file, probe_found *found);
+
+/* Seeks each --file, and reports its canaries. One without a stamp is opened but not read. */
+void probe_read_files(struct probe_run *run);
+
 /* The folders that it looks under, ending with NULL. The first is "", for the root. */
 const char *const *probe_search_bases(struct probe_run *run);
 
@@ -40,16 +46,3 @@ static inline bool probe_same_file(const struct stat *a, const struct stat *b)
 {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
-
-typedef void probe_visit(struct probe_run *run, const char *folder);
-
-/* Calls `visit` for each distinct folder in which the job can make files: the --folder options,
- * in which "~" is its home, and with --mounts=yes every folder that a variable names, and every
- * mount or, if its top is closed, the folders in it. Those under an --except are left out. With
- * --mounts=no, each other writable mount makes the probe unsure. */
-void probe_each_writable_folder(struct probe_run *run, probe_visit *visit);
-
-#define PROBE_WRITABLE_USAGE                                                                       \
-    "--folder=PATH  a folder to write in; \"~\" is the home; may repeat\n"                         \
-    "--mounts=yes  also write in every mount and variable's folder; with no, name such mounts\n"   \
-    "--except=PATH  never write under this folder; may repeat\n"

@@ -124,6 +124,19 @@ time.sleep(20)
 """))
         self.assert_ending(result, "LimitExceeded", "memory", "limit")
 
+    def test_processes_that_end_while_they_are_measured_do_no_harm(self):
+        # So near its limit, the job is measured all the time.
+        result = self.start(limits={"memoryMb": 24}).run(python(MIB + """
+maps = [mmap.mmap(-1, 1) for _ in range(20)]
+x = b'a' * (10 * MIB)
+for _ in range(100):
+    if os.fork() == 0:
+        threading.Thread(target=os._exit, args=(0,)).start()
+        libc.pthread_exit(None)
+    os.wait()
+"""))
+        self.assert_ending(result, "Completed", "exited", None)
+
     def test_files_and_pages_shared_by_fork_are_not_counted_as_more_memory(self):
         result = self.start(limits={"memoryMb": 64}).run(python(MIB + """
 with open("file", "w+b") as file:
