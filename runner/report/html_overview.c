@@ -40,23 +40,10 @@ static const char *explain_answer(const struct page *page, struct tally tally)
 
 static void write_caveats(const struct page *page)
 {
-    const cJSON *report = page->report;
-    int not_run = cJSON_GetArraySize(json_get(report, "notSelected"));
+    struct strings caveats = report_caveats(page->arena, page->report);
 
-    if (json_flag(report, "interrupted", false))
-        markup_write(page->html, "<p class=\"caveat\">The run was interrupted.</p>\n");
-    JSON_EACH (note, json_get(report, "notes"))
-        if (cJSON_IsString(note))
-            markup_write(page->html, "<p class=\"caveat\">%s</p>\n", note->valuestring);
-    if (json_get(report, "shard"))
-        markup_write(page->html, "<p class=\"caveat\">This is one shard. Merge them all for the "
-                                 "whole answer.</p>\n");
-    if (not_run)
-        markup_write(page->html, "<p class=\"caveat\">Checks left out by --only: %d.</p>\n",
-                     not_run);
-    if (json_flag(json_get(report, "target"), "sharesKernel", false))
-        markup_write(page->html, "<p class=\"caveat\">Jobs share the host's kernel. No check "
-                                 "tests the kernel for bugs.</p>\n");
+    STRINGS_EACH (caveat, caveats)
+        markup_write(page->html, "<p class=\"caveat\">%s</p>\n", caveat);
 }
 
 static void write_first_fixes(const struct page *page)

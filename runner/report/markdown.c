@@ -110,10 +110,12 @@ static void write_report(const struct markup *md, const cJSON *report)
 {
     struct entries findings = report_findings(md->arena, report);
     struct strings facts = report_facts(md->arena, report);
+    struct strings caveats = report_caveats(md->arena, report);
 
-    markup_write(md, "## Sandproof: %s\n\nTarget <code>%s</code>: %s.%s\n\n", report_answer(report),
-                 report_target(report), report_headline(md->arena, report),
-                 json_flag(report, "interrupted", false) ? " The run was interrupted." : "");
+    markup_write(md, "## Sandproof: %s\n\nTarget <code>%s</code>: %s.\n\n", report_answer(report),
+                 report_target(report), report_headline(md->arena, report));
+    STRINGS_EACH (caveat, caveats)
+        markup_write(md, "Note: %s\n\n", caveat);
     if (json_get(report, "baseline"))
         write_changes(md, report);
     write_findings(md, findings, false);

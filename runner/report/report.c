@@ -170,6 +170,27 @@ struct strings report_facts(struct arena *arena, const cJSON *report)
     return facts;
 }
 
+struct strings report_caveats(struct arena *arena, const cJSON *report)
+{
+    struct strings caveats = {0};
+    int not_run = cJSON_GetArraySize(json_get(report, "notSelected"));
+
+    if (json_flag(report, "interrupted", false))
+        strings_add(arena, &caveats, "The run was interrupted.");
+    JSON_EACH (note, json_get(report, "notes"))
+        if (cJSON_IsString(note))
+            strings_add(arena, &caveats, note->valuestring);
+    if (json_get(report, "shard"))
+        strings_add(arena, &caveats, "This is one shard. Merge them all for the whole answer.");
+    if (not_run)
+        strings_add(arena, &caveats,
+                    arena_format(arena, "Checks left out by --only: %d.", not_run));
+    if (json_flag(json_get(report, "target"), "sharesKernel", false))
+        strings_add(arena, &caveats,
+                    "Jobs share the host's kernel. No check tests the kernel for bugs.");
+    return caveats;
+}
+
 void report_make_printable(cJSON *value)
 {
     if (cJSON_IsString(value)) {

@@ -83,6 +83,9 @@ void report_add_host(cJSON *report, int64_t cores);
 /* What produced the report: labels and values in turn. */
 struct strings report_facts(struct arena *arena, const cJSON *report);
 
+/* What a reader must know beside the answer, a sentence or two each. */
+struct strings report_caveats(struct arena *arena, const cJSON *report);
+
 /* Makes every text UTF-8 that no terminal obeys. */
 void report_make_printable(cJSON *value);
 

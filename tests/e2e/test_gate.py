@@ -129,6 +129,11 @@ class Shards(SavedReportTest):
             subprocess.run(["sha256sum", "--quiet", "-c", "SHA256SUMS"], check=True,
                            cwd=merged.out / "evidence")
 
+    def test_a_shard_does_not_pass_for_the_whole_answer(self):
+        shard = self.shards(2)[0]
+        for name in ("report.html", "report.md"):
+            self.assertIn("This is one shard", (shard / name).read_text(), name)
+
     def test_a_baseline_works_on_shards_and_on_their_merge(self):
         whole = self.campaign(BWRAP, only=SOME)
         self.assertEqual(self.merge(*self.shards(2, "--baseline", whole.out)).status, 0)
