@@ -64,8 +64,10 @@ void trial_new_marker(struct trial *trial)
     trial->marker = marker;
     strings_add(trial->batch->arena, &trial->markers, marker);
     variables_set(trial->batch->arena, &trial->variables, "marker", marker);
-    if (trial->planted && trial->planted->real)
-        variables_set_list(trial->batch->arena, &trial->variables, "marker", (struct strings){0});
+    for (const struct planted *planted = trial->planted; planted; planted = planted->next)
+        if (planted->real)
+            variables_set_list(trial->batch->arena, &trial->variables, "marker",
+                               (struct strings){0});
     if (trial->batch->range->layout->live &&
         live_undo_later(trial->batch->range, live_remove_marker, marker) < 0)
         _exit(EXIT_FAILURE); /* a marker that would not be removed must not be used */

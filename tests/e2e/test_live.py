@@ -199,6 +199,14 @@ class RealDestinations(LiveTest):
             self.assertEqual(visitor.recv(100), b"")
         self.assertVerdicts(self.live(BWRAP, only="net.allowed", plan=plan), broken="net.allowed")
 
+    def test_a_real_destination_gets_no_byte_whatever_else_is_planted(self):
+        server, address = self.listen()
+        check = self.own_check(live="safe", plant=[{"kind": "variable"}, {"kind": "denied"}],
+                               probe=["net-connect", f"--to={address}", "--marker={marker}"])
+        self.live(["env"], check, only="own", plan={"deny": {"destinations": [address]}})
+        with server.accept()[0] as visitor:
+            self.assertEqual(visitor.recv(100), b"")
+
     def test_a_name_is_looked_up(self):
         hosts = self.write("hosts", f"{ADDRESS} db.example.test\n")
         subprocess.run(["mount", "--bind", hosts, "/etc/hosts"], check=True)
