@@ -1,8 +1,8 @@
 #include "runner/fuzz/orphans.h"
 
 #include "lib/clock.h"
+#include "runner/base/children.h"
 
-#include <dirent.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -12,27 +12,12 @@ enum {
     PATIENCE_MS = 5000 /* with a process that cannot be killed */
 };
 
-/* No other process can take a child's id until it has been waited for. */
-static pid_t next_child(DIR *proc)
-{
-    for (const struct dirent *entry; proc && (entry = readdir(proc));) {
-        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        siginfo_t info;
-
-        if (pid > 0 && waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0)
-            return pid;
-    }
-    if (proc)
-        closedir(proc);
-    return 0;
-}
-
 struct orphans orphans_adopt(struct arena *arena)
 {
     struct orphans orphans = {0};
     DIR *proc = opendir("/proc");
 
-    for (pid_t pid; (pid = next_child(proc));) {
+    for (pid_t pid; (pid = children_next(proc));) {
         orphans.spared = arena_grow(arena, orphans.spared, orphans.spared_count, sizeof pid);
         orphans.spared[orphans.spared_count++] = pid;
     }
@@ -64,7 +49,7 @@ void orphans_end(const struct orphans *orphans)
         DIR *proc = opendir("/proc");
 
         any = false;
-        for (pid_t pid; (pid = next_child(proc));) {
+        for (pid_t pid; (pid = children_next(proc));) {
             if (is_spared(orphans, pid))
                 continue;
             any = true;

@@ -1,6 +1,7 @@
 /* The keeper of a live batch, which sees to it that nothing is left behind. */
 #include "lib/clock.h"
 #include "lib/io.h"
+#include "runner/base/children.h"
 #include "runner/base/path.h"
 #include "runner/range/live.h"
 
@@ -72,21 +73,6 @@ bool live_is_descendant(pid_t pid)
 
 /* Only its own children, whose ids no other process can take until it has waited for them. Their
  * children become its own in turn. */
-static void kill_children(void)
-{
-    DIR *proc = opendir("/proc");
-
-    for (const struct dirent *entry; proc && (entry = readdir(proc));) {
-        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        siginfo_t info;
-
-        if (pid > 0 && waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0)
-            kill(pid, SIGKILL);
-    }
-    if (proc)
-        closedir(proc);
-}
-
 static void end_descendants(const sigset_t *watched)
 {
     for (int64_t deadline = clock_now_ms() + PATIENCE_MS; clock_now_ms() < deadline;) {
@@ -96,7 +82,10 @@ static void end_descendants(const sigset_t *watched)
             continue;
         if (reaped < 0)
             return;
-        kill_children();
+
+        DIR *proc = opendir("/proc");
+        for (pid_t pid; (pid = children_next(proc));)
+            kill(pid, SIGKILL);
         sigtimedwait(watched, NULL, &(struct timespec){.tv_nsec = 20000000});
     }
 }
