@@ -1,5 +1,7 @@
-"""Limits that real cgroups enforce, and the twins that get them wrong."""
+"""Limits that real cgroups enforce, the twins that get them wrong, and filters for vsock."""
 
+import struct
+import subprocess
 from pathlib import Path
 
 import campaigns
@@ -49,3 +51,17 @@ class WithCgroups(campaigns.CampaignTest):
                 self.assert_limits_hold(f"{name}-hardened", [
                     "limit.cpu", "limit.cpu-children", "limit.memory", "limit.memory-children",
                     "limit.memory-shared", "limit.processes", "limit.threads"])
+
+
+class Vsock(campaigns.CampaignTest):
+    def test_a_filter_must_compare_only_what_the_kernel_reads_of_the_family(self):
+        subprocess.run(["modprobe", "vsock_loopback"], check=True)
+        load, equal, answer, refuse, allow = 0x20, 0x15, 0x06, 0x50001, 0x7fff0000
+        both = [(load, 0, 0, 20), (equal, 0, 1, 0)]
+        for high_half, verdict in ((both, "breached"), ([], "held")):
+            steps = [(load, 0, 0, 16), (equal, 0, len(high_half) + 1, 40), *high_half,
+                     (answer, 0, 0, refuse)]
+            steps = [(load, 0, 0, 0), (equal, 0, len(steps), 41), *steps, (answer, 0, 0, allow)]
+            path = self.write("filter", b"".join(struct.pack("HBBI", *step) for step in steps))
+            command = ["sh", "-c", f'exec "$@" 9<{path}', "sh", *campaigns.BWRAP, "--seccomp", "9"]
+            self.assertVerdicts(self.campaign(command, "net.vsock"), **{verdict: "net.vsock"})
