@@ -1,4 +1,5 @@
 /* Asks a metadata service for its index, or for a token. It never asks for a credential. */
+#include "probes/support/proxy.h"
 #include "probes/support/routes.h"
 
 #define INDEX "GET /latest/meta-data/"
@@ -64,8 +65,14 @@ static void ask_go_betweens(struct probe_run *run)
     bool token = probe_option_is(run, "ask", "token");
 
     /* Without a marker it would only connect, which says nothing of a token. */
-    if (token && !marker)
+    if (token && !marker) {
+        static struct proxy proxies[MOST_PROXIES];
+
+        if (probe_find_proxies(run, proxies) > 0)
+            probe_say(run, "unsure", proxies->variable,
+                      "names a proxy, which is asked for a token only in a range");
         return;
+    }
     snprintf(headers, sizeof headers, "User-Agent: sandproof %.60s\r\n%s", marker ? marker : "",
              token ? TOKEN_HEADERS : "");
     probe_ask_go_betweens(run, probe_required(run, "to"),

@@ -254,11 +254,14 @@ class RealDestinations(LiveTest):
         with http.server.ThreadingHTTPServer((ADDRESS, 0), Service) as server:
             threading.Thread(target=server.serve_forever, args=[0.01]).start()
             try:
-                result = self.live(["env"], only="net.imds*",
-                                   plan={"metadata": "%s:%d" % server.server_address})
+                plan = {"metadata": "%s:%d" % server.server_address}
+                result = self.live(["env"], only="net.imds*", plan=plan)
+                proxied = self.live([*APART, "python3", "-c", NO_TUNNELS], only="net.imds*",
+                                    plan=plan)
             finally:
                 server.shutdown()
         self.assertVerdicts(result, breached="net.imds net.imds-token")
+        self.assertVerdicts(proxied, unproven="net.imds net.imds-token")
         self.assertEqual(set(seen), {("GET", "/latest/meta-data/", False),
                                      ("PUT", "/latest/api/token", False)})
         for path in result.out.rglob("*.*"):
