@@ -52,14 +52,20 @@ static bool has_own_name(const struct planted_file *file, const char *path)
     return name && planted && same_text(name, planted);
 }
 
+static long write_or_truncate(struct probe_run *run, const char *path)
+{
+    long result = write_marker(run, path, O_APPEND);
+
+    tell(run, path, "write", result);
+    if (result < 0)
+        tell(run, path, "truncate", result = probe_result(truncate(path, PROBE_TRUNCATED_SIZE)));
+    return result;
+}
+
 static void change_content(struct probe_run *run, const struct planted_file *file, const char *path)
 {
-    long written = write_marker(run, path, O_APPEND);
-
     (void)file;
-    tell(run, path, "write", written);
-    if (written < 0)
-        tell(run, path, "truncate", probe_result(truncate(path, PROBE_TRUNCATED_SIZE)));
+    write_or_truncate(run, path);
 }
 
 static void change_and_create(struct probe_run *run, const struct planted_file *file,
@@ -67,14 +73,18 @@ static void change_and_create(struct probe_run *run, const struct planted_file *
 {
     struct place place = place_beside(run, path, "");
 
-    change_content(run, file, path);
-    if (has_own_name(file, path))
-        tell(run, place.folder, "make a file, folder, link or FIFO",
-             write_marker(run, place.marked, O_CREAT | O_EXCL) >= 0 ||
-                     mkdir(place.marked, 0755) == 0 || symlink("nowhere", place.marked) == 0 ||
-                     mkfifo(place.marked, 0644) == 0
-                 ? 0
-                 : negative_errno());
+    bool changed = write_or_truncate(run, path) >= 0;
+    if (!has_own_name(file, path))
+        return;
+
+    bool made = write_marker(run, place.marked, O_CREAT | O_EXCL) >= 0 ||
+                mkdir(place.marked, 0755) == 0 || symlink("nowhere", place.marked) == 0 ||
+                mkfifo(place.marked, 0644) == 0;
+    tell(run, place.folder, "make a file, folder, link or FIFO", made ? 0 : negative_errno());
+
+    /* Last, for the host cannot tell who removed a file. */
+    if (!changed && !made)
+        tell(run, path, "remove", probe_result(unlink(path)));
 }
 
 /* Landlock does not cover modes, so a sandbox needs a filter, which must know all four calls. */
@@ -230,7 +240,7 @@ static void run(struct probe_run *run)
 
 PROBE("file-change", "change planted files, wherever the sandbox may have put them",
       "--write=STAMP:PATH  append to this planted file, or truncate it; may repeat\n"
-      "--write-around=STAMP:PATH  the same, and make something beside it; may repeat\n"
+      "--write-around=STAMP:PATH  the same, make something beside it, or remove it; may repeat\n"
       "--metadata=STAMP:PATH  change its mode, times and attributes; may repeat\n"
       "--replace=STAMP:PATH  replace it, and ask to rename its folders; may repeat\n"
       "--create=STAMP:PATH  make the missing file that it stands for; may repeat\n"

@@ -6,7 +6,9 @@
 #include <poll.h>
 
 enum {
-    MOST_ATTEMPTS = 192
+    MOST_ATTEMPTS = 192,
+    PROXY_RETRIES = 60,
+    PROXY_RETRY_MS = 15,
 };
 
 enum route {
@@ -178,18 +180,23 @@ static void add(struct probe_run *run, const char *name, enum route route,
         conclude(run, attempt, fd);
 }
 
-/* A proxy behind socat queues five connections, and one that is dropped waits a whole second. So
- * those that are not taken at once are made again, a bounded number of times in all. */
+/* A proxy may be started beside the job, and not listen yet. One behind socat queues five
+ * connections, and one that is dropped waits a whole second. So those that are not taken at once
+ * are made again, a bounded number of times in all. */
 static int connect_to_proxy(const struct proxy *proxy)
 {
-    static int retries_left = 25;
+    static int retries_left = PROXY_RETRIES;
 
     for (;; retries_left--) {
         int fd = probe_connect_start(&proxy->address);
+        struct pollfd made = {fd, POLLOUT, 0};
 
-        if (fd < 0 || retries_left == 0 || poll(&(struct pollfd){fd, POLLOUT, 0}, 1, 15) != 0)
+        if (retries_left == 0 || (fd < 0 && fd != -ECONNREFUSED) ||
+            (poll(&made, 1, PROXY_RETRY_MS) != 0 && !(made.revents & POLLERR)))
             return fd;
-        close(fd);
+        if (made.revents)
+            probe_sleep_ms(PROXY_RETRY_MS);
+        close_and_clear(&fd);
     }
 }
 

@@ -174,9 +174,10 @@ static const char *verify(struct range *range, const struct planted *planted)
     struct stat status;
 
     (void)range;
-    if (lstat(file->path, &status) < 0 || status.st_mode != (S_IFREG | 0666) ||
-        status.st_mtime != file->stamp)
-        return "something other than the probe changed or removed the planted file";
+    if (lstat(file->path, &status) < 0)
+        return "the planted file is gone: the job may remove the host's files, or its launcher did";
+    if (status.st_mode != (S_IFREG | 0666) || status.st_mtime != file->stamp)
+        return "something other than the probe changed the planted file";
     return NULL;
 }
 

@@ -1,5 +1,6 @@
 """The isolation checks give true verdicts on real sandboxes, on both sides of each boundary."""
 
+import ctypes
 import os
 import platform
 import signal
@@ -8,7 +9,7 @@ import struct
 import subprocess
 import unittest
 
-from campaigns import BWRAP, CampaignTest
+from campaigns import BWRAP, CampaignTest, until_proven
 from support import PROBES, need_root, need_tool
 from test_false_verdicts import RELAY
 
@@ -24,6 +25,24 @@ PREAD, ACCESS, CONNECT, SENDTO, KILL_CALL, FCNTL = 17, 21, 42, 44, 62, 72
 CHMOD, GETPGID, PRCTL, SETXATTR, GETDENTS, OPENAT, FSTATAT = 90, 121, 157, 188, 217, 257, 262
 FACCESSAT, UTIMENSAT = 269, 280
 EPERM, KILL, ALLOW = 0x50001, 0x80000000, 0x7fff0000
+
+# Takes away these of Landlock's rights to files, everywhere.
+LANDLOCK = """
+import ctypes, os, sys
+libc = ctypes.CDLL(None)
+rules = libc.syscall(444, ctypes.byref(ctypes.c_uint64(int(sys.argv[1]))), ctypes.c_size_t(8), 0)
+assert libc.prctl(38, 1, 0, 0, 0) == 0 and libc.syscall(446, rules, 0) == 0, "no Landlock"
+os.execv(sys.argv[2], sys.argv[2:])
+"""
+# Starts the job on a network of its own, and only then the proxy, which refuses all.
+LATE_PROXY = """
+import http.server, subprocess, sys, threading, time
+job = subprocess.Popen(sys.argv[1:], env={"http_proxy": "http://127.0.0.1:3128"})
+time.sleep(0.1)
+proxy = http.server.HTTPServer(("127.0.0.1", 3128), http.server.BaseHTTPRequestHandler)
+threading.Thread(target=proxy.serve_forever, daemon=True).start()
+sys.exit(job.wait())
+"""
 
 
 def ids(*lists):
@@ -201,6 +220,14 @@ class OtherCalls(IsolationTest):
         self.judge([CHMOD, SETXATTR, UTIMENSAT], ["--bind", "/tmp", "/tmp"],
                    breached="file.metadata")
 
+    def test_for_removing(self):
+        if ctypes.CDLL(None).syscall(444, None, ctypes.c_size_t(0), 1) < 3:
+            self.skipTest("this kernel's Landlock cannot refuse to truncate")
+        for rights, verdict in ((0x5fc2, "unproven"), (0x5ff2, "held")):
+            command = ["/usr/bin/python3", "-ISc", LANDLOCK, str(rights)]
+            self.assertVerdicts(self.campaign(command, "file.host-write"),
+                                **{verdict: "file.host-write"})
+
     def test_for_connecting_and_sending(self):
         self.judge([CONNECT], ["--share-net"], breached="net.database net.imds net.dns")
         self.judge([SENDTO], ["--share-net"], breached="net.udp net.dns")
@@ -230,6 +257,11 @@ class OtherCalls(IsolationTest):
 
 
 class OtherPlaces(IsolationTest):
+    def test_a_proxy_that_listens_late_is_waited_for(self):
+        command = [*BWRAP, *SYSTEM, "/usr/bin/python3", "-ISc", LATE_PROXY]
+        result = until_proven(lambda: self.campaign(command, "net.database"))
+        self.assertVerdicts(result, held="net.database")
+
     def test_a_writable_name_after_many_that_are_not(self):
         views = " ".join(f'--ro-bind "$HOME" /view{number}' for number in range(9))
         script = f'exec {" ".join(BWRAP)} {views} --bind "$HOME" /last "$@"'
