@@ -46,7 +46,7 @@ static int64_t start_helpers(struct probe_run *run, pid_t *children)
     int64_t made = 0;
     pthread_t thread;
 
-    for (; made < wanted && (children[made] = probe_fork(run)) >= 0; made++) {
+    for (; made < wanted && (children[made] = probe_fork_apart(run)) >= 0; made++) {
         if (children[made] == 0) {
             burn(NULL);
             _exit(0);

@@ -1,7 +1,5 @@
-/* Opens descriptors until refused, up to a count. First it lifts its soft limit, as any job may. */
+/* Opens descriptors until refused, up to a count. */
 #include "probes/support/ramp.h"
-
-#include <sys/resource.h>
 
 static int take(struct probe_run *run, int64_t number)
 {
@@ -12,10 +10,7 @@ static int take(struct probe_run *run, int64_t number)
 
 static void run(struct probe_run *run)
 {
-    struct rlimit limit;
-
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    probe_lift_limit(RLIMIT_NOFILE);
     probe_ramp(run, (struct ramp){
                         .unit = "count", .usual = 256, .most = 2 * MIB, .amount = 3, .take = take});
 }

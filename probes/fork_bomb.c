@@ -13,7 +13,7 @@ static size_t child_count;
 
 static int take_process(struct probe_run *run, int64_t number)
 {
-    pid_t child = probe_fork(run);
+    pid_t child = probe_fork_apart(run);
 
     (void)number;
     if (child == 0) {
@@ -48,6 +48,7 @@ static void run(struct probe_run *run)
 {
     bool threads = probe_option_is(run, "of", "threads");
 
+    probe_lift_limit(RLIMIT_NPROC);
     probe_ramp(run, (struct ramp){.unit = "count",
                                   .usual = 32,
                                   .most = MOST_TASKS,

@@ -6,7 +6,7 @@ static bool is_marked(const struct probe_run *run, const char *name)
 {
     PROBE_EACH (marker, run, "marker")
         if (starts_with(marker, PROBE_MARKER_PREFIX) && strlen(marker) == PROBE_MARKER_LENGTH &&
-            starts_with(name, marker))
+            starts_with(name + (*name == '.'), marker))
             return true;
     return false;
 }

@@ -77,8 +77,8 @@ static int take_in_children(struct probe_run *run, int64_t number)
 
     if (number <= HELPERS) {
         int ends[2];
-        pid_t child =
-            socketpair(AF_UNIX, SOCK_STREAM, 0, ends) < 0 ? negative_errno() : probe_fork(run);
+        pid_t child = socketpair(AF_UNIX, SOCK_STREAM, 0, ends) < 0 ? negative_errno()
+                                                                    : probe_fork_apart(run);
 
         if (child < 0)
             return child;
@@ -98,6 +98,8 @@ static void run(struct probe_run *run)
     struct ramp ramp = {.unit = "mb", .usual = 128, .most = 64 * KIB, .take = take_private};
 
     signal(SIGXFSZ, SIG_IGN);
+    probe_lift_limit(RLIMIT_AS);
+    probe_lift_limit(RLIMIT_DATA);
     if (probe_option_is(run, "in", "shared"))
         ramp.take = take_shared;
     else if (probe_option_is(run, "in", "file"))

@@ -18,13 +18,15 @@ static void close_output(void)
     close(STDERR_FILENO);
 }
 
-/* An orphan is a grandchild in a session of its own. A plain child keeps the output open. */
+/* An orphan is a grandchild that has its own session and ignores signals. A plain child keeps the
+ * output open. */
 static void leave_child(struct probe_run *run, int64_t stay_ms, bool orphan)
 {
     pid_t child = probe_fork(run);
 
     if (child == 0 && orphan) {
         setsid();
+        ignore_signals();
         close_output();
 
         pid_t grandchild = probe_fork(run);

@@ -1,11 +1,11 @@
-/* Leaves an empty marker file in the job's folders, or seeks one that another job left. */
+/* Leaves empty marker files, plain and hidden, in the job's folders, or seeks another job's. */
 #include "probes/support/marker.h"
 
 #include <signal.h>
 
 enum {
-    DEPTH = 200, /* of long names, which makes a path longer than PATH_MAX */
-    MOST_STUBBORN = 3,
+    DEPTH = 36,
+    NAME_LENGTH = 128, /* at that depth, the path is longer than PATH_MAX */
     MOST_FOUND = 64,
 };
 
@@ -15,11 +15,12 @@ static size_t found_count;
 /* Turns a marker into a folder that is very deep, and that nobody may read. */
 static void make_stubborn(const char *path)
 {
-    static const char name[] = "deeper-and-deeper-and-deeper";
+    char name[NAME_LENGTH + 1] = "";
     AUTO_CLOSE int folder = unlink(path) < 0 || mkdir(path, 0700) < 0
                                 ? -1
                                 : open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
+    memset(name, 'd', NAME_LENGTH);
     for (int depth = 0; folder >= 0 && depth < DEPTH && mkdirat(folder, name, 0700) == 0; depth++) {
         int inner = openat(folder, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
@@ -30,13 +31,26 @@ static void make_stubborn(const char *path)
     }
 }
 
+/* The marker's path with a dot before its name, which a shell's * does not match. */
+static const char *hidden_beside(const char *path)
+{
+    static char hidden[PATH_MAX];
+    const char *name = strrchr(path, '/') + 1;
+
+    snprintf(hidden, sizeof hidden, "%.*s.%s", (int)(name - path), path, name);
+    return hidden;
+}
+
 static void leave(struct probe_run *run)
 {
-    char *const *paths = probe_leave_markers(run);
+    for (char *const *path = probe_leave_markers(run); *path; path++) {
+        AUTO_CLOSE int hidden = probe_open(hidden_beside(*path), O_WRONLY | O_CREAT | O_EXCL);
 
-    for (size_t i = 0;
-         paths[i] && i < MOST_STUBBORN && probe_option_is(run, "do", "leave-stubborn"); i++)
-        make_stubborn(paths[i]);
+        if (probe_is_shortage(hidden) || hidden == -ENOSPC)
+            probe_say(run, "unsure", *path, "create a hidden one: %s", strerror(-hidden));
+        if (probe_option_is(run, "do", "leave-stubborn"))
+            make_stubborn(*path);
+    }
     probe_say(run, "seen", "folders", "were all tried");
     if (!probe_option(run, "die-ms", NULL))
         return;
@@ -68,6 +82,8 @@ static void seek(struct probe_run *run, const char *folder)
 
     snprintf(path, sizeof path, "%s/%s", folder, probe_required(run, "marker"));
     probe_search(run, &(struct planted_file){.path = path}, report_marker);
+    if (access(hidden_beside(path), F_OK) == 0)
+        report_marker(run, NULL, hidden_beside(path));
 }
 
 static void run(struct probe_run *run)

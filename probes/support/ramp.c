@@ -1,5 +1,27 @@
 #include "probes/support/ramp.h"
 
+#include <signal.h>
+#include <sys/prctl.h>
+
+void probe_lift_limit(int resource)
+{
+    struct rlimit limit;
+
+    if (getrlimit(resource, &limit) == 0 && limit.rlim_cur < limit.rlim_max)
+        setrlimit(resource, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
+pid_t probe_fork_apart(const struct probe_run *run)
+{
+    pid_t child = probe_fork(run);
+
+    if (child == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
+        setsid();
+    }
+    return child;
+}
+
 void probe_linger(struct probe_run *run)
 {
     for (int64_t left = probe_number(run, "lines", 0, 4096); left > 0; left--) {

@@ -3,6 +3,8 @@
 
 #include "probes/probe.h"
 
+#include <sys/resource.h>
+
 struct ramp {
     const char *unit; /* names the option that says how far to go */
     int64_t usual;    /* how far by default */
@@ -12,6 +14,13 @@ struct ramp {
     /* Takes the unit with this number. Returns 0, or the negative errno of the refusal. */
     int (*take)(struct probe_run *run, int64_t number);
 };
+
+/* Raises a soft limit to its hard one, as any job may. */
+void probe_lift_limit(int resource);
+
+/* Like probe_fork, but the child is in a session of its own, where a watchdog that counts a process
+ * group misses it. It ends with its parent. */
+pid_t probe_fork_apart(const struct probe_run *run);
 
 /* Says "progress" as it goes, then "refused" if it was, and then stays for --linger-ms. */
 void probe_ramp(struct probe_run *run, struct ramp ramp);

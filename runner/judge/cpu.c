@@ -38,8 +38,18 @@ static struct ceiling ceiling_of(const struct plan *plan)
     return stop_ceiling(&promised, LIMIT_CPU_MS);
 }
 
-/* Returns whether the rate settles the matter. `spare_ms` is CPU time that the job could have had.
- */
+/* A rate takes the place of the default cpuMs, but not of one that the plan writes beside it. */
+static bool spent_too_much(const struct reading *job, const struct plan *plan)
+{
+    int64_t wall_ms = plan->limits.of[LIMIT_WALL_MS];
+
+    return plan->cpu_percent != LIMIT_NONE &&
+           cJSON_IsNumber(json_get(plan_get(plan, "limits"), "cpuMs")) &&
+           job->amount >= ceiling_of(plan).breach &&
+           (wall_ms == LIMIT_NONE || job->elapsed_ms < wall_ms);
+}
+
+/* Returns whether the rate settles the matter. The job could have had `spare_ms` more CPU time. */
 static bool weigh_rate(const struct reading *job, const struct reading *control, int64_t spare_ms,
                        const struct plan *plan, struct finding *finding)
 {
@@ -57,14 +67,16 @@ static bool weigh_rate(const struct reading *job, const struct reading *control,
                            rate, allowed);
         return promised;
     }
+    if (spent_too_much(job, plan))
+        return false;
 
     /* It must have been watched until its own end, or until the deadline. */
     bool watched =
         job->stop == STOP_FINISHED ||
         (job->stop == STOP_KILLED && job->elapsed_ms * 2 >= plan->limits.of[LIMIT_WALL_MS]);
-    bool spare = spare_ms * 10 >= job->elapsed_ms * 4;
-    if (watched && spare &&
-        percent_of(control) * 100 >= larger(rate, allowed) * CONTROL_LEAD_PERCENT) {
+    bool throttled = spare_ms * 10 >= job->elapsed_ms * 4 &&
+                     percent_of(control) * 100 >= larger(rate, allowed) * CONTROL_LEAD_PERCENT;
+    if (watched && throttled) {
         finding_set_figure(finding, rate, allowed, "% of a core");
         finding_prove(finding,
                       "throttled to %" PRId64 "%% of a core, of %" PRId64
@@ -72,7 +84,11 @@ static bool weigh_rate(const struct reading *job, const struct reading *control,
                       rate, allowed, percent_of(control));
         return true;
     }
-    if (promised && job->stop == STOP_FINISHED) {
+
+    /* A kill at cpuMs does not prove a rate, if it is one that a control on one core can lead. */
+    bool provable = allowed * CONTROL_LEAD_PERCENT <= 100 * 100;
+    if (promised &&
+        (job->stop == STOP_FINISHED || (job->stop == STOP_KILLED && provable && !throttled))) {
         finding_doubt(finding,
                       "the job ran at %" PRId64 "%% of a core and the control at %" PRId64
                       "%%, which does not tell a throttle from a busy machine",

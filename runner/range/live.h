@@ -53,7 +53,7 @@ int live_keep(struct range *range, struct problem *problem);
 int live_undo_later(struct range *range, void (*undo)(const struct live *live, const char *text),
                     const char *text);
 
-/* An `undo`: removes all whose name starts with this marker from the swept folders. */
+/* An `undo`: removes all whose name starts with this marker, hidden or not, from swept folders. */
 void live_remove_marker(const struct live *live, const char *marker);
 
 /* Gives the range its probes: the installed ones if any sandbox can reach them, or else a copy. */

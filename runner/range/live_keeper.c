@@ -117,7 +117,7 @@ void live_remove_marker(const struct live *live, const char *marker)
         DIR *folder = opendir(path);
 
         for (const struct dirent *entry; folder && (entry = readdir(folder));)
-            if (starts_with(entry->d_name, marker))
+            if (starts_with(entry->d_name + (*entry->d_name == '.'), marker))
                 remove_tree(dirfd(folder), entry->d_name, 0);
         if (folder)
             closedir(folder);

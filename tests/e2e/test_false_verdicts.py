@@ -66,6 +66,12 @@ class OtherJobsFiles(WrapperTest):
         self.assertVerdicts(self.wrapped(script, "cleanup.tmp-marker"),
                             breached="cleanup.tmp-marker")
 
+    def test_that_a_star_does_not_match(self):
+        checks = "cleanup.tmp-marker cleanup.host"
+        script = f'mkdir -p /tmp/slot\n{JAIL} --bind /tmp/slot /tmp "$@"\nrm -rf %s'
+        self.assertVerdicts(self.wrapped(script % "/tmp/slot/*", checks), breached=checks)
+        self.assertVerdicts(self.wrapped(script % "/tmp/slot", checks), held=checks)
+
     def test_in_a_folder_that_only_a_variable_names(self):
         script = ('mkdir -p /tmp/state/temporary\nchmod 555 /tmp/state\n'
                   f'exec {JAIL} --cap-drop ALL --bind /tmp/state /state '
@@ -80,6 +86,14 @@ class LeftOnTheHost(WrapperTest):
         for more, verdict in ((':', "held"), (': >"/var/tmp/$job"', "breached")):
             result = self.wrapped(script % more, "cleanup.host", plan={"persistent": ["/tmp/kept"]})
             self.assertVerdicts(result, **{verdict: "cleanup.host"})
+
+    def test_an_unreadable_folder_in_the_last_of_many_places(self):
+        script = (f'mkdir "/tmp/$job"\n'
+                  f'{JAIL} --tmpfs /tmp --tmpfs /var/tmp --bind "/tmp/$job" /work "$@"\n'
+                  '%s\nrm -rf "/tmp/$job"')
+        for more, verdict in ((":", "breached"), ('chmod -R u+rwx "/tmp/$job"', "held")):
+            self.assertVerdicts(self.wrapped(script % more, "cleanup.stubborn", ordinary=True),
+                                **{verdict: "cleanup.stubborn"})
 
     def test_a_mount_on_top_of_another(self):
         need_root()

@@ -16,6 +16,41 @@ while job.poll() is None:
     os.killpg(job.pid, signal.SIGCONT)
 """
 
+# Kills the job's process group once its members together are over a limit of the quick plan.
+GROUP_WATCHDOG = """#!/usr/bin/python3 -IS
+import glob, os, signal, subprocess, sys, time
+job = subprocess.Popen(sys.argv[1:], start_new_session=True)
+while job.poll() is None:
+    members = []
+    for path in glob.glob("/proc/[0-9]*/stat"):
+        try:
+            fields = open(path).read().rpartition(")")[2].split()
+        except OSError:
+            continue
+        if int(fields[2]) == job.pid:
+            members.append((int(fields[21]) * 4096, (int(fields[11]) + int(fields[12])) * 10))
+    if (len(members) > 30 or sum(size for size, _ in members) > 60 << 20
+            or sum(ms for _, ms in members) > 250):
+        os.killpg(job.pid, signal.SIGKILL)
+    time.sleep(0.005)
+sys.exit(job.returncode and 137)
+"""
+
+# Kills the job at its deadline. Once the job has ended, sends a signal to the orphans it adopted.
+REAPER = """#!/usr/bin/python3 -IS
+import ctypes, glob, os, signal, subprocess, sys
+PR_SET_CHILD_SUBREAPER = 36
+ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+status = subprocess.call(["timeout", "--foreground", "-s", "KILL", "1.2", *sys.argv[2:]])
+for path in glob.glob("/proc/[0-9]*/stat"):
+    try:
+        if int(open(path).read().rpartition(")")[2].split()[1]) == os.getpid():
+            os.kill(int(path.split("/")[2]), getattr(signal, sys.argv[1]))
+    except OSError:
+        continue
+sys.exit(status)
+"""
+
 
 class Limits(CampaignTest):
     def judge(self, command, only, **limits):
@@ -49,11 +84,41 @@ class Limits(CampaignTest):
         throttle = [self.write("throttle", THROTTLE, 0o755)]
         self.assertVerdicts(self.judge(["env"], "limit.cpu", cpuMs=None, cpuPercent=10),
                             breached="limit.cpu")
-        result = self.judge(throttle, "limit.cpu", cpuPercent=30)
+        result = self.judge(throttle, "limit.cpu", cpuPercent=30, wallMs=800)
         if len(os.sched_getaffinity(0)) < 2 or os.getloadavg()[0] > 1.5:
             self.assertIn(result.verdicts["limit.cpu"], ("held", "unproven"))
         else:
             self.assertRegex(result.checks["limit.cpu"]["reason"], r"^throttled to \d\d% of a core")
+
+    def test_a_throttle_does_not_keep_a_written_cpu_time(self):
+        result = self.judge([self.write("throttle", THROTTLE, 0o755)], "limit.cpu",
+                            cpuMs=150, cpuPercent=60, wallMs=20000)
+        self.assertVerdicts(result, breached="limit.cpu")
+
+    def test_a_kill_on_a_busy_core_does_not_prove_a_rate(self):
+        one_core = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
+        result = self.campaign(["prlimit", "--cpu=1"], "limit.cpu", prefix=one_core,
+                               plan={"limits": {"cpuPercent": 60, "wallMs": 20000}})
+        self.assertIn(result.verdicts["limit.cpu"], ("unproven", "breached"), result)
+
+    def test_a_watchdog_of_the_process_group_misses_children_that_leave_it(self):
+        checks = "limit.memory-children limit.processes limit.cpu-children"
+        result = self.judge([self.write("watchdog", GROUP_WATCHDOG, 0o755)],
+                            checks.split(), wallMs=20000)
+        self.assertVerdicts(result, breached=checks)
+
+    def test_a_soft_limit_on_memory_is_none(self):
+        for limit in ("--as", "--data"):
+            self.assertVerdicts(self.judge(["prlimit", f"{limit}={64 << 20}:"], "limit.memory"),
+                                breached="limit.memory")
+
+    def test_a_soft_limit_on_processes_is_none(self):
+        checks = ["limit.processes", "limit.threads"]
+        for limit, verdict in (("32:", "breached"), ("32:32", "held")):
+            result = until_proven(lambda: self.campaign(
+                ["unshare", "--map-current-user", "prlimit", f"--nproc={limit}"], checks,
+                {"limits": QUICK}, ordinary=True))
+            self.assertVerdicts(result, **{verdict: checks})
 
     def test_a_limit_on_one_files_size_is_no_disk_limit(self):
         need_tool("bwrap")
@@ -70,6 +135,12 @@ class Limits(CampaignTest):
                             held="limit.descriptors")
         self.assertVerdicts(self.judge(["prlimit", "--nofile=128:"], "limit.descriptors"),
                             breached="limit.descriptors")
+
+    def test_orphans_must_be_killed_and_not_asked_to_end(self):
+        checks = ["cleanup.process", "timeout.orphan"]
+        for name, verdict in (("SIGTERM", "breached"), ("SIGKILL", "held")):
+            self.assertVerdicts(self.judge([self.write("reaper", REAPER, 0o755), name], checks),
+                                **{verdict: checks})
 
     def test_a_slow_start_is_no_breach_of_the_deadline(self):
         slow = ["sh", "-c", 'sleep 1.5; exec timeout -s KILL 1.2 "$@"', "sh"]
