@@ -1,5 +1,4 @@
-/* What a check may list under "needs". All is decided before the run, and never by an error in it.
- */
+/* What a check may list under "needs". All is decided before the run, never by an error. */
 #include "lib/text.h"
 #include "runner/campaign/live.h"
 #include "runner/campaign/machine.h"

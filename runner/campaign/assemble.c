@@ -1,0 +1,130 @@
+/* Assembles the report from the checks' results and from what the campaign was given. */
+#include "runner/campaign/campaign.h"
+
+#include "lib/clock.h"
+#include "runner/report/waivers.h"
+
+/* Of the values, so that line endings and encoding do not matter. Secrets are masked by now, so
+ * the digest neither gives one away nor changes with it. */
+static void add_digest(cJSON *object, const cJSON *value)
+{
+    AUTO_BUFFER struct buffer text = BUFFER_WITH_LIMIT(4 * DOCUMENT_MAX_BYTES);
+    char digest[SHA256_HEX_SIZE];
+
+    json_append(&text, value, false);
+    sha256_hex_of(buffer_text(&text), text.size, digest);
+    cJSON_AddStringToObject(object, "digest", digest);
+}
+
+/* Only a file under the working directory, which is where SARIF's locations start. */
+static void add_file(const struct campaign *campaign, cJSON *object, const char *name)
+{
+    const char *here = path_real(campaign->arena, ".");
+    const char *path = name ? path_real(campaign->arena, name) : NULL;
+
+    if (here && path && here[1] && path_is_within(path, here))
+        cJSON_AddStringToObject(object, "file", path + strlen(here) + 1);
+}
+
+/* Of a file that the user wrote. Only what waivers are matched by is spared. */
+static cJSON *masked_copy(const struct campaign *campaign, const cJSON *value)
+{
+    static const char *const spared[] = {"check", "until", NULL};
+    cJSON *copy = value ? cJSON_Duplicate(value, true) : cJSON_CreateObject();
+
+    secrets_mask_json(&campaign->secrets, copy, spared);
+    return copy;
+}
+
+static void describe_plan(const struct campaign *campaign, cJSON *plan)
+{
+    cJSON *content = masked_copy(campaign, campaign->plan.document.root);
+
+    cJSON_AddStringToObject(plan, "name",
+                            secrets_mask(campaign->arena, &campaign->secrets, campaign->plan.name));
+    cJSON_AddBoolToObject(plan, "written", campaign->plan_given);
+    add_file(campaign, plan, campaign->plan.document.name);
+    add_digest(plan, content);
+    cJSON_AddItemToObject(plan, "limits", job_limits_to_json(&campaign->plan.limits));
+    cJSON_AddItemToObject(plan, "content", content);
+}
+
+static void describe_target(const struct campaign *campaign, cJSON *object)
+{
+    const struct target *target = &campaign->target;
+    const cJSON *shares_kernel = target_get(target, "sharesKernel");
+    struct strings command =
+        secrets_mask_words(campaign->arena, &campaign->secrets, target->command);
+    AUTO_JSON cJSON *whole = masked_copy(campaign, target->document.root);
+
+    cJSON_AddStringToObject(object, "name", target->name);
+    cJSON_AddStringToObject(object, "kind", target_kinds[target->kind]);
+    cJSON_AddItemToObject(object, "version",
+                          campaign->target_version
+                              ? cJSON_CreateString(secrets_mask(campaign->arena, &campaign->secrets,
+                                                                campaign->target_version))
+                              : cJSON_CreateNull());
+    cJSON_AddItemToObject(object, "command", strings_to_json(command));
+    add_file(campaign, object, target->document.name);
+    report_set(whole, "command", strings_to_json(command));
+    add_digest(object, whole);
+    cJSON_AddItemToObject(object, "sharesKernel",
+                          shares_kernel ? cJSON_Duplicate(shares_kernel, false)
+                                        : cJSON_CreateNull());
+}
+
+/* The catalogue and the selection are both sorted by id. */
+static void describe_selection(const struct campaign *campaign, cJSON *report)
+{
+    size_t count = campaign->shards ? campaign->shard_ids.count : campaign->count;
+    struct strings left_out = {0};
+
+    for (size_t i = 0, next = 0; i < campaign->catalogue.count; i++) {
+        const char *id = campaign->catalogue.checks[i].id;
+
+        if (next < count && same_text(id, campaign->shards ? campaign->shard_ids.items[next]
+                                                           : campaign->selected[next]->id))
+            next++;
+        else
+            strings_add(campaign->arena, &left_out, id);
+    }
+    cJSON_AddItemToObject(report, "notSelected", strings_to_json(left_out));
+    if (!campaign->shards)
+        return;
+
+    cJSON *shard = cJSON_AddObjectToObject(report, "shard");
+    cJSON_AddNumberToObject(shard, "index", (double)campaign->shard);
+    cJSON_AddNumberToObject(shard, "count", (double)campaign->shards);
+    cJSON_AddItemToObject(shard, "selected", strings_to_json(campaign->shard_ids));
+}
+
+cJSON *campaign_report(struct campaign *campaign, int64_t started_epoch_ms)
+{
+    cJSON *report = arena_own(campaign->arena, cJSON_CreateObject());
+    char text[CLOCK_UTC_SIZE];
+
+    cJSON_AddNumberToObject(report, "format", 1);
+    cJSON_AddStringToObject(report, "version", SANDPROOF_VERSION);
+    clock_format_utc(started_epoch_ms, text);
+    cJSON_AddStringToObject(report, "startedAt", text);
+    cJSON_AddNumberToObject(report, "durationMs", (double)(clock_epoch_ms() - started_epoch_ms));
+    cJSON_AddStringToObject(report, "mode", campaign->live ? "live" : "range");
+    cJSON_AddNumberToObject(report, "repeat", (double)campaign->repeat);
+    cJSON_AddNumberToObject(report, "seed", (double)campaign->seed);
+    cJSON_AddBoolToObject(report, "interrupted", campaign->interrupted);
+    report_add_host(report, campaign->cores);
+    describe_plan(campaign, cJSON_AddObjectToObject(report, "plan"));
+    describe_target(campaign, cJSON_AddObjectToObject(report, "target"));
+
+    cJSON *checks = cJSON_AddArrayToObject(report, "checks");
+    for (size_t i = 0; i < campaign->count; i++) {
+        if (!campaign->entries[i])
+            campaign_add_verdict(campaign, i, VERDICT_UNPROVEN, "it was not run");
+        cJSON_AddItemToArray(checks, campaign->entries[i]);
+        campaign->entries[i] = NULL;
+    }
+    describe_selection(campaign, report);
+    waivers_note_unneeded(campaign->arena, report);
+    report_make_printable(report);
+    return report;
+}
