@@ -7,6 +7,7 @@ Names of bugs as arguments select them.
 """
 
 import argparse
+import ctypes
 import os
 import re
 import shutil
@@ -21,6 +22,7 @@ from typing import Optional
 
 SOURCE = Path(__file__).resolve().parents[2]
 MOST_SECONDS = 60
+PR_SET_CHILD_SUBREAPER = 36
 QUIET = {
     "AFL_NO_UI": "1", "AFL_SKIP_CPUFREQ": "1", "AFL_NO_AFFINITY": "1", "AFL_CMPLOG_ONLY_NEW": "1",
     "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES": "1", "AFL_BENCH_UNTIL_CRASH": "1",
@@ -38,6 +40,14 @@ def cpu_seconds(pid: int) -> float:
         return 0
     own = sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
     return own + sum(cpu_seconds(int(child)) for child in children)
+
+
+def end_orphans() -> None:
+    """AFL++ leaves the stopped child of its cmplog server behind."""
+    while children := Path(f"/proc/self/task/{os.getpid()}/children").read_text().split():
+        for child in map(int, children):
+            os.kill(child, signal.SIGKILL)
+            os.waitpid(child, 0)
 
 
 class Copy:
@@ -126,6 +136,7 @@ def main() -> int:
         (engine, mode): [] for mode in options.mutator or ["with", "without"]
         for engine in ("libfuzzer", "afl")}
 
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     print("| bug | kind | harness | caught by |", " | ".join(map(" ".join, times)), "|", flush=True)
     with tempfile.TemporaryDirectory(prefix="sandproof-planted-") as folder:
         copy = Copy(Path(folder))
@@ -137,6 +148,7 @@ def main() -> int:
                 sys.exit(f"{patch.stem}: a seed triggers it")
             results = [copy.search(engine, harness, mode == "with", options.seed)
                        for engine, mode in times]
+            end_orphans()
             for column, (seconds, _) in zip(times.values(), results):
                 column.append(seconds)
             print("|", patch.stem, "|", header(patch, "Kind"), "|", harness, "|",
