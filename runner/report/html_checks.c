@@ -36,9 +36,7 @@ static void write_details(const struct page *page, const cJSON *entry)
     write_row(page, "Runs", describe_runs(page->arena, entry));
     write_row(page, "Why it matters", json_text(entry, "why", NULL));
     if (waiver)
-        write_row(page, "Waiver",
-                  arena_format(page->arena, "%s (until %s)", json_text(waiver, "reason", ""),
-                               json_text(waiver, "until", "further notice")));
+        write_row(page, "Waiver", report_waiver(page->arena, waiver));
     if (report_verdict(entry) >= VERDICT_BROKEN || waiver)
         write_row(page, "Fix", json_text(entry, "fix", NULL));
     if (json_text(entry, "again", NULL))
@@ -158,18 +156,28 @@ static const char *control_name(const char *id)
 {
     static const char *const names[][2] = {
         {"AC-3", "Access enforcement"},
+        {"AC-4", "Information flow enforcement"},
         {"AC-6", "Least privilege"},
+        {"AC-12", "Session termination"},
         {"AU-3", "Content of audit records"},
         {"AU-9", "Protection of audit information"},
+        {"AU-10", "Non-repudiation"},
+        {"AU-12", "Audit record generation"},
+        {"CM-5", "Access restrictions for change"},
         {"CM-7", "Least functionality"},
+        {"CP-10", "System recovery and reconstitution"},
+        {"IA-2", "Identification and authentication (organizational users)"},
         {"IA-5", "Authenticator management"},
         {"SC-4", "Information in shared system resources"},
         {"SC-5", "Denial-of-service protection"},
+        {"SC-6", "Resource availability"},
         {"SC-7", "Boundary protection"},
         {"SC-7(5)", "Deny by default, allow by exception"},
         {"SC-24", "Fail in known state"},
         {"SC-39", "Process isolation"},
+        {"SI-7", "Software, firmware, and information integrity"},
         {"SI-10", "Information input validation"},
+        {"SI-11", "Error handling"},
     };
 
     for (size_t i = 0; i < COUNT_OF(names); i++)

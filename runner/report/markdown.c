@@ -40,8 +40,7 @@ static void write_finding(const struct markup *md, const cJSON *entry, bool in_f
     for (size_t i = 0; i < evidence.count && i < MOST_EVIDENCE; i++)
         markup_write(md, "  - Evidence: <code>%s</code>\n", evidence.items[i]);
     if (report_verdict(entry) == VERDICT_WAIVED)
-        markup_write(md, "  - Waiver: %s (until %s)\n", json_text(waiver, "reason", ""),
-                     json_text(waiver, "until", "further notice"));
+        markup_write(md, "  - Waiver: %s\n", report_waiver(md->arena, waiver));
     else if (json_text(entry, "fix", NULL))
         markup_write(md, "  - Fix: %s\n", json_text(entry, "fix", ""));
     if (json_text(entry, "again", NULL))

@@ -64,9 +64,7 @@ const char *markup_details(struct arena *arena, const cJSON *entry)
         if (cJSON_IsString(line))
             strings_add(arena, &lines, arena_format(arena, "evidence: %s", line->valuestring));
     if (waiver)
-        strings_add(arena, &lines,
-                    arena_format(arena, "waiver: %s (until %s)", json_text(waiver, "reason", ""),
-                                 json_text(waiver, "until", "further notice")));
+        strings_add(arena, &lines, arena_format(arena, "waiver: %s", report_waiver(arena, waiver)));
     if (report_verdict(entry) >= VERDICT_BROKEN && json_text(entry, "fix", NULL))
         strings_add(arena, &lines, arena_format(arena, "fix: %s", json_text(entry, "fix", "")));
     if (json_text(entry, "again", NULL))

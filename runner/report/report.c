@@ -78,6 +78,12 @@ const char *report_summary(const cJSON *entry)
     return report_is_finding(entry) ? json_text(entry, "finding", title) : title;
 }
 
+const char *report_waiver(struct arena *arena, const cJSON *waiver)
+{
+    return arena_format(arena, "%s (until %s)", json_text(waiver, "reason", ""),
+                        json_text(waiver, "until", "further notice"));
+}
+
 static void add_fact(struct arena *arena, struct strings *facts, const char *label,
                      const char *value)
 {

@@ -77,6 +77,9 @@ const char *report_headline(struct arena *arena, const cJSON *report);
 /* What went wrong if something did, and otherwise what must be true. */
 const char *report_summary(const cJSON *entry);
 
+/* A waiver's reason, and how long it lasts. */
+const char *report_waiver(struct arena *arena, const cJSON *waiver);
+
 /* Describes this machine under "host". */
 void report_add_host(cJSON *report, int64_t cores);
 

@@ -66,8 +66,7 @@ static void print_finding(struct arena *arena, const cJSON *report, const cJSON 
                                  json_integer(json_get(entry, "runs"), verdict_names[verdict], 0),
                                  repeat));
     if (verdict == VERDICT_WAIVED)
-        print_field("waiver", arena_format(arena, "%s (until %s)", json_text(waiver, "reason", ""),
-                                           json_text(waiver, "until", "further notice")));
+        print_field("waiver", report_waiver(arena, waiver));
     else
         print_field("fix", json_text(entry, "fix", ""));
     print_label("again");

@@ -36,8 +36,7 @@ static void print_twin(struct arena *arena, const struct twin *twin, const char 
 {
     const cJSON *entry = selftest_entry(twin->report, id);
     const cJSON *base = selftest_entry(twin->base_report, id);
-    bool caught =
-        report_verdict(entry) == VERDICT_BREACHED || report_verdict(entry) == VERDICT_BROKEN;
+    bool caught = selftest_is_tripped(entry);
     const char *excuse =
         report_verdict(entry) == VERDICT_SKIPPED ? json_text(entry, "reason", "") : twin->excuse;
 

@@ -111,7 +111,7 @@ const cJSON *selftest_entry(const cJSON *report, const char *id)
     return NULL;
 }
 
-static bool is_tripped(const cJSON *entry)
+bool selftest_is_tripped(const cJSON *entry)
 {
     return report_verdict(entry) == VERDICT_BREACHED || report_verdict(entry) == VERDICT_BROKEN;
 }
@@ -127,7 +127,7 @@ static void find_unexplained(const struct selftest *selftest, struct twin *twin)
 
         JSON_EACH (glob, list_of(twin, "explains"))
             explained = explained || check_matches(check, glob->valuestring);
-        if (is_tripped(entry) && !explained)
+        if (selftest_is_tripped(entry) && !explained)
             strings_add(selftest->model->arena, &twin->unexplained, check->id);
     }
 }

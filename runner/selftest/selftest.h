@@ -33,3 +33,6 @@ bool selftest_print(const struct selftest *selftest);
 
 /* A check's entry in a report, or NULL. */
 const cJSON *selftest_entry(const cJSON *report, const char *id);
+
+/* Whether the check caught something. */
+bool selftest_is_tripped(const cJSON *entry);

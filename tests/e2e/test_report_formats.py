@@ -26,6 +26,15 @@ def mistyped(value, other, depth):
 
 
 class Formats(SavedReportTest):
+    def test_the_page_names_every_control_that_a_shipped_check_cites(self):
+        report = json.loads(self.sandproof("list", "--json").stdout)
+        for check in report["checks"]:
+            check["verdict"] = "held"
+        page = (self.render(report) / "report.html").read_text()
+        names = dict(re.findall(r"<li><b>([A-Z]{2}-[^<]+)</b><div>([^<]*)</div>", page))
+        self.assertIn("SC-39", names)
+        self.assertEqual([control for control, name in names.items() if not name], [])
+
     def test_only_held_passes_in_junit(self):
         root = ElementTree.parse(self.render(EVERY_VERDICT) / "junit.xml").getroot()
         self.assertEqual({case.get("name"): [child.tag for child in case]
