@@ -9,6 +9,7 @@ add() {
 
 add --baseline "${INPUT_BASELINE:-}"
 if [[ -n ${INPUT_MERGE:-} ]]; then
+    unset INPUT_SHARD # a merge is the gate, whatever else it is given
     arguments=(merge "${arguments[@]}" -- "$INPUT_MERGE"/*/report.json)
 else
     add --plan "${INPUT_PLAN:-}"

@@ -99,6 +99,7 @@ class Pipelines(CampaignTest):
         for index in (1, 2):
             self.assertEqual(self.action(**leaky, shard=f"{index}/2", out=f"shards/{index}"), 0)
             self.assertEqual(self.action(merge="shards"), 2 if index == 1 else 1)
+        self.assertEqual(self.action(merge="shards", shard="2/2"), 1)
 
     def test_the_gitlab_jobs_shard_and_merge(self):
         self.write("target.json", {"format": 1, "command": ["env"]})
