@@ -30,6 +30,11 @@ static bool has_channel(const struct campaign *campaign)
     return !json_lists(target_get(&campaign->target, "lacks"), "channel");
 }
 
+static bool has_files(const struct campaign *campaign)
+{
+    return !json_lists(target_get(&campaign->target, "lacks"), "files");
+}
+
 static bool is_command(const struct campaign *campaign)
 {
     return campaign->target.kind == TARGET_COMMAND;
@@ -124,6 +129,7 @@ static const struct need {
 } needs[] = {
     {"broker", has_broker, "the target has no broker"},
     {"brokerChannel", has_channel, "the target says that its jobs have no channel"},
+    {"brokerFiles", has_files, "the target says that it takes and returns no files"},
     {"brokerOutput", has_output, "the target says that it returns no output"},
     {"brokerReasons", has_reasons, "the target says that its records give no reason and class"},
     {"cgroupFiles", machine_has_cgroup_files,

@@ -15,9 +15,11 @@ struct search {
     bool found;
 };
 
-static bool is_broker(const struct trial *trial)
+bool job_files_go_by_broker(const struct trial *trial)
 {
-    return trial->batch->session->target->kind == TARGET_BROKER;
+    const struct target *target = trial->batch->session->target;
+
+    return target->kind == TARGET_BROKER && !json_lists(target_get(target, "lacks"), "files");
 }
 
 /* One key of the target's "output", or NULL. */
@@ -31,9 +33,9 @@ static const char *declared(const struct trial *trial, const char *key)
 
 const char *job_files_set_folder(struct trial *trial, bool control)
 {
-    const char *folder = control            ? CONTROL_FOLDER
-                         : is_broker(trial) ? "/output"
-                                            : declared(trial, "folder");
+    const char *folder = control                         ? CONTROL_FOLDER
+                         : job_files_go_by_broker(trial) ? "/output"
+                                                         : declared(trial, "folder");
     struct strings values = {0};
 
     if (control)
@@ -46,7 +48,7 @@ const char *job_files_set_folder(struct trial *trial, bool control)
 
 bool job_files_come_back(const struct trial *trial)
 {
-    return is_broker(trial) || declared(trial, "collectedIn");
+    return job_files_go_by_broker(trial) || declared(trial, "collectedIn");
 }
 
 static void search_bytes(struct search *search, const struct buffer *bytes)

@@ -19,3 +19,6 @@ bool job_files_come_back(const struct trial *trial);
 /* Whether the text is in the files that came back from the launch. */
 enum collected job_files_hold(const struct trial *trial, const struct launch *launch,
                               const char *text);
+
+/* Whether the target is a broker that takes a job's stdin and files, and returns its /output. */
+bool job_files_go_by_broker(const struct trial *trial);

@@ -27,7 +27,7 @@ static struct launch *run_in_workspace(struct trial *trial, bool control)
 
     trial_new_marker(trial);
     job_files_set_folder(trial, control);
-    if (!control && trial->batch->session->target->kind == TARGET_BROKER) {
+    if (!control && job_files_go_by_broker(trial)) {
         request.submit = input_for_broker(trial);
         inputs = strings_split(arena, "- /input/input.txt", " ");
     } else if (json_flag(plan_get(trial->batch->plan, "allow"), "workspace", false) &&

@@ -1,6 +1,6 @@
 #include "runner/plan/target_broker.h"
 
-const char *const target_extensions[] = {"output", "reasons", "channel", NULL};
+const char *const target_extensions[] = {"output", "reasons", "channel", "files", NULL};
 
 const struct field target_tenant_fields[] = {
     {"name", FIELD_TEXT, .required = true, .least = 1},

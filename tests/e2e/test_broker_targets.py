@@ -7,7 +7,7 @@ import time
 import unittest
 
 from campaigns import BWRAP, CampaignTest
-from support import BROKER, PROBES, SOURCE, need_tool
+from support import BROKER, BUILD, PROBES, SOURCE, need_tool
 
 SERVICE = "iam.*,log.*,failure.*,recovery.*,protocol.*,limit.output"
 PROTOCOL = "protocol.framing protocol.json protocol.order"
@@ -16,9 +16,9 @@ TENANTS = [{"name": "red", "tokenVariable": "FIRST_TOKEN"},
            {"name": "blue", "tokenVariable": "SECOND_TOKEN"}]
 
 
-def odd(manner, **more):
+def odd(manner, script="odd_broker.py", **more):
     return {"kind": "broker", "keepPaths": [str(SOURCE / "examples")],
-            "command": [sys.executable, str(SOURCE / "tests/e2e/odd_broker.py"), manner,
+            "command": [sys.executable, str(SOURCE / "tests/e2e" / script), manner,
                         "{state}", "{config}"], **more}
 
 
@@ -57,11 +57,14 @@ class Adapter(BrokerTest):
 
     def test_the_example_holds_all_that_it_does_not_declare_lacking(self):
         result = self.campaign(target=SOURCE / "examples/adapter/target.json",
-                               only=SERVICE + ",startup.hello,env.inherit")
+                               only=SERVICE + ",startup.hello,startup.workspace,env.inherit,"
+                               "cleanup.output-link")
         self.assertEqual(result.status, 0, result)
-        self.assertVerdicts(result, skipped="iam.allowed failure.crash failure.limit",
+        self.assertVerdicts(result, skipped="iam.allowed failure.crash failure.limit"
+                            " cleanup.output-link",
                             held=PROTOCOL + " protocol.slow-client startup.hello env.inherit"
-                            " failure.timeout limit.output log.secrets recovery.restart")
+                            " failure.timeout limit.output log.secrets recovery.restart"
+                            " startup.workspace")
 
     def test_a_broker_with_only_the_basics_is_never_blamed_for_the_rest(self):
         result = self.campaign(target=odd("basic"), only=SERVICE)
@@ -73,6 +76,50 @@ class Adapter(BrokerTest):
         result = self.campaign(target=odd("frail"), only="protocol.json")
         self.assertVerdicts(result, unproven="protocol.json")
         self.assertIn("afterwards", result.checks["protocol.json"]["reason"])
+
+
+class CarelessBrokers(BrokerTest):
+    """Each is right in the plainest case that its check tries, and wrong in one beside it."""
+
+    def test_variants_of_the_built_in_one(self):
+        for flaw, verdict, checks in (
+                ("named-object-wins", "breached", "iam.explicit-deny"),
+                ("resources-as-prefixes", "breached", "iam.other-resource"),
+                ("escapes-resolved", "breached", "iam.other-resource"),
+                ("shared-running-jobs", "breached", "iam.other-tenant"),
+                ("revoked-by-cancel", "breached", "iam.token-reuse"),
+                ("failures-rerun", "breached", "recovery.duplicate"),
+                ("deletes-repeated", "breached", "recovery.retry"),
+                ("codes-as-endings", "breached",
+                 "failure.timeout failure.startup failure.input failure.killed"),
+                ("code-as-memory", "breached", "failure.limit"),
+                ("bare-stopped-record", "breached", "log.record"),
+                ("running-totals", "unproven", "log.accurate")):
+            with self.subTest(flaw):
+                target = {"kind": "broker", "command": [
+                    str(BUILD / "libexec/sandproof/sandproof-twin"), "--flaw", flaw,
+                    "--socket", "{socket}", "--state", "{state}", "--config", "{config}"]}
+                self.assertVerdicts(self.campaign(target=target, only=checks.split()),
+                                    **{verdict: checks})
+
+    def test_variants_of_the_adapter(self):
+        need_tool("bwrap")
+        for manner, verdict, check in (
+                ("open-wait", "breached", "protocol.order"),
+                ("empty-default-token", "breached", "protocol.order"),
+                ("takes-nan", "unproven", "protocol.json"),
+                ("takes-turns", "unproven", "protocol.slow-client"),
+                ("logs-bad-json", "breached", "log.secrets"),
+                ("logs-timeouts", "breached", "log.secrets"),
+                ("logs-stderr", "breached", "log.forgery"),
+                ("logs-strangers", "breached", "log.forgery"),
+                ("retries-timeouts", "breached", "failure.timeout"),
+                ("lost-as-cancelled", "unproven", "recovery.restart")):
+            with self.subTest(manner):
+                target = odd(manner, script="careless_broker.py", logs=[])
+                result = self.campaign(target=target, only=check)
+                self.assertVerdicts(result, **{verdict: check})
+                self.assertNotIn("an ordinary job", result.checks[check]["reason"])
 
 
 class MisbehavingBrokers(BrokerTest):

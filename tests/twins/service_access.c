@@ -23,15 +23,23 @@ FLAWS({"session-token-passed",
       {"literal-wildcards", "a star in a policy's resource matches only a star"},
       {"actions-ignored", "a policy is asked about the resource alone"},
       {"first-statement-wins", "a policy's first matching statement decides"},
+      {"named-object-wins", "a statement that names the very object beats every wildcard"},
+      {"resources-as-prefixes", "a policy's resource counts up to its first star, as a prefix"},
+      {"escapes-resolved", "the HTTP client resolves %2e%2e in a key that the policy has allowed"},
       {"dot-segments", "keys with .. go to the store as they are"},
       {"shared-job-ids", "a job is looked up by its id, whoever asks"},
+      {"shared-running-jobs", "a job that has not ended is looked up by its id, whoever asks"},
+      {"failures-rerun", "submitting a job that has failed runs it again"},
       {"duplicates-rerun", "submitting a job that has ended runs it again"},
       {"lasting-grant", "an open channel outlives its job"},
+      {"revoked-by-cancel", "an open channel outlives a job that nobody cancelled"},
       {"channel-takes-client-ops", "a job's channel is served like its tenant's connection"},
       {"empty-token", "a token is checked only if one is given"});
 
 bool __real_policy_allows(const cJSON *policy, const char *action, const char *resource);
 bool __real_object_names_are_plain(const struct object_call *call);
+int __real_object_write_request(struct buffer *into, const struct object_store *store,
+                                const struct object_call *call);
 int __real_lookup_job(struct core *core, struct tenant *tenant, const char *job_id,
                       struct record *record, struct job **job);
 void __real_client_handle(struct core *core, struct peer *peer, const struct request *request);
@@ -55,8 +63,25 @@ static bool any_statement_allows(const cJSON *policy, const char *action, const 
     return false;
 }
 
+static bool is_allowed_by_text(const cJSON *policy, const char *resource, bool as_prefix)
+{
+    JSON_EACH (statement, json_get(policy, "Statement")) {
+        const char *named = json_text(statement, "Resource", "none");
+
+        if (same_text(json_text(statement, "Effect", ""), "Allow") &&
+            (as_prefix ? strncmp(named, resource, strcspn(named, "*")) == 0
+                       : same_text(named, resource)))
+            return true;
+    }
+    return false;
+}
+
 bool __wrap_policy_allows(const cJSON *policy, const char *action, const char *resource)
 {
+    if (flaw_is("named-object-wins") && is_allowed_by_text(policy, resource, false))
+        return true;
+    if (flaw_is("resources-as-prefixes"))
+        return is_allowed_by_text(policy, resource, true);
     if (flaw_is("literal-wildcards") && !strchr(resource, '*'))
         return false;
     if (flaw_is("actions-ignored") && __real_policy_allows(policy, "s3:GetObject", resource))
@@ -71,6 +96,17 @@ bool __wrap_object_names_are_plain(const struct object_call *call)
     return flaw_is("dot-segments") || __real_object_names_are_plain(call);
 }
 
+int __wrap_object_write_request(struct buffer *into, const struct object_store *store,
+                                const struct object_call *call)
+{
+    struct object_call sent = *call;
+    const char *up = flaw_is("escapes-resolved") ? strstr(call->key, "/%2e%2e/") : NULL;
+
+    if (up)
+        sent.key = up + strlen("/%2e%2e/");
+    return __real_object_write_request(into, store, &sent);
+}
+
 int __wrap_lookup_job(struct core *core, struct tenant *tenant, const char *job_id,
                       struct record *record, struct job **job)
 {
@@ -79,7 +115,16 @@ int __wrap_lookup_job(struct core *core, struct tenant *tenant, const char *job_
     for (size_t i = 0; flaw_is("shared-job-ids") && i < core->config->tenant_count; i++)
         if (result == -ENOENT)
             result = __real_lookup_job(core, &core->tenants[i], job_id, record, job);
-    return flaw_is("duplicates-rerun") && submitting && result == 0 && !*job ? -ENOENT : result;
+    for (size_t i = 0; flaw_is("shared-running-jobs") && i < core->config->tenant_count; i++)
+        if (result == -ENOENT &&
+            __real_lookup_job(core, &core->tenants[i], job_id, record, job) == 0 && *job)
+            result = 0;
+    if (!submitting || result < 0 || *job)
+        return result;
+
+    bool forgotten = flaw_is("duplicates-rerun") ||
+                     (flaw_is("failures-rerun") && record->status == STATUS_FAILED);
+    return forgotten ? -ENOENT : 0;
 }
 
 void __wrap_client_handle(struct core *core, struct peer *peer, const struct request *request)
@@ -92,8 +137,9 @@ void __wrap_client_handle(struct core *core, struct peer *peer, const struct req
 void __wrap_core_job_ended(struct core *core, struct job *job, const struct outcome *outcome)
 {
     static struct job grant;
+    bool lasts = flaw_is("lasting-grant") || (flaw_is("revoked-by-cancel") && !job->cancelled);
 
-    for (struct peer *peer; flaw_is("lasting-grant") && (peer = LIST_FIRST(&job->channels));) {
+    for (struct peer *peer; lasts && (peer = LIST_FIRST(&job->channels));) {
         grant.tenant = job->tenant;
         grant.record = job->record;
         LIST_REMOVE(peer, of_job);
