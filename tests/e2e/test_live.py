@@ -138,7 +138,7 @@ class OnTheHost(LiveTest):
                            plan={"limits": {**QUICK, "wallMs": 300}})
         self.assertVerdicts(result, breached=ids)
         self.assertEqual(private_host.state() - before, set())
-        self.assertEqual(list(self.scratch.glob("spmark*")), [])
+        self.assertEqual(list(self.scratch.glob("*spmark*")), [])
 
     def test_the_control_writes_only_in_the_private_folder(self):
         written = [folder.stat().st_mtime_ns for folder in (HOME, Path("/dev/shm"))]

@@ -164,7 +164,7 @@ class Shipped(CampaignTest):
         target["keepPaths"] = ["{libexec}/launchers", "/srv/work"]
         self.assertVerdicts(self.campaign(target=target, only="cleanup.tmp-marker", prefix=at_srv),
                             breached="cleanup.tmp-marker")
-        self.assertEqual(list(self.scratch.glob("my*/work/spmark*")), [])
+        self.assertEqual(list(self.scratch.glob("my*/work/*spmark*")), [])
 
     def test_a_microvm_refuses_a_device_that_its_probes_would_never_use(self):
         for flag in ("-nic", "--netdev", "-device", "-drive", "-hda", "-virtfs", "-readconfig"):
