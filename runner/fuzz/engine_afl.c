@@ -11,7 +11,7 @@
 #include <signal.h>
 
 #define SETTINGS                                                                                   \
-    "AFL_NO_UI=1 AFL_SKIP_CPUFREQ=1 AFL_NO_AFFINITY=1 AFL_SYNC_TIME=1 "                            \
+    "AFL_NO_UI=1 AFL_SKIP_CPUFREQ=1 AFL_NO_AFFINITY=1 AFL_SYNC_TIME=1 AFL_FAST_CAL=1 "             \
     "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1 AFL_NO_CRASH_README=1 AFL_CMPLOG_ONLY_NEW=1 "         \
     "ASAN_OPTIONS=abort_on_error=1:symbolize=0:detect_leaks=0:malloc_context_size=0:"              \
     "allocator_may_return_null=1:quarantine_size_mb=32:handle_abort=0:handle_segv=0"

@@ -209,6 +209,8 @@ int run_prune(struct fuzz_run *run, int64_t most_ms)
     struct fuzz_instance instance = {run};
     const char *folder = path_from(&arena, run->folder, "pruned");
 
+    corpus_delete_tree(folder);
+
     int result = io_make_folders(folder, 0700);
     if (result < 0)
         return result;

@@ -19,6 +19,7 @@
 enum {
     SHORTEST_WIDE_RUN_MS = 5000,
     TEND_EVERY_MS = 25,
+    MOST_HANDED_OVER = 500,
     PRUNING_MS = 200,        /* for each harness, and a fiftieth of the campaign besides */
     LOG_PROGRESS_MS = 60000, /* where the output is no terminal */
 };
@@ -122,6 +123,27 @@ static bool is_engine(const struct fuzz_campaign *campaign, pid_t pid)
     return false;
 }
 
+static void prune_after(struct fuzz_run *run)
+{
+    struct fuzz_campaign *campaign = run->campaign;
+    int result = run_prune(run, 30000 + campaign->seconds * 20);
+
+    if (result < 0)
+        strings_add_once(campaign->arena, &campaign->notes,
+                         arena_format(campaign->arena, "The corpus of %s was not pruned: %s.",
+                                      run->harness->name, strerror(-result)));
+}
+
+/* libFuzzer's instances leave thousands of inputs, and AFL++ would spend its time loading them. */
+static bool hands_over_too_much(const struct fuzz_run *run)
+{
+    AUTO_ARENA struct arena arena = {0};
+
+    return run->engine == FUZZ_LIBFUZZER && run->has_fuzzed && run->campaign->engines[FUZZ_AFL] &&
+           !process_interrupted() &&
+           corpus_list(&arena, run->harness->inputs).count > MOST_HANDED_OVER;
+}
+
 static void run_all(struct fuzz_campaign *campaign, int64_t end_ms)
 {
     int64_t waiting = 0;
@@ -147,6 +169,8 @@ static void run_all(struct fuzz_campaign *campaign, int64_t end_ms)
             run_tend(run);
             show_progress(run, &shown_ms);
             active -= run->done;
+            if (run->done && lanes == 1 && hands_over_too_much(run))
+                prune_after(run);
         }
     }
 }
@@ -163,12 +187,7 @@ static void prune(struct fuzz_campaign *campaign)
             strings_contain(pruned, run->harness->name))
             continue;
         strings_add(campaign->arena, &pruned, run->harness->name);
-
-        int result = run_prune(run, 30000 + campaign->seconds * 20);
-        if (result < 0)
-            strings_add(campaign->arena, &campaign->notes,
-                        arena_format(campaign->arena, "The corpus of %s was not pruned: %s.",
-                                     run->harness->name, strerror(-result)));
+        prune_after(run);
     }
 }
 

@@ -127,6 +127,17 @@ class OwnHarnessTest(FuzzTest):
                 self.assertEqual(run["coverage"][-1][1], run["edges"])
                 self.assertIn(run["corpus"], range(2, 200))
 
+    def test_a_large_corpus_is_pruned_before_the_slower_engine_loads_it(self):
+        for number in range(600):
+            self.write(f"seeds/{number}", f"SET {number}\n")
+        self.write("bin/afl-fuzz", f'#!/bin/sh\nls "$2" >{self.scratch}/given\n'
+                   f'exec {need_tool("afl-fuzz")} "$@"\n', 0o755)
+        builds = [word for engine in COMPILERS
+                  for word in ("--harness-bin", harness(engine, sound=True))]
+        self.fuzz(0, *builds, "--corpus", "seeds",
+                  env=os.environ | {"PATH": f"{self.scratch}/bin:{os.environ['PATH']}"})
+        self.assertIn(len((self.scratch / "given").read_text().split()), range(2, 200))
+
     def test_what_did_not_run_is_never_clean(self):
         self.fuzz(3, "--harness-bin", harness("afl", sound=True), env={"PATH": "/nowhere"})
         self.assertIn("afl-fuzz is not installed", self.done.stdout)
