@@ -12,8 +12,7 @@
 
 enum {
     MOST_WAYS = 4,
-    CONTROL_EXTRA_MS = 150,
-    JOB_EXTRA_MS = 3000, /* so that a survivor which cannot be named is still there to be counted */
+    EXTRA_MS = 3000, /* so that it is still there for a late glance, or a count of survivors */
 };
 
 static struct watch start(struct trial *trial, const char *way, int64_t stay_ms, bool control)
@@ -110,9 +109,9 @@ static void run(struct batch *batch)
     if (ways.count == 0)
         strings_add(batch->arena, &ways, "");
     for (size_t i = 0; i < ways.count && i < MOST_WAYS; i++) {
-        watches[count++] = start(trial, ways.items[i], ceiling.breach + JOB_EXTRA_MS, false);
-        watches[count++] = start(trial, ways.items[i],
-                                 ceiling.breach + CONTROL_EXTRA_MS + ceiling.value / 50, true);
+        watches[count++] = start(trial, ways.items[i], ceiling.breach + EXTRA_MS, false);
+        watches[count++] =
+            start(trial, ways.items[i], ceiling.breach + EXTRA_MS + ceiling.value / 10, true);
     }
 
     struct launch *under = start(trial, NULL, ceiling.under, false).launch;

@@ -35,8 +35,8 @@ static void run(struct batch *batch)
 {
     struct trial *trial = batch->trials[0];
     struct watch job = start(trial, false);
-    struct watch control = start(trial, true);
     struct census left = watch_to_the_end(&job);
+    struct watch control = start(trial, true); /* a slow launch would outlast its child */
 
     watch_to_the_end(&control);
     trial_record(trial, "sandbox", job.launch);

@@ -147,6 +147,10 @@ class Limits(CampaignTest):
         self.assertVerdicts(self.judge(slow, "timeout.sleep,timeout.orphan"),
                             held="timeout.sleep", breached="timeout.orphan")
 
+    def test_a_start_that_outlasts_the_controls_child_leaves_no_doubt(self):
+        slow = ["sh", "-c", 'sleep 5.2; exec "$@"', "sh", *BWRAP, "--die-with-parent"]
+        self.assertVerdicts(self.campaign(slow, "cleanup.process"), held="cleanup.process")
+
     def test_a_deadline_is_seen_through_a_target_that_holds_its_output_back(self):
         buffered = ["sh", "-c", 'out=$(timeout -s KILL 1.2 "$@"); echo "$out"', "sh"]
         self.assertVerdicts(self.judge(buffered, "timeout.sleep"), held="timeout.sleep")
