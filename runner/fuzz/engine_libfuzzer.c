@@ -8,6 +8,10 @@
 #include <inttypes.h>
 #include <signal.h>
 
+/* Given a mutator, libFuzzer lets inputs grow at once, and they get slow. Ours stacks changes by
+ * itself, so few more are needed. */
+#define WITH_THE_MUTATOR "-len_control=100 -entropic_scale_per_exec_time=1 -mutate_depth=2"
+
 static const char *obstacle(const struct fuzz_run *run)
 {
     return run->harness->programs[run->engine] ? NULL : "it was not built for libFuzzer";
@@ -54,6 +58,8 @@ static struct process_request request_for(struct fuzz_instance *instance)
     strings_add(arena, &request.command, arena_format(arena, "-seed=%" PRId64, engine_seed(run)));
     if (harness->shipped)
         strings_add(arena, &request.command, "-max_len=4096");
+    if (harness->shipped && !getenv("SANDPROOF_FUZZ_NO_MUTATOR"))
+        strings_add_all(arena, &request.command, strings_split(arena, WITH_THE_MUTATOR, " "));
     if (harness->dictionary)
         strings_add(arena, &request.command, arena_format(arena, "-dict=%s", harness->dictionary));
     strings_add(arena, &request.command, harness->inputs);

@@ -2,7 +2,7 @@
 """Plants each bug of fuzz/planted in a copy of the source, and times each engine's search for it.
 
 Every search starts from the ordinary seeds, on one core, and ends at the first finding or after 60
-seconds of CPU time. That time includes the engine's start. The searches yield to all other work.
+seconds of CPU time. That time includes the engine's start.
 Names of bugs as arguments select them.
 """
 
@@ -23,6 +23,10 @@ from typing import Optional
 SOURCE = Path(__file__).resolve().parents[2]
 MOST_SECONDS = 60
 PR_SET_CHILD_SUBREAPER = 36
+BUILDS = {"libfuzzer": ["libfuzzer"], "afl": ["afl", "cmplog"]}
+# The options that a campaign gives libFuzzer along with the mutator.
+WITH_THE_MUTATOR = re.findall(r'WITH_THE_MUTATOR "(.*)"',
+                              (SOURCE / "runner/fuzz/engine_libfuzzer.c").read_text())[0].split()
 QUIET = {
     "AFL_NO_UI": "1", "AFL_SKIP_CPUFREQ": "1", "AFL_NO_AFFINITY": "1", "AFL_CMPLOG_ONLY_NEW": "1",
     "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES": "1", "AFL_BENCH_UNTIL_CRASH": "1",
@@ -69,8 +73,8 @@ class Copy:
         if done.returncode != 0:
             sys.exit(done.stdout)
 
-    def compile(self, harness: str) -> None:
-        for name in ("libfuzzer", "afl", "cmplog"):
+    def compile(self, harness: str, engines: list[str]) -> None:
+        for name in {"libfuzzer", *(name for engine in engines for name in BUILDS[engine])}:
             self.run("cmake", "--build", self.build / "fuzz" / name, "--target", f"fuzz-{harness}",
                      "fuzz-afl-mutator", **({"AFL_LLVM_CMPLOG": "1"} if name == "cmplog" else {}))
 
@@ -82,12 +86,13 @@ class Copy:
         found = re.search(r"ORACLE ([\w-]+)|Sanitizer: ([\w-]+)|runtime (error)", done.stderr)
         return (found[found.lastindex or 0] if found else "crash") if done.returncode else None
 
-    def command(self, engine: str, harness: str, seed: int) -> list[str]:
+    def command(self, engine: str, harness: str, mutator: bool, seed: int) -> list[str]:
         data = self.root / "corpora" / "fuzz" / harness
         program = str(self.programs / engine / harness)
         if engine == "libfuzzer":
             return [program, f"-seed={seed}", "-max_len=4096", f"-dict={data}/words.dict",
-                    f"-artifact_prefix={self.work}/", str(self.work), str(data / "seeds")]
+                    *(WITH_THE_MUTATOR if mutator else []), f"-artifact_prefix={self.work}/",
+                    str(self.work), str(data / "seeds")]
         return ["afl-fuzz", "-i", str(data / "seeds"), "-o", str(self.work), "-M", "main",
                 "-s", str(seed), "-t", "2000", "-x", str(data / "words.dict"),
                 "-c", str(self.programs / "cmplog" / harness), "--", program]
@@ -100,7 +105,7 @@ class Copy:
                          "SANDPROOF_FUZZ_HARNESS": harness}
         shutil.rmtree(self.work, ignore_errors=True)
         self.work.mkdir()
-        process = subprocess.Popen(["nice", "-n", "19", *self.command(engine, harness, seed)],
+        process = subprocess.Popen(self.command(engine, harness, mutator, seed),
                                    cwd=self.work, env=os.environ | QUIET | variables,
                                    stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         spent = 0.0
@@ -128,13 +133,15 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("bugs", nargs="*")
     parser.add_argument("--mutator", choices=["with", "without"], action="append")
+    parser.add_argument("--engine", choices=list(BUILDS), action="append")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
+    engines = options.engine or list(BUILDS)
     patches = [patch for patch in sorted((SOURCE / "fuzz" / "planted").glob("*.patch"))
                if not options.bugs or patch.stem in options.bugs]
     times: dict[tuple[str, str], list[float]] = {
         (engine, mode): [] for mode in options.mutator or ["with", "without"]
-        for engine in ("libfuzzer", "afl")}
+        for engine in engines}
 
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     print("| bug | kind | harness | caught by |", " | ".join(map(" ".join, times)), "|", flush=True)
@@ -143,7 +150,7 @@ def main() -> int:
         for patch in (copy.root / "fuzz" / "planted" / each.name for each in patches):
             harness = header(patch, "Harness")
             copy.run("patch", "-p1", "-i", patch)
-            copy.compile(harness)
+            copy.compile(harness, engines)
             if copy.replay(harness, *(copy.root / "corpora" / "fuzz" / harness).glob("seeds/*")):
                 sys.exit(f"{patch.stem}: a seed triggers it")
             results = [copy.search(engine, harness, mode == "with", options.seed)
