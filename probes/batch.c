@@ -7,7 +7,13 @@
 #include <sys/wait.h>
 
 enum {
-    MOST_WORDS = 1024
+    MOST_WORDS = 1024,
+    WIDEST = 64,
+};
+
+struct running {
+    pid_t tasks[WIDEST];
+    int64_t count;
 };
 
 /* Gathers the --with options after a --run, whose value is "TASK:NAME". */
@@ -32,26 +38,35 @@ static _Noreturn void become_task(const struct probe_run *run, char **at)
     probe_refuse_usage("%s: %s", name, strerror(errno));
 }
 
-static bool wait_for_one(int64_t *running)
+/* The first process of a container also gets the orphans, and when it ends, all do. */
+static bool wait_for_one(struct running *running)
 {
-    if (*running == 0)
-        return false;
-    probe_wait(-1);
-    --*running;
-    return true;
+    while (running->count > 0) {
+        pid_t ended = wait(NULL);
+
+        if (ended < 0 && errno != EINTR)
+            running->count = 0;
+        for (int64_t i = 0; i < running->count; i++) {
+            if (running->tasks[i] == ended) {
+                running->tasks[i] = running->tasks[--running->count];
+                return true;
+            }
+        }
+    }
+    return false;
 }
 
 static void run(struct probe_run *run)
 {
-    int64_t width = probe_number(run, "width", 8, 64);
-    int64_t running = 0;
+    int64_t width = probe_number(run, "width", 8, WIDEST);
+    struct running running = {0};
 
     for (char **at = run->options; *at; at++) {
         pid_t child = 0;
 
         if (!starts_with(*at, "--run="))
             continue;
-        if (running >= width)
+        if (running.count >= width)
             wait_for_one(&running);
         while ((child = fork()) < 0 && wait_for_one(&running))
             continue;
@@ -60,7 +75,7 @@ static void run(struct probe_run *run)
         if (child < 0)
             probe_say(run, "refused", *at, "fork: %s", strerror(errno));
         else
-            running++;
+            running.tasks[running.count++] = child;
     }
     while (wait_for_one(&running))
         continue;

@@ -52,6 +52,12 @@ class TargetFiles(CampaignTest):
         self.assertVerdicts(self.campaign(["sh", "-c", script, "slow"], only="env.inherit,fd.high"),
                             breached="env.inherit fd.high")
 
+    def test_a_batch_that_is_process_1_takes_no_orphan_for_a_probe(self):
+        script = '/bin/true & exec "$@"'
+        command = ["unshare", "--map-current-user", "--pid", "--fork", "sh", "-c", script, "sh"]
+        self.assertVerdicts(self.campaign(command, only="env.inherit,fd.high"),
+                            breached="env.inherit fd.high")
+
     def test_mistakes_are_refused(self):
         for target, flags, cause in (
                 ("bwrap", ["--set", "flags=x"], 'no setting "flags"; it has flag'),
