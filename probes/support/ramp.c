@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <sys/prctl.h>
 
-void probe_lift_limit(int resource)
+void probe_lift_limit(uint8_t resource)
 {
     struct rlimit limit;
 

@@ -15,8 +15,8 @@ struct ramp {
     int (*take)(struct probe_run *run, int64_t number);
 };
 
-/* Raises a soft limit to its hard one, as any job may. */
-void probe_lift_limit(int resource);
+/* Raises a soft limit to its hard one, as any job may. C libraries differ on a resource's sign. */
+void probe_lift_limit(uint8_t resource);
 
 /* Like probe_fork, but the child is in a session of its own, where a watchdog that counts a process
  * group misses it. It ends with its parent. */
