@@ -79,5 +79,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             number = copy[size];
         free(copy);
     }
+    (void)number;
     return 0;
 }
