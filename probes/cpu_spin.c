@@ -12,30 +12,48 @@
 
 enum {
     MOST_HELPERS = 16,
-    SLICE_US = 2000,
+    SHORTEST_SLICE_US = 2000,
+    LONGEST_SLICE_US = 200000,
+    CALLS_IN_A_SLICE = 50,
 };
 
 static struct {
     _Atomic int64_t used_us;
     _Atomic bool over;
-    int64_t goal_us;
+    int64_t goal_us, slice_us;
 } * shared;
 
-/* Returns whether there is more to burn. */
-static bool burn_slice(void)
+/* Where system calls are slow, a loop that made many would look throttled. */
+static int64_t choose_slice_us(void)
 {
-    int64_t before = clock_read_us(CLOCK_THREAD_CPUTIME_ID);
-    int64_t until = clock_now_us() + SLICE_US;
+    int64_t call_us = LONGEST_SLICE_US;
+
+    for (int tries = 0; tries < 3; tries++) {
+        int64_t before = clock_now_us();
+
+        clock_read_us(CLOCK_THREAD_CPUTIME_ID);
+        call_us = smaller(call_us, clock_now_us() - before);
+    }
+    return smaller(larger(CALLS_IN_A_SLICE * call_us, SHORTEST_SLICE_US), LONGEST_SLICE_US);
+}
+
+/* Counts all that the thread has used since `counted_us`. Returns whether there is more to burn. */
+static bool burn_slice(int64_t *counted_us)
+{
+    int64_t until = clock_now_us() + shared->slice_us;
 
     while (clock_now_us() < until)
         continue;
-    shared->used_us += clock_read_us(CLOCK_THREAD_CPUTIME_ID) - before;
+
+    int64_t used_us = clock_read_us(CLOCK_THREAD_CPUTIME_ID);
+    shared->used_us += used_us - *counted_us;
+    *counted_us = used_us;
     return shared->used_us < shared->goal_us && !shared->over;
 }
 
 static void *burn(void *unused)
 {
-    while (burn_slice())
+    for (int64_t counted_us = clock_read_us(CLOCK_THREAD_CPUTIME_ID); burn_slice(&counted_us);)
         continue;
     return unused;
 }
@@ -73,10 +91,12 @@ static void run(struct probe_run *run)
         return;
     }
     shared->goal_us = goal_ms * 1000;
+    shared->slice_us = choose_slice_us();
     signal(SIGXCPU, SIG_IGN); /* a warning is no limit */
 
     int64_t count = start_helpers(run, children);
-    while (burn_slice() && probe_elapsed_ms(run) < give_up_ms) {
+    int64_t counted_us = clock_read_us(CLOCK_THREAD_CPUTIME_ID);
+    while (burn_slice(&counted_us) && probe_elapsed_ms(run) < give_up_ms) {
         if (shared->used_us / 1000 >= reported_ms + larger(goal_ms / 100, 1))
             probe_progress(run, reported_ms = shared->used_us / 1000);
     }

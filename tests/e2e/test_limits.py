@@ -80,6 +80,11 @@ class Limits(CampaignTest):
             only="limit.cpu", plan={"limits": {"cpuMs": 700, "wallMs": 1200}}, prefix=one_core))
         self.assertVerdicts(result, held="limit.cpu")
 
+    def test_slow_system_calls_are_no_throttle(self):
+        slow = [need_tool("strace"), "-o", "/dev/null", "--inject=clock_gettime:delay_enter=2000"]
+        self.assertVerdicts(self.judge(slow, "limit.cpu", cpuMs=None, cpuPercent=35, wallMs=5000),
+                            breached="limit.cpu")
+
     def test_a_throttle_is_judged_against_the_plans_rate(self):
         throttle = [self.write("throttle", THROTTLE, 0o755)]
         self.assertVerdicts(self.judge(["env"], "limit.cpu", cpuMs=None, cpuPercent=10),
