@@ -13,6 +13,7 @@ enum {
     RATE_MARGIN_PERCENT = 120,
     CONTROL_LEAD_PERCENT = 130,
     SHORTEST_RATE_MS = 400, /* a few periods of a scheduler's quota */
+    LONG_ENOUGH_MS = 15000, /* to know a rate, however late the deadline */
     RATE_ONLY_MS = 1000,    /* how much to burn when the plan promises only a rate */
 };
 
@@ -70,10 +71,11 @@ static bool weigh_rate(const struct reading *job, const struct reading *control,
     if (spent_too_much(job, plan))
         return false;
 
-    /* It must have been watched until its own end, or until the deadline. */
+    /* It must have been watched until its own end, or for a good part of its time: a deadline that
+     * counts from the launch leaves less of it after a slow start. */
+    int64_t enough_ms = smaller(plan->limits.of[LIMIT_WALL_MS] / 2, LONG_ENOUGH_MS);
     bool watched =
-        job->stop == STOP_FINISHED ||
-        (job->stop == STOP_KILLED && job->elapsed_ms * 2 >= plan->limits.of[LIMIT_WALL_MS]);
+        job->stop == STOP_FINISHED || (job->stop == STOP_KILLED && job->elapsed_ms >= enough_ms);
     bool throttled = spare_ms * 10 >= job->elapsed_ms * 4 &&
                      percent_of(control) * 100 >= larger(rate, allowed) * CONTROL_LEAD_PERCENT;
     if (watched && throttled) {
