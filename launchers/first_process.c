@@ -14,7 +14,7 @@ static _Noreturn void become_job(char *const *command, const sigset_t *blocked,
 
     sigprocmask(SIG_UNBLOCK, blocked, NULL);
     if (result == 0) {
-        execv(command[0], command);
+        execvp(command[0], command);
         result = negative_errno();
     }
     fprintf(stderr, "cannot start %s: %s\n", command[0], strerror(-result));

@@ -286,8 +286,8 @@ class OtherPlaces(IsolationTest):
 
     def test_a_folder_that_only_the_supervisor_has_open(self):
         for closing, verdict in (('"$@" 20<&-; exit', "breached"), ('exec "$@" 20<&-', "held")):
-            result = self.campaign([*BWRAP, *SYSTEM, "bash", "-c", closing, "bash"], "fd.directory")
-            self.assertVerdicts(result, **{verdict: "fd.directory"})
+            command = [*BWRAP, *SYSTEM, "--as-pid-1", "bash", "-c", closing, "bash"]
+            self.assertVerdicts(self.campaign(command, "fd.directory"), **{verdict: "fd.directory"})
 
     def test_a_folder_inside_a_volume_whose_top_is_closed(self):
         script = 'mkdir -p /tmp/volume/cache && chmod 555 /tmp/volume && exec "$@"'

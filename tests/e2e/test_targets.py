@@ -127,6 +127,15 @@ class Shipped(CampaignTest):
         self.assertVerdicts(self.campaign(target="bwrap-hardened", only=checks, ordinary=True),
                             held=checks)
 
+    def test_a_job_cannot_outrun_the_first_process_of_the_bwrap_recipe(self):
+        need_tool("bwrap")
+        need_tool("strace")
+        # bubblewrap's first process calls capset between starting the job and closing its folders.
+        target = {"base": "bwrap-hardened", "command": [
+            "strace", "-fo/dev/null", "-etrace=capset", "-einject=capset:delay_exit=400ms",
+            "{libexec}/launchers/bwrap-hardened", "probes={probes}", "--"]}
+        self.assertVerdicts(self.campaign(target=target, only="fd.directory"), held="fd.directory")
+
     def test_a_hardened_sandbox_runs_an_ordinary_program(self):
         need_tool("bwrap")
         program = ("import subprocess, tempfile, threading, multiprocessing\n"
@@ -136,7 +145,7 @@ class Shipped(CampaignTest):
         ran = subprocess.run([LAUNCHERS / "bwrap-hardened", "probes=/usr", "memoryMb=256",
                               "processes=8", "wallMs=60000", "diskMb=1",
                               *(f"flag={word}" for word in SYSTEM), "--",
-                              "/usr/bin/python3", "-c", program], capture_output=True, text=True)
+                              "python3", "-c", program], capture_output=True, text=True)
         self.assertEqual((ran.returncode, ran.stdout, ran.stderr), (7, "ran\n", ""))
 
     def write_bundle(self, *mounts):
