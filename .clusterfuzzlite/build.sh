@@ -14,8 +14,7 @@ for data in corpora/fuzz/*; do
     name=${data##*/}
     cp "$build/harnesses/$name" "$OUT/$name"
     cp "$data/words.dict" "$OUT/$name.dict"
-    printf '%s\n' '[libfuzzer]' 'max_len = 4096' 'len_control = 100' 'mutate_depth = 2' \
-        'entropic_scale_per_exec_time = 1' >"$OUT/$name.options"
+    printf '%s\n' '[libfuzzer]' max_len=4096 | cat - runner/fuzz/libfuzzer.options >"$OUT/$name.options"
     rm -f "$OUT/${name}_seed_corpus.zip"
     zip -qr "$OUT/${name}_seed_corpus.zip" "$data" -x '*.dict'
 

@@ -9,8 +9,9 @@ function(embed name file)
 endfunction()
 embed(html_style report/page.css)
 embed(html_script report/page.js)
+embed(libfuzzer_options fuzz/libfuzzer.options)
 
-add_library(sandproof-runner STATIC ${sources} html_style.c html_script.c)
+add_library(sandproof-runner STATIC ${sources} html_style.c html_script.c libfuzzer_options.c)
 target_link_libraries(sandproof-runner PUBLIC sandproof-lib PkgConfig::RUNNER_LIBRARIES)
 
 add_executable(sandproof main.c)

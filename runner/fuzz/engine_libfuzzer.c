@@ -8,9 +8,9 @@
 #include <inttypes.h>
 #include <signal.h>
 
-/* Given a mutator, libFuzzer lets inputs grow at once, and they get slow. Ours stacks changes by
- * itself, so few more are needed. */
-#define WITH_THE_MUTATOR "-len_control=100 -entropic_scale_per_exec_time=1 -mutate_depth=2"
+/* The text of libfuzzer.options, for runs with the mutator. Given one, libFuzzer lets inputs grow
+ * at once, and they get slow. Ours stacks changes by itself, so few more are needed. */
+extern const char libfuzzer_options[];
 
 static const char *obstacle(const struct fuzz_run *run)
 {
@@ -58,8 +58,12 @@ static struct process_request request_for(struct fuzz_instance *instance)
     strings_add(arena, &request.command, arena_format(arena, "-seed=%" PRId64, engine_seed(run)));
     if (harness->shipped)
         strings_add(arena, &request.command, "-max_len=4096");
-    if (harness->shipped && !getenv("SANDPROOF_FUZZ_NO_MUTATOR"))
-        strings_add_all(arena, &request.command, strings_split(arena, WITH_THE_MUTATOR, " "));
+    if (harness->shipped && !getenv("SANDPROOF_FUZZ_NO_MUTATOR")) {
+        struct strings options = strings_split(arena, libfuzzer_options, "\n");
+
+        STRINGS_EACH (option, options)
+            strings_add(arena, &request.command, arena_format(arena, "-%s", option));
+    }
     if (harness->dictionary)
         strings_add(arena, &request.command, arena_format(arena, "-dict=%s", harness->dictionary));
     strings_add(arena, &request.command, harness->inputs);

@@ -25,8 +25,8 @@ MOST_SECONDS = 60
 PR_SET_CHILD_SUBREAPER = 36
 BUILDS = {"libfuzzer": ["libfuzzer"], "afl": ["afl", "cmplog"]}
 # The options that a campaign gives libFuzzer along with the mutator.
-WITH_THE_MUTATOR = re.findall(r'WITH_THE_MUTATOR "(.*)"',
-                              (SOURCE / "runner/fuzz/engine_libfuzzer.c").read_text())[0].split()
+WITH_THE_MUTATOR = ["-" + option
+                    for option in (SOURCE / "runner/fuzz/libfuzzer.options").read_text().split()]
 QUIET = {
     "AFL_NO_UI": "1", "AFL_SKIP_CPUFREQ": "1", "AFL_NO_AFFINITY": "1", "AFL_CMPLOG_ONLY_NEW": "1",
     "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES": "1", "AFL_BENCH_UNTIL_CRASH": "1",
