@@ -12,6 +12,17 @@ enum change diff_change_of(const cJSON *item)
     return CHANGE_WORSE;
 }
 
+struct entries diff_worst_first(struct arena *arena, const cJSON *report)
+{
+    struct entries changes = {0};
+
+    for (enum change change = CHANGE_WORSE; change < CHANGE_COUNT; change++)
+        JSON_EACH (item, diff_changes(report))
+            if (diff_change_of(item) == change)
+                entries_add(arena, &changes, item);
+    return changes;
+}
+
 /* Only `held` is better: a breach that is no longer looked for has not been fixed. Returns
  * CHANGE_COUNT for no change. Either entry may be NULL. */
 static enum change classify(const cJSON *before, const cJSON *after)
@@ -36,6 +47,14 @@ static enum change classify(const cJSON *before, const cJSON *after)
 static bool was_fuzzed_again(const cJSON *report, const cJSON *before)
 {
     return json_lists(json_get(report, "fuzzed"), json_text(before, "run", report_id(before)));
+}
+
+/* A fuzz finding's id names the engine that met it first, which is chance. Its fault does not. */
+static const cJSON *find_same_fault(struct entries by_fault, const cJSON *entry)
+{
+    const char *fault = json_text(entry, "fault", "");
+
+    return *fault ? entries_find_by(by_fault, "fault", fault) : NULL;
 }
 
 static const char *why_absent(const cJSON *report, const cJSON *before)
@@ -87,6 +106,8 @@ void diff_apply(struct arena *arena, const cJSON *baseline, cJSON *report)
         strings_from_json(arena, json_get(json_get(report, "shard"), "selected"));
     const cJSON *before = json_first(json_get(baseline, "checks"));
     const cJSON *after = json_first(json_get(report, "checks"));
+    struct entries old_faults = entries_sorted(arena, json_get(baseline, "checks"), "fault");
+    struct entries new_faults = entries_sorted(arena, json_get(report, "checks"), "fault");
     cJSON *outcome = cJSON_CreateObject();
 
     cJSON_AddStringToObject(outcome, "target", report_target(baseline));
@@ -104,8 +125,10 @@ void diff_apply(struct arena *arena, const cJSON *baseline, cJSON *report)
             order < 0 && shared.count &&
             bsearch(&id, shared.items, shared.count, sizeof *shared.items, compare_texts);
 
-        if (!in_other_shard)
-            add_change(changes, report, order <= 0 ? before : NULL, order >= 0 ? after : NULL);
+        if (order >= 0)
+            add_change(changes, report, order ? find_same_fault(old_faults, after) : before, after);
+        else if (!in_other_shard && !find_same_fault(new_faults, before))
+            add_change(changes, report, before, NULL);
         before = before && order <= 0 ? before->next : before;
         after = after && order >= 0 ? after->next : after;
     }
@@ -160,9 +183,11 @@ const char *diff_summary(struct arena *arena, const cJSON *report)
     const cJSON *baseline = json_get(report, "baseline");
     const char *doubt = find_doubt(report);
 
-    return arena_format(arena, "%zu worse and %zu better than the baseline.%s%s%s%s%s",
+    return arena_format(arena, "%zu worse and %zu better than the baseline.%s%s%s%s%s%s",
                         diff_count(report, CHANGE_WORSE), diff_count(report, CHANGE_BETTER),
                         describe_left_out(arena, report), doubt ? " " : "", doubt ? doubt : "",
                         json_flag(baseline, "planChanged", false) ? " The plan changed." : "",
-                        json_flag(baseline, "targetChanged", false) ? " The target changed." : "");
+                        json_flag(baseline, "targetChanged", false) ? " The target changed." : "",
+                        json_get(report, "shard") ? " Other shards' checks were not compared."
+                                                  : "");
 }

@@ -21,6 +21,9 @@ static inline const cJSON *diff_changes(const cJSON *report)
     return json_get(json_get(report, "baseline"), "changes");
 }
 
+/* The same items in the order in which they are shown. */
+struct entries diff_worst_first(struct arena *arena, const cJSON *report);
+
 /* Compares, and records the outcome in the report under "baseline". */
 void diff_apply(struct arena *arena, const cJSON *baseline, cJSON *report);
 
@@ -29,5 +32,5 @@ size_t diff_count(const cJSON *report, enum change change);
 /* The exit status: by the comparison if the report has one, and otherwise by its verdicts. */
 enum exit_status diff_status(const cJSON *report);
 
-/* "1 worse, 2 better than the baseline. The plan changed." */
+/* "1 worse and 2 better than the baseline. The plan changed." */
 const char *diff_summary(struct arena *arena, const cJSON *report);

@@ -32,16 +32,23 @@ struct entries entries_sorted(struct arena *arena, const cJSON *array, const cha
     return entries;
 }
 
-static int compare_with_id(const void *id, const void *item)
+struct sought {
+    const char *key, *text;
+};
+
+static int compare_with_sought(const void *a, const void *item)
 {
-    return strcmp(id, report_id(*(const cJSON *const *)item));
+    const struct sought *sought = a;
+
+    return strcmp(sought->text, json_text(*(const cJSON *const *)item, sought->key, ""));
 }
 
-const cJSON *entries_find(struct entries entries, const char *id)
+const cJSON *entries_find_by(struct entries entries, const char *key, const char *text)
 {
-    const cJSON **found =
-        entries.count ? bsearch(id, entries.items, entries.count, sizeof(cJSON *), compare_with_id)
-                      : NULL;
+    struct sought sought = {key, text};
+    const cJSON **found = entries.count ? bsearch(&sought, entries.items, entries.count,
+                                                  sizeof(cJSON *), compare_with_sought)
+                                        : NULL;
 
     return found ? *found : NULL;
 }

@@ -26,8 +26,8 @@ static void add_lines(struct arena *arena, cJSON *entry, const char *label, cons
                 cJSON_CreateString(arena_format(arena, "%s%s", label, line->valuestring)));
 }
 
-static void add_finding(struct arena *arena, cJSON *checks, const char *run_id, const char *title,
-                        const cJSON *finding)
+static void add_finding(struct arena *arena, cJSON *checks, const char *harness, const char *run_id,
+                        const char *title, const cJSON *finding)
 {
     const char *id =
         arena_format(arena, "%s.%.40s", run_id, json_text(finding, "cause", "finding"));
@@ -43,6 +43,9 @@ static void add_finding(struct arena *arena, cJSON *checks, const char *run_id, 
                                 "it is in the baseline");
     cJSON_AddStringToObject(entry, "finding", json_text(finding, "title", "An input made it fail"));
     cJSON_AddStringToObject(entry, "run", run_id);
+    if (json_text(finding, "cause", NULL))
+        cJSON_AddStringToObject(
+            entry, "fault", arena_format(arena, "%s %s", harness, json_text(finding, "cause", "")));
     cJSON_AddStringToObject(entry, "severity", "high");
     cJSON_AddStringToObject(entry, "fix",
                             "Replay the input, fix the fault, and keep the input as a regression.");
@@ -52,8 +55,7 @@ static void add_finding(struct arena *arena, cJSON *checks, const char *run_id, 
     add_lines(arena, entry, "dialogue: ", json_get(finding, "dialogue"));
 }
 
-/* A finding is listed under the first run that met it, so the harness's other runs have not held.
- */
+/* A finding is listed under the first run that met it, so the harness's others have not held. */
 static bool has_findings(const cJSON *campaign, const char *harness)
 {
     JSON_EACH (run, json_get(campaign, "runs"))
@@ -74,7 +76,7 @@ static void add_run(struct arena *arena, cJSON *checks, cJSON *fuzzed, const cJS
     int64_t execs = json_integer(run, "execs", 0);
 
     JSON_EACH (finding, json_get(run, "findings"))
-        add_finding(arena, checks, id, title, finding);
+        add_finding(arena, checks, harness, id, title, finding);
     if (error || execs <= 0) {
         add_entry(checks, id, title, VERDICT_UNPROVEN, error ? error : "no input was run");
         return;
@@ -86,7 +88,7 @@ static void add_run(struct arena *arena, cJSON *checks, cJSON *fuzzed, const cJS
                                json_integer(run, "edges", 0)));
 }
 
-static void add_errors(struct arena *arena, cJSON *checks, const cJSON *campaign)
+static void add_errors(struct arena *arena, cJSON *checks, cJSON *fuzzed, const cJSON *campaign)
 {
     struct strings errors = strings_from_json(arena, json_get(campaign, "errors"));
 
@@ -95,6 +97,8 @@ static void add_errors(struct arena *arena, cJSON *checks, const cJSON *campaign
     if (errors.count)
         add_entry(checks, "fuzz.campaign", "The campaign runs to its end", VERDICT_UNPROVEN,
                   strings_join(arena, errors, "; "));
+    else
+        cJSON_AddItemToArray(fuzzed, cJSON_CreateString("fuzz.campaign"));
 }
 
 /* Of runs that share a name, none may hide another. */
@@ -123,12 +127,12 @@ cJSON *report_from_fuzz(struct arena *arena, const cJSON *campaign)
 
     cJSON *runs = cJSON_AddArrayToObject(report, "fuzz");
     cJSON *checks = cJSON_AddArrayToObject(report, "checks");
-    cJSON *fuzzed = cJSON_AddArrayToObject(report, "fuzzed"); /* the runs that tested something */
+    cJSON *fuzzed = cJSON_AddArrayToObject(report, "fuzzed"); /* the ids that ran to their end */
     JSON_EACH (run, json_get(campaign, "runs")) {
         cJSON_AddItemToArray(runs, cJSON_Duplicate(run, true));
         add_run(arena, checks, fuzzed, campaign, run);
     }
-    add_errors(arena, checks, campaign);
+    add_errors(arena, checks, fuzzed, campaign);
     report_make_printable(report);
     number_repeats(arena, checks);
     report_sort(arena, checks, "id");

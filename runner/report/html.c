@@ -111,15 +111,14 @@ static void write_comparison(const struct markup *html, struct entries reports)
                  reports.count);
     for (size_t i = 0; i < reports.count; i++) {
         const cJSON *report = reports.items[i];
-        struct tally tally = report_tally(report, NULL);
 
         markup_write(html,
                      "<div class=\"card status-%d\"><h3><span class=\"badge\">%s</span></h3>"
                      "<p><a href=\"#report-%zu\">%zu. <code>%s</code></a></p>",
                      (int)report_status(report), report_answer(report), i + 1, i + 1,
                      report_target(report));
-        html_bar(html, tally);
-        markup_write(html, "<small>%s</small></div>\n", report_counts(html->arena, tally));
+        html_bar(html, report);
+        markup_write(html, "<small>%s</small></div>\n", report_headline(html->arena, report));
     }
     markup_write(html, "</div>\n<div class=\"filtered\"><div class=\"card scroll\">"
                        "<table class=\"matrix\">\n<thead><tr><th>Check</th>");

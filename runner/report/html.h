@@ -23,8 +23,8 @@ void html_badge(const struct markup *html, enum verdict verdict);
 void html_chip(const struct page *page, const cJSON *entry);
 void html_dots(const struct page *page, struct entries entries);
 
-/* One bar, divided by verdict. */
-void html_bar(const struct markup *html, struct tally tally);
+/* One bar, divided by verdict. What was not run stays empty. */
+void html_bar(const struct markup *html, const cJSON *report);
 
 /* The sections, in their order on the page. Each writes nothing if it has nothing to show. */
 void html_write_answer(const struct page *page);

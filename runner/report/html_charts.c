@@ -203,9 +203,11 @@ void html_write_coverage(const struct page *page)
         markup_write(page->html,
                      "<figure class=\"card %s\"><figcaption><b>%s</b> under %s<small>%.0f inputs, "
                      "%.0f edges</small></figcaption>",
-                     json_first(json_get(run, "findings")) ? "breached" : "plain",
+                     json_first(json_get(run, "findings")) ? "breached" : "",
                      json_text(run, "harness", "?"), json_text(run, "engine", "?"),
                      amount(json_get(run, "execs")), amount(json_get(run, "edges")));
+        if (json_text(run, "error", NULL))
+            markup_write(page->html, "<p>%s</p>", json_text(run, "error", ""));
         if (json_first(json_get(run, "coverage")))
             write_chart(page->html,
                         (struct chart){json_get(run, "coverage"), "seconds", "edges", 0, true});

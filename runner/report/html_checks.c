@@ -1,4 +1,4 @@
-/* The checks on the page: findings in full, then all of them, then by NIST control. */
+/* The checks on the page: findings in full, and then all of them. */
 #include "runner/report/html.h"
 
 static void write_row(const struct page *page, const char *label, const char *text)
@@ -89,32 +89,44 @@ static void write_findings(const struct page *page, struct entries findings, boo
         markup_write(page->html, "</div>\n");
 }
 
-static void write_doubts(const struct page *page, const struct entries *groups)
+static void write_doubt(const struct page *page, const char *reason, struct entries checks)
 {
+    markup_write(page->html, "<div class=\"card note unproven\"><p>%s</p>", reason);
+    for (size_t i = 0; i < checks.count; i++)
+        html_chip(page, checks.items[i]);
+    markup_write(page->html, "</div>\n");
+}
+
+static void write_doubts(const struct page *page)
+{
+    const struct entries *groups = report_groups(page->arena, page->report, VERDICT_UNPROVEN);
+    struct entries missed = {0};
+
     markup_write(page->html, "<h3>Not proven either way</h3>\n");
-    for (const struct entries *group = groups; group->count; group++) {
-        markup_write(page->html, "<div class=\"card note unproven\"><p>%s</p>",
-                     json_text(group->items[0], "reason", ""));
-        for (size_t i = 0; i < group->count; i++)
-            html_chip(page, group->items[i]);
-        markup_write(page->html, "</div>\n");
-    }
+    for (const struct entries *group = groups; group->count; group++)
+        write_doubt(page, json_text(group->items[0], "reason", ""), *group);
+    JSON_EACH (entry, json_get(page->report, "checks"))
+        if (report_is_missed(entry))
+            entries_add(page->arena, &missed, entry);
+    if (missed.count)
+        write_doubt(page, "Required by the plan, but skipped", missed);
 }
 
 void html_write_findings(const struct page *page)
 {
     struct entries findings = report_findings(page->arena, page->report);
-    const struct entries *doubts = report_groups(page->arena, page->report, VERDICT_UNPROVEN);
+    struct tally tally = report_tally(page->report, NULL);
+    bool doubts = tally.of[VERDICT_UNPROVEN] || tally.required_skipped;
     const cJSON *unneeded = json_get(page->report, "unneededWaivers");
 
     html_open_section(page, "findings", "Findings",
-                      findings.count  ? "The most severe come first."
-                      : doubts->count ? NULL
-                                      : "None.");
+                      findings.count ? "The most severe come first."
+                      : doubts       ? NULL
+                                     : "None.");
     write_findings(page, findings, false);
     write_findings(page, findings, true);
-    if (doubts->count)
-        write_doubts(page, doubts);
+    if (doubts)
+        write_doubts(page);
     if (json_first(unneeded))
         markup_write(page->html, "<h3>Waivers that are no longer needed</h3>\n");
     JSON_EACH (waiver, unneeded)
@@ -150,88 +162,4 @@ void html_write_checks(const struct page *page)
     write_list(page, false);
     write_list(page, true);
     markup_write(page->html, "</div>\n</section>\n");
-}
-
-static const char *control_name(const char *id)
-{
-    static const char *const names[][2] = {
-        {"AC-3", "Access enforcement"},
-        {"AC-4", "Information flow enforcement"},
-        {"AC-6", "Least privilege"},
-        {"AC-12", "Session termination"},
-        {"AU-3", "Content of audit records"},
-        {"AU-9", "Protection of audit information"},
-        {"AU-10", "Non-repudiation"},
-        {"AU-12", "Audit record generation"},
-        {"CM-5", "Access restrictions for change"},
-        {"CM-7", "Least functionality"},
-        {"CP-10", "System recovery and reconstitution"},
-        {"IA-2", "Identification and authentication (organizational users)"},
-        {"IA-5", "Authenticator management"},
-        {"SC-4", "Information in shared system resources"},
-        {"SC-5", "Denial-of-service protection"},
-        {"SC-6", "Resource availability"},
-        {"SC-7", "Boundary protection"},
-        {"SC-7(5)", "Deny by default, allow by exception"},
-        {"SC-24", "Fail in known state"},
-        {"SC-39", "Process isolation"},
-        {"SI-7", "Software, firmware, and information integrity"},
-        {"SI-10", "Information input validation"},
-        {"SI-11", "Error handling"},
-    };
-
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (same_text(names[i][0], id))
-            return names[i][1];
-    return "";
-}
-
-struct citation {
-    const char *control;
-    const cJSON *entry;
-};
-
-static int compare_citations(const void *a, const void *b)
-{
-    const struct citation *left = a;
-    const struct citation *right = b;
-    int order = strverscmp(left->control, right->control);
-
-    return order ? order : strcmp(report_id(left->entry), report_id(right->entry));
-}
-
-void html_write_controls(const struct page *page)
-{
-    struct citation *all = NULL;
-    size_t count = 0;
-
-    JSON_EACH (entry, json_get(page->report, "checks")) {
-        JSON_EACH (control, json_get(json_get(entry, "references"), "nist")) {
-            if (!cJSON_IsString(control))
-                continue;
-            all = arena_grow(page->arena, all, count, sizeof *all);
-            all[count++] = (struct citation){control->valuestring, entry};
-        }
-    }
-    if (count == 0)
-        return;
-    qsort(all, count, sizeof *all, compare_citations);
-    html_open_section(page, "controls", "By NIST SP 800-53 control",
-                      "Evidence for an assessment, and not an assessment.");
-    markup_write(page->html, "<ul class=\"card checklist\">\n");
-    for (size_t i = 0; i < count;) {
-        const char *control = all[i].control;
-        struct entries checks = {0};
-        struct tally tally = {0};
-
-        for (; i < count && same_text(all[i].control, control); i++) {
-            entries_add(page->arena, &checks, all[i].entry);
-            report_count(&tally, all[i].entry);
-        }
-        markup_write(page->html, "<li><b>%s</b><div>%s</div><div>", control, control_name(control));
-        html_dots(page, checks);
-        markup_write(page->html, "<small>%s</small></div></li>\n",
-                     report_counts(page->arena, tally));
-    }
-    markup_write(page->html, "</ul>\n</section>\n");
 }

@@ -1,16 +1,22 @@
-/* The top of the page: the answer, what changed, the checklist, and the picture of the boundary. */
+/* The top of the page: the answer, what changed, and the checklist. */
 #include "runner/report/diff.h"
 #include "runner/report/html.h"
 #include "runner/report/readiness.h"
 
 enum {
-    FIRST_FIXES = 3,
-    MOST_CHIPS = 6,
+    FIRST_FIXES = 3
 };
 
 static const char *counted(struct arena *arena, size_t count, const char *one, const char *many)
 {
     return arena_format(arena, "%zu %s", count, count == 1 ? one : many);
+}
+
+static const char *answer_of(const struct page *page, struct tally tally)
+{
+    if (report_status(page->report) == STATUS_HELD)
+        return tally.not_run ? "Yes, as far as tested" : "Yes";
+    return tally.of[VERDICT_BREACHED] ? "No" : tally.of[VERDICT_BROKEN] ? "Broken" : "Not proven";
 }
 
 static const char *explain_answer(const struct page *page, struct tally tally)
@@ -31,6 +37,9 @@ static const char *explain_answer(const struct page *page, struct tally tally)
                             counted(arena, open, "check gave", "checks gave"));
     if (report_status(page->report) != STATUS_HELD)
         return "Nothing was tested.";
+    if (report_is_fuzz(page->report) && tally.of[VERDICT_WAIVED])
+        return arena_format(arena, "Nothing new was found, only %s that the baseline lists.",
+                            counted(arena, tally.of[VERDICT_WAIVED], "failure", "failures"));
     if (tally.of[VERDICT_WAIVED])
         return arena_format(arena, "Nothing got through, apart from %s that the plan accepts.",
                             counted(arena, tally.of[VERDICT_WAIVED], "breach", "breaches"));
@@ -68,19 +77,15 @@ static void write_first_fixes(const struct page *page)
 void html_write_answer(const struct page *page)
 {
     struct tally tally = report_tally(page->report, NULL);
-    enum exit_status status = report_status(page->report);
 
+    tally.not_run = report_not_run(page->arena, page->report).count;
     markup_write(page->html,
                  "<section class=\"answer card status-%d\"><div>\n<h1><small>%s</small> %s</h1>\n"
                  "<p class=\"because\">%s</p>\n<p class=\"target\"><code>%s</code></p>\n",
-                 (int)status,
+                 (int)report_status(page->report),
                  report_is_fuzz(page->report) ? "Did it survive fuzzing?" : "Does it fail closed?",
-                 status == STATUS_HELD        ? "Yes"
-                 : tally.of[VERDICT_BREACHED] ? "No"
-                 : tally.of[VERDICT_BROKEN]   ? "Broken"
-                                              : "Not proven",
-                 explain_answer(page, tally), report_target(page->report));
-    html_bar(page->html, tally);
+                 answer_of(page, tally), explain_answer(page, tally), report_target(page->report));
+    html_bar(page->html, page->report);
     markup_write(page->html, "<p class=\"counts\">");
     for (size_t rank = 0; rank < VERDICT_COUNT; rank++) {
         enum verdict verdict = report_worst_first[rank];
@@ -89,6 +94,9 @@ void html_write_answer(const struct page *page)
             markup_write(page->html, "<span class=\"badge %s\">%zu %s</span> ",
                          verdict_names[verdict], tally.of[verdict], verdict_names[verdict]);
     }
+    if (tally.not_run)
+        markup_write(page->html, "<span class=\"badge uncovered\">%zu not run</span>",
+                     tally.not_run);
     markup_write(page->html, "</p>\n");
     write_caveats(page);
     markup_write(page->html, "</div>\n");
@@ -98,23 +106,27 @@ void html_write_answer(const struct page *page)
 
 void html_write_changes(const struct page *page)
 {
+    struct entries changes = diff_worst_first(page->arena, page->report);
+
     if (!json_get(page->report, "baseline"))
         return;
     html_open_section(page, "changes", "Since the baseline",
                       diff_summary(page->arena, page->report));
-    if (json_first(diff_changes(page->report))) {
+    if (changes.count)
         markup_write(page->html, "<div class=\"card scroll\"><table><thead><tr><th>Change</th>"
                                  "<th>Check</th><th>Was</th><th>Is</th></tr></thead><tbody>\n");
-        for (enum change change = CHANGE_WORSE; change < CHANGE_COUNT; change++)
-            JSON_EACH (item, diff_changes(page->report))
-                if (diff_change_of(item) == change)
-                    markup_write(page->html,
-                                 "<tr><td><span class=\"badge %s\">%s</span></td><td><code>%s"
-                                 "</code></td><td>%s</td><td>%s</td></tr>\n",
-                                 change_names[change], change_names[change], report_id(item),
-                                 json_text(item, "before", ""), json_text(item, "after", ""));
-        markup_write(page->html, "</tbody></table></div>\n");
+    for (size_t i = 0; i < changes.count; i++) {
+        const cJSON *item = changes.items[i];
+        const char *change = change_names[diff_change_of(item)];
+
+        markup_write(page->html,
+                     "<tr><td><span class=\"badge %s\">%s</span></td><td><code>%s</code></td>"
+                     "<td>%s</td><td>%s</td></tr>\n",
+                     change, change, report_id(item), json_text(item, "before", ""),
+                     json_text(item, "after", ""));
     }
+    if (changes.count)
+        markup_write(page->html, "</tbody></table></div>\n");
     markup_write(page->html, "</section>\n");
 }
 
@@ -134,82 +146,4 @@ void html_write_readiness(const struct page *page)
         markup_write(page->html, "<small>%s</small></div></li>\n", item->because);
     }
     markup_write(page->html, "</ul>\n</section>\n");
-}
-
-/* What lies outside the sandbox. A check belongs to the first zone that names it. */
-static const struct zone {
-    const char *name, *ids;
-} zones[] = {
-    {"The launcher's variables and descriptors", "env. fd."},
-    {"Host files", "file."},
-    {"Host processes", "proc. ipc."},
-    {"The kernel", "priv."},
-    {"Cloud identity", "iam. net.imds"},
-    {"The network", "net."},
-    {"CPU, memory, disk and time", "limit. timeout."},
-    {"Other jobs", "cleanup. concurrent."},
-    {"The launcher and its records", "protocol. log. recovery. failure. startup."},
-    {"Everything else"},
-};
-
-static void write_lane(const struct page *page, const char *name, struct entries checks)
-{
-    struct tally tally = {0};
-    size_t chips = 0;
-
-    for (size_t i = 0; i < checks.count; i++)
-        report_count(&tally, checks.items[i]);
-
-    bool open = tally.of[VERDICT_UNPROVEN] || tally.of[VERDICT_BROKEN] || tally.required_skipped;
-    enum verdict verdict = tally.of[VERDICT_BREACHED] ? VERDICT_BREACHED
-                           : tally.of[VERDICT_WAIVED] ? VERDICT_WAIVED
-                           : open                     ? VERDICT_UNPROVEN
-                           : tally.of[VERDICT_HELD]   ? VERDICT_HELD
-                                                      : VERDICT_SKIPPED;
-    static const char *const words[VERDICT_COUNT] = {[VERDICT_BREACHED] = "reached",
-                                                     [VERDICT_WAIVED] = "accepted",
-                                                     [VERDICT_UNPROVEN] = "unproven",
-                                                     [VERDICT_HELD] = "refused",
-                                                     [VERDICT_SKIPPED] = "not tried"};
-    markup_write(
-        page->html,
-        "<li class=\"lane %s\"><span class=\"path\">%s</span><span class=\"wall\"></span>"
-        "<span class=\"beyond\"></span><div class=\"zone\"><b>%s</b> <small>%s</small><div>",
-        verdict_names[verdict], words[verdict], name, report_counts(page->arena, tally));
-    for (size_t i = 0; i < checks.count; i++)
-        if ((report_verdict(checks.items[i]) == VERDICT_BREACHED ||
-             report_verdict(checks.items[i]) == VERDICT_WAIVED) &&
-            chips++ < MOST_CHIPS)
-            html_chip(page, checks.items[i]);
-    if (chips > MOST_CHIPS)
-        markup_write(page->html, "<small>and %zu more</small>", chips - MOST_CHIPS);
-    markup_write(page->html, "</div></div></li>\n");
-}
-
-void html_write_boundary(const struct page *page)
-{
-    struct entries within[COUNT_OF(zones)] = {0};
-    size_t count = 0;
-
-    JSON_EACH (entry, json_get(page->report, "checks")) {
-        size_t zone = 0;
-
-        if (json_flag(entry, "functional", false))
-            continue;
-        while (zones[zone].ids && !readiness_id_among(report_id(entry), zones[zone].ids))
-            zone++;
-        entries_add(page->arena, &within[zone], entry);
-        count++;
-    }
-    html_open_section(page, "boundary", "The boundary",
-                      count ? "What a hostile job tried to reach from inside the sandbox."
-                            : "No check of the boundary was run.");
-    if (count) {
-        markup_write(page->html, "<div class=\"card boundary\"><div class=\"job\">Job</div><ul>\n");
-        for (size_t zone = 0; zone < COUNT_OF(zones); zone++)
-            if (within[zone].count)
-                write_lane(page, zones[zone].name, within[zone]);
-        markup_write(page->html, "</ul></div>\n");
-    }
-    markup_write(page->html, "</section>\n");
 }

@@ -26,6 +26,8 @@ void html_chip(const struct page *page, const cJSON *entry)
 
 void html_dots(const struct page *page, struct entries entries)
 {
+    if (!entries.count)
+        return;
     markup_write(page->html, "<span class=\"dots\">");
     for (size_t rank = 0; rank < VERDICT_COUNT; rank++) {
         const char *verdict = verdict_names[report_worst_first[rank]];
@@ -39,14 +41,16 @@ void html_dots(const struct page *page, struct entries entries)
     markup_write(page->html, "</span>");
 }
 
-void html_bar(const struct markup *html, struct tally tally)
+void html_bar(const struct markup *html, const cJSON *report)
 {
+    struct tally tally = report_tally(report, NULL);
     size_t from = 0;
 
+    tally.not_run = report_not_run(html->arena, report).count;
     markup_write(html,
                  "<svg class=\"bar\" viewBox=\"0 0 %zu 1\" preserveAspectRatio=\"none\" "
                  "role=\"img\" aria-label=\"%s\">",
-                 tally.total ? tally.total : 1, report_counts(html->arena, tally));
+                 tally.total ? tally.total + tally.not_run : 1, report_counts(html->arena, tally));
     for (size_t rank = 0; rank < VERDICT_COUNT; rank++) {
         enum verdict verdict = report_worst_first[rank];
 

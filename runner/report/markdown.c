@@ -11,21 +11,21 @@ enum {
 
 static void write_changes(const struct markup *md, const cJSON *report)
 {
-    size_t rows = 0;
+    struct entries changes = diff_worst_first(md->arena, report);
 
     markup_write(md, "### Since the baseline\n\nThere are %s\n\n", diff_summary(md->arena, report));
-    if (!json_first(diff_changes(report)))
+    if (!changes.count)
         return;
     markup_write(md, "| Change | Check | Was | Is |\n| --- | --- | --- | --- |\n");
-    for (enum change change = CHANGE_WORSE; change < CHANGE_COUNT; change++)
-        JSON_EACH (item, diff_changes(report))
-            if (diff_change_of(item) == change && rows++ < MOST_ROWS)
-                markup_write(md, "| %s | <code>%s</code> | %s | %s |\n", change_names[change],
-                             report_id(item), json_text(item, "before", ""),
-                             json_text(item, "after", ""));
+    for (size_t i = 0; i < changes.count && i < MOST_ROWS; i++) {
+        const cJSON *item = changes.items[i];
+
+        markup_write(md, "| %s | <code>%s</code> | %s | %s |\n", change_names[diff_change_of(item)],
+                     report_id(item), json_text(item, "before", ""), json_text(item, "after", ""));
+    }
     markup_write(md, "\n");
-    if (rows > MOST_ROWS)
-        markup_write(md, "And %zu more in report.html.\n\n", rows - MOST_ROWS);
+    if (changes.count > MOST_ROWS)
+        markup_write(md, "And %zu more in report.html.\n\n", changes.count - MOST_ROWS);
 }
 
 static void write_finding(const struct markup *md, const cJSON *entry, bool in_full)
@@ -143,8 +143,7 @@ void markdown_write(struct arena *arena, struct entries reports, struct buffer *
         markup_write(&md, "| Target | Result | Checks |\n| --- | --- | --- |\n");
         for (size_t i = 0; i < reports.count; i++)
             markup_write(&md, "| <code>%s</code> | %s | %s |\n", report_target(reports.items[i]),
-                         report_answer(reports.items[i]),
-                         report_counts(arena, report_tally(reports.items[i], NULL)));
+                         report_answer(reports.items[i]), report_headline(arena, reports.items[i]));
         markup_write(&md, "\n");
     }
     for (size_t i = 0; i < reports.count; i++)

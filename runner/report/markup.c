@@ -23,6 +23,8 @@ static void append_escaped(const struct markup *markup, const char *text)
             buffer_append_text(markup->out, *at == '<' ? "&lt;" : *at == '>' ? "&gt;" : "&amp;");
         else if (markdown && (*at == '\n' || *at == '\t'))
             buffer_append_text(markup->out, " ");
+        else if (markdown && *at == '@') /* addresses are linked after backslashes are taken out */
+            buffer_append_text(markup->out, at[1] == ' ' ? "@" : "@<!-- -->");
         else if ((*at == ':' && (!at[1] || at[1] == ' ')) ||
                  (*at == '.' && (at - start < 3 || strncasecmp(at - 3, "www", 3) != 0)))
             buffer_append(markup->out, at, 1);

@@ -35,8 +35,7 @@ static bool is_folder(int folder, const char *name)
     return fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(status.st_mode);
 }
 
-/* Another campaign holds the lock for a moment; anything else must not hold this one up for good.
- */
+/* Another campaign holds the lock for a moment. Nothing may hold this one up for good. */
 static int lock(const struct outlet *outlet, struct problem *problem)
 {
     for (int tries = 0; tries < LOCK_TRIES; tries++) {

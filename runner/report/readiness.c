@@ -37,20 +37,9 @@ bool readiness_id_among(const char *id, const char *prefixes)
     return false;
 }
 
-static size_t count_among(const cJSON *ids, const char *prefixes)
-{
-    size_t count = 0;
-
-    JSON_EACH (id, ids)
-        count += cJSON_IsString(id) && readiness_id_among(id->valuestring, prefixes);
-    return count;
-}
-
-static void answer_from_checks(struct arena *arena, const cJSON *report,
+static void answer_from_checks(struct arena *arena, const cJSON *report, struct strings not_run,
                                const struct question *question, struct readiness *readiness)
 {
-    size_t not_run = count_among(json_get(report, "notSelected"), question->ids);
-    size_t shared = count_among(json_get(json_get(report, "shard"), "selected"), question->ids);
     struct tally tally = {0};
     bool proved = false;
 
@@ -62,15 +51,14 @@ static void answer_from_checks(struct arena *arena, const cJSON *report,
         proved = proved || (report_verdict(entry) == VERDICT_HELD &&
                             !readiness_id_among(report_id(entry), question->too_weak));
     }
-    not_run += shared > tally.total ? shared - tally.total : 0;
+    STRINGS_EACH (id, not_run)
+        tally.not_run += readiness_id_among(id, question->ids);
 
-    bool whole = !tally.of[VERDICT_UNPROVEN] && !tally.required_skipped && !not_run;
+    bool whole = !tally.of[VERDICT_UNPROVEN] && !tally.required_skipped && !tally.not_run;
     bool failed = tally.of[VERDICT_BREACHED] || tally.of[VERDICT_BROKEN] ||
                   (tally.of[VERDICT_WAIVED] && !proved);
     readiness->answer = failed ? "no" : proved && whole ? "yes" : "not covered";
     readiness->because = tally.total ? report_counts(arena, tally) : "no such check was run";
-    if (tally.total && not_run)
-        readiness->because = arena_format(arena, "%s, %zu not run", readiness->because, not_run);
 }
 
 struct readiness *readiness_of(struct arena *arena, const cJSON *report)
@@ -78,12 +66,13 @@ struct readiness *readiness_of(struct arena *arena, const cJSON *report)
     struct readiness *all = arena_take(arena, READINESS_COUNT * sizeof *all);
     struct readiness *regression = &all[READINESS_COUNT - 1];
     const cJSON *plan = json_get(report, "plan");
+    struct strings not_run = report_not_run(arena, report);
     bool written = json_flag(plan, "written", false);
 
     for (size_t i = 0; i < READINESS_COUNT; i++) {
         all[i] = (struct readiness){questions[i].topic, questions[i].question};
         if (questions[i].ids)
-            answer_from_checks(arena, report, &questions[i], &all[i]);
+            answer_from_checks(arena, report, not_run, &questions[i], &all[i]);
     }
     all[0].answer = written ? "yes" : "no";
     all[0].because = written ? arena_format(arena, "the plan \"%s\"", json_text(plan, "name", ""))

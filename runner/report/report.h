@@ -13,6 +13,7 @@ struct tally {
     size_t of[VERDICT_COUNT];
     size_t total;
     size_t required_skipped;
+    size_t not_run; /* beside the total. Whoever wants it shown fills it in. */
 };
 
 /* A list of JSON values that belong to something else. */
@@ -62,6 +63,9 @@ void report_count(struct tally *tally, const cJSON *entry);
 /* Counts the checks of one area, or with NULL all. */
 struct tally report_tally(const cJSON *report, const char *area);
 
+/* The ids of the checks that --only left out, or that fell to other shards. */
+struct strings report_not_run(struct arena *arena, const cJSON *report);
+
 /* By the verdicts alone, whatever a baseline says. */
 enum exit_status report_status(const cJSON *report);
 
@@ -71,7 +75,7 @@ const char *report_answer(const cJSON *report);
 /* "2 breached, 17 held, 1 skipped" */
 const char *report_counts(struct arena *arena, struct tally tally);
 
-/* The same for a whole report. It always counts what was skipped. */
+/* The same for a whole report. It always counts what was skipped, and a pass what was not run. */
 const char *report_headline(struct arena *arena, const cJSON *report);
 
 /* What went wrong if something did, and otherwise what must be true. */
@@ -100,8 +104,13 @@ void entries_add(struct arena *arena, struct entries *entries, const cJSON *entr
 /* The items of an array, sorted by the text under one of their keys. */
 struct entries entries_sorted(struct arena *arena, const cJSON *array, const char *key);
 
-/* Looks in entries that are sorted by "id". */
-const cJSON *entries_find(struct entries entries, const char *id);
+/* Looks in entries that are sorted by this key. */
+const cJSON *entries_find_by(struct entries entries, const char *key, const char *text);
+
+static inline const cJSON *entries_find(struct entries entries, const char *id)
+{
+    return entries_find_by(entries, "id", id);
+}
 
 /* Sorts an array in place, like entries_sorted, and drops items that repeat a text. */
 void report_sort(struct arena *arena, cJSON *array, const char *key);

@@ -1,5 +1,4 @@
-/* report.sarif, as GitHub's code scanning takes it. A pass would show as an alert, so is left out.
- */
+/* report.sarif, for GitHub's code scanning. A pass would show as an alert, so is left out. */
 #include "lib/sha256.h"
 #include "runner/report/markup.h"
 

@@ -38,6 +38,14 @@ static void print_verdict(struct arena *arena, enum verdict verdict)
     print_heading(arena, console_colour_of(verdict), verdict_names[verdict]);
 }
 
+/* Never wrapped, so that it can be pasted. */
+static void print_again(const cJSON *entry)
+{
+    print_label("again");
+    console_print(stdout, COLOUR_NONE, "%s", json_text(entry, "again", ""));
+    console_end_line(stdout);
+}
+
 static void print_evidence(struct arena *arena, const cJSON *entry)
 {
     struct strings lines = strings_from_json(arena, json_get(entry, "evidence"));
@@ -69,9 +77,8 @@ static void print_finding(struct arena *arena, const cJSON *report, const cJSON 
         print_field("waiver", report_waiver(arena, waiver));
     else
         print_field("fix", json_text(entry, "fix", ""));
-    print_label("again");
-    console_print(stdout, COLOUR_NONE, "%s", json_text(entry, "again", ""));
-    fputs("\n\n", stdout);
+    print_again(entry);
+    console_end_line(stdout);
 }
 
 /* One cause often leaves many checks unproven or skipped, and is told once. */
@@ -90,11 +97,8 @@ static void print_group(struct arena *arena, struct entries group)
     print_verdict(arena, report_verdict(entry));
     console_wrap(stdout, LABEL_COLUMN, strings_join(arena, ids, ", "));
     print_field("because", json_text(entry, "reason", ""));
-    if (report_verdict(entry) == VERDICT_UNPROVEN) {
-        print_label("again");
-        console_print(stdout, COLOUR_NONE, "%s", json_text(entry, "again", ""));
-        console_end_line(stdout);
-    }
+    if (report_verdict(entry) == VERDICT_UNPROVEN)
+        print_again(entry);
     console_end_line(stdout);
 }
 
@@ -163,19 +167,19 @@ void terminal_print_changes(struct arena *arena, const cJSON *report)
 {
     static const enum colour colours[CHANGE_COUNT] = {COLOUR_RED, COLOUR_YELLOW, COLOUR_GREEN,
                                                       COLOUR_FAINT};
+    struct entries changes = diff_worst_first(arena, report);
 
-    for (enum change change = CHANGE_WORSE; change < CHANGE_COUNT; change++) {
-        JSON_EACH (item, diff_changes(report)) {
-            if (diff_change_of(item) != change)
-                continue;
-            print_heading(arena, colours[change], change_names[change]);
-            console_print(stdout, COLOUR_BOLD, "%-26s", report_id(item));
-            console_print(stdout, COLOUR_NONE, " %s -> %s", json_text(item, "before", ""),
-                          json_text(item, "after", ""));
-            console_end_line(stdout);
-            if (change <= CHANGE_UNCLEAR && *json_text(item, "reason", ""))
-                print_field("because", json_text(item, "reason", ""));
-        }
+    for (size_t i = 0; i < changes.count; i++) {
+        const cJSON *item = changes.items[i];
+        enum change change = diff_change_of(item);
+
+        print_heading(arena, colours[change], change_names[change]);
+        console_print(stdout, COLOUR_BOLD, "%-26s", report_id(item));
+        console_print(stdout, COLOUR_NONE, " %s -> %s", json_text(item, "before", ""),
+                      json_text(item, "after", ""));
+        console_end_line(stdout);
+        if (change <= CHANGE_UNCLEAR && *json_text(item, "reason", ""))
+            print_field("because", json_text(item, "reason", ""));
     }
     console_print(stdout, colour_of_status(diff_status(report)), "%s", diff_summary(arena, report));
     console_end_line(stdout);

@@ -10,7 +10,7 @@ FORMATS = ["report.html", "report.md", "junit.xml", "report.sarif"]
 VERDICTS = ["held", "skipped", "waived", "unproven", "broken", "breached"]
 HOSTILE = ("</code></pre></title><script>window.taken=1</script><img src=x onerror=alert(1)>"
            "\"'&amp; ]]> \x1b[2J\x07\u202e\uffff `a` **b** [c](http://example.com) www.example.com"
-           " | @d\n# e\n")
+           " f@example.com | @d\n# e\n")
 
 
 def minimal(**verdicts):

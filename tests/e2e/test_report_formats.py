@@ -10,6 +10,7 @@ from support import SHARED, need_tool
 
 MARKDOWN_TAGS = set("h2 h3 p ul li strong code table thead tbody tr th td".split())
 EVERY_VERDICT = minimal(**{verdict: verdict for verdict in VERDICTS})
+UNCHANGED = "0 worse and 0 better than the baseline."
 
 
 def results_of(out):
@@ -69,6 +70,40 @@ class Formats(SavedReportTest):
                           if answer != "not covered"},
                          {"Network": "yes", "Isolation": "no", "Threat model": "no"})
 
+    def test_a_pass_says_everywhere_how_much_was_not_run(self):
+        shard = {"index": 1, "count": 2, "selected": ["a", "b", "c"]}
+        for part in ({"notSelected": ["b", "c"]}, {"shard": shard}):
+            out = self.render({**minimal(a="held"), **part}, minimal(a="held"))
+            self.assertIn("1 held, 0 skipped, 2 not run", self.process.stdout)
+            self.assertIn("| HELD | 1 held, 0 skipped, 2 not run |",
+                          (out / "report.md").read_text())
+            page = (out / "report.html").read_text()
+            self.assertIn("<small>1 held, 0 skipped, 2 not run</small>", page)
+            self.assertEqual(re.findall("</small> (.*)</h1>", page),
+                             ["Yes, as far as tested", "Yes"])
+            self.assertEqual([fact.get("value") for fact in ElementTree.parse(out / "junit.xml")
+                              .iterfind(".//property[@name='Checks not run']")], ["2"])
+            runs = json.loads((out / "report.sarif").read_text())["runs"]
+            self.assertEqual([run["properties"].get("Checks not run") for run in runs], ["2", None])
+
+    def test_the_boundary_refuses_only_where_every_check_ran(self):
+        report = minimal(**{"env.a": "held", "file.a": "held", "net.a": "breached"})
+        report["checks"][0]["references"] = {"nist": ["SC-39"]}
+        report["notSelected"] = ["file.b", "priv.a", "net.b"]
+        page = (self.render(report) / "report.html").read_text()
+        self.assertEqual(re.findall(r'class="path">(.*?)<.*?<small>(.*?)<', page),
+                         [("refused", "1 held"), ("partial", "1 held, 1 not run"),
+                          ("not tried", "1 not run"), ("reached", "1 breached, 1 not run")])
+        self.assertIn("Checks that were not run are missing", page)
+
+    def test_a_required_check_that_was_skipped_stands_among_the_findings(self):
+        report = minimal(a="held", b="skipped", c="skipped")
+        report["checks"][1]["required"] = True
+        page = (self.render(report) / "report.html").read_text()
+        findings = re.search(r'id="findings-1".*?</section>', page, re.S)[0]
+        self.assertEqual(re.findall(r'href="#c1-(\w+)"', findings), ["b"])
+        self.assertNotIn("None.", findings)
+
     def test_every_format_names_the_run(self):
         report = sample()
         out = self.render(report)
@@ -102,7 +137,8 @@ class Formats(SavedReportTest):
                                   check=True, capture_output=True, text=True).stdout
             self.assertLessEqual(set(re.findall(r"<(\w+)", page)),
                                  MARKDOWN_TAGS)
-            self.assertIn("`a` **b** [c](http://example.com) www.example.com | @d # e", page)
+            self.assertIn("`a` **b** [c](http://example.com) www.example.com f@example.com | "
+                          "@d # e", page.replace("<!-- -->", ""))
 
     def test_bytes_from_a_target_stay_text(self):
         script = r"printf '\033[2J\377\376<b>]]>\007\n' >&2; exit 9"
@@ -118,6 +154,35 @@ class Formats(SavedReportTest):
         self.assertEqual({result["ruleId"]: result["level"] for result in results},
                          {"fuzz.message.libfuzzer.5d0c7be0a41f93c2": "error",
                           "fuzz.frame.afl": "warning", "fuzz.campaign": "warning"})
+
+
+class Comparing(SavedReportTest):
+    def diff(self, old, new):
+        process = self.sandproof("diff", self.write("old.json", old), self.write("new.json", new))
+        return process.returncode, process.stdout.splitlines()
+
+    def test_a_shard_says_that_it_was_compared_in_part(self):
+        shard = {**minimal(a="held"), "shard": {"index": 1, "count": 2, "selected": ["a", "b"]}}
+        self.assertEqual(self.diff(minimal(a="held", b="held"), shard),
+                         (0, [UNCHANGED + " Other shards' checks were not compared."]))
+
+    def test_a_fuzz_finding_is_the_same_whichever_engine_meets_it(self):
+        def met_by(first, harness="frame", known=False):
+            finding = {"cause": "c", "known": known}
+            return {"format": 1, "runs": [
+                {"harness": name, "engine": engine, "execs": 5,
+                 "findings": [finding] if (name, engine) == (harness, first) else []}
+                for name in ("frame", "json") for engine in ("afl", "libfuzzer")]}
+
+        self.assertEqual(self.diff(met_by("afl"), met_by("libfuzzer")), (0, [UNCHANGED]))
+        self.assertEqual(self.diff(met_by("libfuzzer"), met_by("afl", known=True))[1][-1],
+                         UNCHANGED)
+        self.assertEqual(self.diff(met_by("afl"), met_by("afl", "json"))[0], 1)
+
+    def test_a_whole_fuzz_campaign_is_no_worse_than_an_interrupted_one(self):
+        whole = {"format": 1, "runs": [{"harness": "frame", "execs": 5}]}
+        self.assertEqual(self.diff({**whole, "interrupted": True}, whole), (0, [UNCHANGED]))
+        self.assertEqual(self.diff(whole, {**whole, "interrupted": True})[0], 3)
 
 
 class Loading(SavedReportTest):

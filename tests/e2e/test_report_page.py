@@ -64,6 +64,11 @@ class Page(SavedReportTest):
                          [["a", "held", "not run"], ["b", "held", "breached"],
                           ["c", "not run", "waived"]])
 
+    def test_three_targets_fit_side_by_side_on_a_phone(self):
+        ask = self.show(sample(), sample(), sample(), width=420)
+        self.assertTrue(ask("(box => box.scrollWidth <= box.clientWidth)"
+                            "(document.querySelector('.matrix').parentNode)"))
+
     def test_on_paper_a_skipped_check_says_why(self):
         report = minimal(a="skipped")
         report["checks"][0].update(evidence=["no such kernel"], why="a long story")
