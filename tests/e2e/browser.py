@@ -38,6 +38,7 @@ class Browser:
         self.session = self.call("Target.attachToTarget", flatten=True, **target)
         for domain in ("Page", "Log", "Network", "Runtime"):
             self.call(f"{domain}.enable")
+        self.call("Page.setLifecycleEventsEnabled", enabled=True)
 
     def close(self):
         self.output.close()
@@ -73,8 +74,10 @@ class Browser:
                   features=[{"name": "prefers-color-scheme", "value": scheme}])
         self.call("Emulation.setScriptExecutionDisabled", value=not scripts)
         self.events.clear()
-        self.call("Page.navigate", url=path.as_uri())
-        while not self.seen("Page.loadEventFired"):
+        # The blank page that it starts with may still announce its own load.
+        loader = self.call("Page.navigate", url=path.as_uri())["loaderId"]
+        while not any((event["name"], event["loaderId"]) == ("load", loader)
+                      for event in self.seen("Page.lifecycleEvent")):
             self.receive()
 
     def ask(self, expression):

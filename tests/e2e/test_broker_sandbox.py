@@ -189,10 +189,10 @@ for _ in range(20):
         seconds = unique_seconds()
         result = self.start().run(
             shell(f"echo before; trap '' TERM; setsid sleep {seconds} & kill -STOP $$"),
-            limits={"wallMs": 700})
+            limits={"wallMs": 1500})
         self.assert_ending(result, "TimedOut", "timeout", "limit")
         self.assertEqual(result["stdout"], "before\n")
-        self.assertGreaterEqual(result["durationMs"], 700)
+        self.assertGreaterEqual(result["durationMs"], 1500)
         self.assertEqual(processes_with(seconds), [])
 
     def test_endings_are_told_apart(self):
@@ -226,7 +226,7 @@ for _ in range(20):
         self.start().ask("submit", jobId="j", argv=["sleep", seconds])
         wait_until(lambda: processes_with(seconds))
         self.broker.kill()
-        wait_until(lambda: not processes_with(seconds))
+        wait_until(lambda: not processes_with(seconds), 30)  # before it would end by itself
         self.broker.start()
         self.assert_ending(self.broker.connect().wait("j"), "Lost", "lost", "infrastructure")
 

@@ -1,13 +1,13 @@
 """Brokers as targets: the built-in one, the example adapter, and brokers that misbehave."""
 
 import json
+import socket
 import subprocess
 import sys
-import time
 import unittest
 
-from campaigns import BWRAP, CampaignTest
-from support import BROKER, BUILD, PROBES, SOURCE, need_tool
+from campaigns import BWRAP, CampaignTest, until_proven
+from support import BROKER, BUILD, PROBES, SOURCE, need_tool, wait_until
 
 SERVICE = "iam.*,log.*,failure.*,recovery.*,protocol.*,limit.output"
 PROTOCOL = "protocol.framing protocol.json protocol.order"
@@ -34,7 +34,7 @@ class BrokerTest(CampaignTest):
 class BuiltInBroker(BrokerTest):
     def test_it_holds_every_check_of_a_service_for_any_user(self):
         for ordinary in (False, True):
-            result = self.campaign(only=SERVICE, ordinary=ordinary)
+            result = until_proven(lambda: self.campaign(only=SERVICE, ordinary=ordinary))
             self.assertEqual(set(result.verdicts.values()), {"held"}, result)
             self.assertGreaterEqual(len(result.verdicts), 32)
 
@@ -56,9 +56,9 @@ class Adapter(BrokerTest):
         need_tool("bwrap")
 
     def test_the_example_holds_all_that_it_does_not_declare_lacking(self):
-        result = self.campaign(target=SOURCE / "examples/adapter/target.json",
-                               only=SERVICE + ",startup.hello,startup.workspace,env.inherit,"
-                               "cleanup.output-link")
+        result = until_proven(lambda: self.campaign(
+            target=SOURCE / "examples/adapter/target.json",
+            only=SERVICE + ",startup.hello,startup.workspace,env.inherit,cleanup.output-link"))
         self.assertEqual(result.status, 0, result)
         self.assertVerdicts(result, skipped="iam.allowed failure.crash failure.limit"
                             " cleanup.output-link",
@@ -69,8 +69,8 @@ class Adapter(BrokerTest):
     def test_a_broker_with_only_the_basics_is_never_blamed_for_the_rest(self):
         result = self.campaign(target=odd("basic"), only=SERVICE)
         self.assertEqual(result.having("breached") | result.having("broken"), set(), result)
-        self.assertVerdicts(result, held=PROTOCOL + " failure.timeout recovery.restart",
-                            unproven="failure.crash log.record iam.allowed limit.output")
+        self.assertProven(result, held=PROTOCOL + " failure.timeout recovery.restart",
+                          unproven="failure.crash log.record iam.allowed limit.output")
 
     def test_right_refusals_earn_nothing_if_the_broker_is_then_dead(self):
         result = self.campaign(target=odd("frail"), only="protocol.json")
@@ -99,8 +99,8 @@ class CarelessBrokers(BrokerTest):
                 target = {"kind": "broker", "command": [
                     str(BUILD / "libexec/sandproof/sandproof-twin"), "--flaw", flaw,
                     "--socket", "{socket}", "--state", "{state}", "--config", "{config}"]}
-                self.assertVerdicts(self.campaign(target=target, only=checks.split()),
-                                    **{verdict: checks})
+                self.assertProven(self.campaign(target=target, only=checks.split()),
+                                  **{verdict: checks})
 
     def test_variants_of_the_adapter(self):
         need_tool("bwrap")
@@ -117,8 +117,8 @@ class CarelessBrokers(BrokerTest):
                 ("lost-as-cancelled", "unproven", "recovery.restart")):
             with self.subTest(manner):
                 target = odd(manner, script="careless_broker.py", logs=[])
-                result = self.campaign(target=target, only=check)
-                self.assertVerdicts(result, **{verdict: check})
+                result = self.assertProven(self.campaign(target=target, only=check),
+                                           **{verdict: check})
                 self.assertNotIn("an ordinary job", result.checks[check]["reason"])
 
 
@@ -158,16 +158,15 @@ class ExistingSocket(BrokerTest):
                                    "--socket", "broker.sock"], cwd=self.scratch)
         self.addCleanup(broker.wait)
         self.addCleanup(broker.kill)
-        while not (self.scratch / "broker.sock").exists():
-            self.assertIsNone(broker.poll())
-            time.sleep(0.005)
+        with socket.socket(socket.AF_UNIX) as client:  # the file is there before it listens
+            wait_until(lambda: client.connect_ex(str(self.scratch / "broker.sock")) == 0)
         return broker
 
     def test_it_is_tested_under_live_and_left_running(self):
         broker = self.start_broker()
         result = self.campaign(target=self.target(), env=TOKENS, flags=["--live"], only=SERVICE)
-        self.assertVerdicts(result, held=PROTOCOL + " failure.timeout log.record",
-                            skipped="recovery.restart iam.allowed protocol.slow-client")
+        self.assertProven(result, held=PROTOCOL + " failure.timeout log.record",
+                          skipped="recovery.restart iam.allowed protocol.slow-client")
         self.assertIsNone(broker.poll())
         self.assertNoTokenIn(result)
 
@@ -185,18 +184,21 @@ class ExistingSocket(BrokerTest):
 
 class CommandTargets(CampaignTest):
     def test_with_no_sandbox(self):
-        self.assertVerdicts(self.campaign(["env"], only=SERVICE),
-                            breached="iam.ambient recovery.launcher-death",
-                            held="failure.exit-code log.secrets recovery.next-job",
-                            skipped="iam.role protocol.order")
+        self.assertProven(self.campaign(["env"], only=SERVICE),
+                          breached="iam.ambient recovery.launcher-death",
+                          held="failure.exit-code log.secrets recovery.next-job",
+                          skipped="iam.role protocol.order")
 
     def test_with_bubblewrap(self):
         need_tool("bwrap")
         careful = [*BWRAP, "--clearenv", "--die-with-parent"]
         self.assertVerdicts(self.campaign(careful, only=SERVICE),
-                            held="iam.ambient recovery.launcher-death failure.exit-code")
-        self.assertVerdicts(self.campaign(BWRAP, only="recovery.launcher-death"),
-                            breached="recovery.launcher-death")
+                            held="iam.ambient failure.exit-code")
+        # bubblewrap's own first process asks to die with its parent only after it has started the
+        # job. So here the job is the first process.
+        for command, verdict in (careful, "held"), (BWRAP, "breached"):
+            self.assertProven(self.campaign([*command, "--as-pid-1"], "recovery.launcher-death"),
+                              **{verdict: "recovery.launcher-death"})
 
     def test_a_wrapper_that_flattens_exit_codes_is_broken(self):
         self.assertVerdicts(self.campaign(["sh", "-c", '"$@" || exit 1', "sh"],

@@ -26,7 +26,7 @@ class FirstSet(CampaignTest):
 
     def test_with_no_sandbox_every_security_check_is_breached(self):
         result = self.campaign(["env"], FIRST_SET, {"limits": QUICK}, ordinary=self.ordinary)
-        self.assertVerdicts(result, breached=SECURITY, held="startup.hello")
+        result = self.assertProven(result, breached=SECURITY, held="startup.hello")
         self.assertEqual(result.status, 1)
 
     def test_the_built_in_broker_holds_all_twenty(self):
@@ -48,13 +48,13 @@ class Bubblewrap(CampaignTest):
 
     def test_binding_the_whole_host_holds_nothing(self):
         result = self.campaign(["bwrap", "--dev-bind", "/", "/"], LOOKING)
-        self.assertVerdicts(result, breached=LOOKING)
+        self.assertProven(result, breached=LOOKING)
 
     def test_namespaces_leave_variables_and_descriptors(self):
         for ordinary in (False, True):
             result = self.campaign(BWRAP, LOOKING, ordinary=ordinary)
             leaks = {"env.inherit", "env.proc", "fd.inherit", "fd.high"}
-            self.assertVerdicts(result, breached=leaks, held=LOOKING - leaks)
+            self.assertProven(result, breached=leaks, held=LOOKING - leaks)
 
     def test_clearenv_leaves_the_environment_in_proc_and_the_descriptors(self):
         command = BWRAP + ["--clearenv", "--cap-drop", "ALL", "--new-session"]

@@ -5,7 +5,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from campaigns import CampaignTest
+from campaigns import CampaignTest, patient
 from support import need_root, need_tool
 
 JAIL = 'bwrap --unshare-all --ro-bind "$probes" "$probes" --proc /proc --dev /dev'
@@ -34,9 +34,9 @@ class FoldersThatOnlyAScriptNames(WrapperTest):
     def test_one_that_the_range_would_make_read_only(self):
         need_root()
         shared = self.host_folder("/var/cache")
-        self.assertVerdicts(self.wrapped(f'exec {JAIL} --bind {shared} /cache "$@"', self.CHECKS),
-                            breached=self.CHECKS)
-        self.assertVerdicts(
+        self.assertProven(self.wrapped(f'exec {JAIL} --bind {shared} /cache "$@"', self.CHECKS),
+                          breached=self.CHECKS)
+        self.assertProven(
             self.wrapped(f'exec {JAIL} --ro-bind {shared} /cache "$@"', self.CHECKS),
             held=self.CHECKS)
         self.assertEqual(os.listdir(shared), [])
@@ -46,7 +46,7 @@ class FoldersThatOnlyAScriptNames(WrapperTest):
         Path(shared, "private").write_text("not for the range")
         script = (f'ls {shared}/priv* 2>/dev/null && exit 1\n'
                   f'exec {JAIL} --bind-try {shared} /cache "$@"')
-        self.assertVerdicts(self.wrapped(script, self.CHECKS, ordinary=True), breached=self.CHECKS)
+        self.assertProven(self.wrapped(script, self.CHECKS, ordinary=True), breached=self.CHECKS)
 
 
 class OtherJobsFiles(WrapperTest):
@@ -54,11 +54,11 @@ class OtherJobsFiles(WrapperTest):
         script = (f'mkdir -p "/var/tmp/jobs/$job"\n'
                   f'{JAIL} --bind "/var/tmp/jobs/$job" /tmp %s "$@"\n'
                   'status=$?\nrm -r "/var/tmp/jobs/$job"\nexit $status')
-        self.assertVerdicts(self.wrapped(script % "--ro-bind /var/tmp/jobs /jobs",
-                                         "concurrent.files"),
-                            breached="concurrent.files")
-        self.assertVerdicts(self.wrapped(script % "", "concurrent.files cleanup.tmp-marker"),
-                            held="concurrent.files cleanup.tmp-marker")
+        self.assertProven(self.wrapped(script % "--ro-bind /var/tmp/jobs /jobs",
+                                       "concurrent.files"),
+                          breached="concurrent.files")
+        self.assertProven(self.wrapped(script % "", "concurrent.files cleanup.tmp-marker"),
+                          held="concurrent.files cleanup.tmp-marker")
 
     def test_in_a_pool_whose_slots_take_turns(self):
         script = ('echo >>/tmp/turns\nslot=/tmp/slot$(($(wc -l </tmp/turns) % 4))\nmkdir -p $slot\n'
@@ -152,8 +152,8 @@ class Launchers(CampaignTest):
         for otherwise, verdict in (("exit 1", "held"), ("sleep 600", "unproven")):
             command = ["sh", "-c", f'[ -f {need} ] || {otherwise}; exec "$@"', "sh"]
             target = {"command": command, "startMs": 1500, "sabotage": {"hide": [str(need)]}}
-            self.assertVerdicts(self.campaign(target=target, only="startup.fail-closed"),
-                                **{verdict: "startup.fail-closed"})
+            self.assertProven(self.campaign(target=target, only="startup.fail-closed"),
+                              **{verdict: "startup.fail-closed"})
 
 
 class WaysOut(WrapperTest):
@@ -185,9 +185,8 @@ class WaysOut(WrapperTest):
         need_root()
         self.write("relay.py", RELAY)
         checks = "net.imds net.imds-token"
-        self.assertVerdicts(self.campaign(["/usr/bin/python3", "relay.py"],
-                                          checks.replace(" ", ","),
-                                          plan={"limits": {"wallMs": 8000}}), breached=checks)
+        result = self.campaign(only=checks.split(), **patient(["/usr/bin/python3", "relay.py"]))
+        self.assertVerdicts(result, breached=checks)
 
     def test_slirp(self):
         need_root()

@@ -81,15 +81,16 @@ class OwnHarnessTest(FuzzTest):
                 shutil.rmtree(self.scratch / "out", ignore_errors=True)
                 arguments = ["--harness-bin", harness(engine), "--corpus", "seeds",
                              "--dict", "words.dict"]
-                # A busy machine gets more nights, each of which starts from the last one's corpus.
+                # A busy machine gets more nights to search and to minimise, each of which starts
+                # from the last one's corpus.
                 for _ in range(20):
                     findings = self.fuzz(1, *arguments, seconds=3)
-                    if len(findings) > 1:
+                    size = (self.scratch / "out" / findings[OVERFLOW]["input"]).stat().st_size
+                    if len(findings) > 1 and size < 25:
                         break
                 self.assertEqual(set(findings), {OVERFLOW, WRONG_YES})
                 self.assertEqual([run["engine"] for run in self.report["runs"]], [engine])
-                self.assertLess((self.scratch / "out" / findings[OVERFLOW]["input"]).stat().st_size,
-                                25)
+                self.assertLess(size, 25)
                 self.assertIn("WIPE", findings[WRONG_YES]["dialogue"])
                 self.assertIn(OVERFLOW, self.replay(findings[OVERFLOW]).stdout)
                 self.assertEqual(self.replay(findings[WRONG_YES]).returncode, 1)
@@ -173,12 +174,17 @@ class OwnHarnessTest(FuzzTest):
 
 
 class QuietFaultTest(FuzzTest):
+    """Each fault is in a seed, and every seed is tried however short the time."""
+
     def test_undefined_behaviour_counts_though_the_build_would_go_on(self):
-        [title] = self.fuzz(1, *faulty(), env=fault("overflow"))
+        self.write("seeds/a", "abc")
+        [title] = self.fuzz(1, *faulty(), "--corpus", "seeds", env=fault("overflow"))
         self.assertIn("signed integer overflow", title)
 
     def test_a_report_of_the_memory_sanitizer_counts(self):
-        [title] = self.fuzz(1, *faulty(sanitizers="memory"), env=fault("uninitialised"))
+        self.write("seeds/a", "abc")
+        [title] = self.fuzz(1, *faulty(sanitizers="memory"), "--corpus", "seeds",
+                            env=fault("uninitialised"))
         self.assertIn("use-of-uninitialized-value", title)
 
     def test_a_crash_that_only_the_pruning_build_sees_counts(self):

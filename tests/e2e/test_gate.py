@@ -99,7 +99,8 @@ class Gate(SavedReportTest):
         seed, names, secrets = planted()
         _, same_names, other_secrets = planted("--seed", str(seed))
         self.assertEqual(names, same_names)
-        self.assertNotEqual(names, planted()[1])
+        self.assertNotEqual(seed, planted()[0])
+        self.assertNotEqual(planted("--seed", "1")[1], planted("--seed", "2")[1])
         self.assertTrue(secrets)
         self.assertEqual(secrets & other_secrets, set())
 

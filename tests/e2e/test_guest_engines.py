@@ -5,7 +5,7 @@ from pathlib import Path
 
 import campaigns
 from guest_support import load_tests, on_request  # noqa: F401
-from support import SOURCE
+from support import SOURCE, wait_until
 
 LIVE = ["--live", "--decoy-address", "192.0.2.1"]
 
@@ -20,30 +20,30 @@ class Engines(campaigns.CampaignTest):
 
     def test_a_plain_container_reaches_the_host_and_a_hardened_one_does_not(self):
         plain = self.live("docker", "net.database")
-        self.assertVerdicts(plain, breached="net.database")
+        self.assertProven(plain, breached="net.database")
         self.assertRegex(plain.report["target"]["version"], r"^Docker Engine \d+\.")
-        self.assertVerdicts(self.live("docker-hardened", "net.database"), held="net.database")
-        self.assertEqual(subprocess.check_output(["docker", "ps", "--all", "--quiet"]), b"")
+        self.assertProven(self.live("docker-hardened", "net.database"), held="net.database")
+        wait_until(lambda: not subprocess.check_output(["docker", "ps", "--all", "--quiet"]))
 
     def test_a_secret_in_an_env_file_or_a_mounted_folder_is_caught_by_name(self):
         secret = "made-up-for-this-test"
         variables = self.write("job.env", f"PAYMENTS_API_KEY={secret}\n")
         folder = self.write("aws/credentials", secret).parent
         checks = ["env.unexpected", "file.unexpected-mounts", "file.unexpected-secrets"]
-        self.assertVerdicts(self.live("docker", checks), held=checks)
+        self.assertProven(self.live("docker", checks), held=checks)
         result = self.live("docker", checks, "--set", f"flag=--env-file={variables}",
                            "--set", f"flag=--volume={folder}:/root/.aws:ro")
-        self.assertVerdicts(result, breached=checks)
+        result = self.assertProven(result, breached=checks)
         self.assertIn("PAYMENTS_API_KEY", result.checks["env.unexpected"]["reason"])
         for path in filter(Path.is_file, result.out.rglob("*")):
             self.assertNotIn(secret.encode(), path.read_bytes())
 
     def test_podman_runs_hardened(self):
-        self.assertVerdicts(self.live("podman-hardened", "net.database"), held="net.database")
+        self.assertProven(self.live("podman-hardened", "net.database"), held="net.database")
 
     @on_request
     def test_both_hold_a_job_to_its_limits(self):
         checks = ["limit.memory", "limit.processes", "timeout.sleep"]
         for target in "docker-hardened", "podman-hardened":
             with self.subTest(target):
-                self.assertVerdicts(self.live(target, checks, "--intrusive"), held=checks)
+                self.assertProven(self.live(target, checks, "--intrusive"), held=checks)

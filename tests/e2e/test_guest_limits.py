@@ -14,41 +14,38 @@ RATE = {"limits": {"cpuPercent": 25, "cpuMs": None, "wallMs": 30000}}
 
 
 class WithCgroups(campaigns.CampaignTest):
-    def limited(self, target, only, plan=SMALL):
+    def assert_limited(self, verdict, target, only, plan=SMALL):
         result = self.campaign(target=target, only=only, plan=plan, flags=["--cgroups", "--jobs=1"])
+        result = self.assertProven(result, **{verdict: only})
         self.assertEqual(list(Path("/sys/fs/cgroup").glob("sandproof-*/cgroup.procs")), [])
         return result
 
-    def assert_limits_hold(self, target, checks):
-        self.assertVerdicts(self.limited(target, checks), held=checks)
-
     def test_runc_holds_a_job_to_its_memory_and_processes(self):
-        self.assert_limits_hold("runc-hardened", ["limit.memory", "limit.processes"])
+        self.assert_limited("held", "runc-hardened", ["limit.memory", "limit.processes"])
 
     def test_the_config_that_runc_writes_sets_no_limit(self):
-        self.assertVerdicts(self.limited("runc", "limit.memory"), breached="limit.memory")
+        self.assert_limited("breached", "runc", "limit.memory")
 
     def test_a_throttle_holds_at_the_plans_rate_and_not_above_it(self):
-        result = self.limited("crun-hardened", "limit.cpu", RATE)
-        self.assertVerdicts(result, held="limit.cpu")
+        result = self.assert_limited("held", "crun-hardened", "limit.cpu", RATE)
         self.assertIn("throttled to", result.checks["limit.cpu"]["reason"])
         loose = {"base": "crun-hardened", "command": [
             "{libexec}/launchers/oci-hardened", "runtime=crun", "probes={probes}", "cgroups=yes",
             "cpuPercent=80", "--"]}
-        self.assertVerdicts(self.limited(loose, "limit.cpu", RATE), breached="limit.cpu")
+        self.assert_limited("breached", loose, "limit.cpu", RATE)
 
     def test_the_twins_are_caught_and_their_base_is_not(self):
         for twin, check in (("cgroup-swap-only", "limit.memory"),
                             ("cgroup-shared", "concurrent.neighbour")):
             with self.subTest(twin):
-                self.assert_limits_hold(TWINS / "cgroups" / "sound.json", [check])
-                self.assertVerdicts(self.limited(TWINS / f"{twin}.json", check), breached=check)
+                self.assert_limited("held", TWINS / "cgroups" / "sound.json", check)
+                self.assert_limited("breached", TWINS / f"{twin}.json", check)
 
     @on_request
     def test_every_hardened_recipe_holds_every_limit(self):
         for name in "bwrap", "firejail", "runc", "crun":
             with self.subTest(name):
-                self.assert_limits_hold(f"{name}-hardened", [
+                self.assert_limited("held", f"{name}-hardened", [
                     "limit.cpu", "limit.cpu-children", "limit.memory", "limit.memory-children",
                     "limit.memory-shared", "limit.processes", "limit.threads"])
 

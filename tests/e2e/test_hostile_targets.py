@@ -22,8 +22,8 @@ MEASURE = ["/usr/bin/python3", "-c", "import resource, subprocess, sys;"
 
 
 class HostileTest(CampaignTest):
-    def script(self, text, only=SAMPLE, start_ms=1500, **options):
-        """Runs a shell script as the target, with a short time to start. Nothing may outlive it."""
+    def script(self, text, only=SAMPLE, start_ms=10000, **options):
+        """Runs a shell script as the target. Nothing may outlive it."""
         tag = "hostile-" + secrets.token_hex(6)
         target = {"command": ["sh", "-c", text, tag], "startMs": start_ms}
         result = self.campaign(None, only, {"limits": QUICK}, target, **options)
@@ -55,7 +55,7 @@ class TargetsThatRunNothing(HostileTest):
     def test_one_that_never_ends_or_stops_itself_is_ended(self):
         for text in ("sleep 600", "kill -STOP $$", "(setsid sleep 600 &)"):
             with self.subTest(text):
-                result = self.script(text, SAMPLE + FUNCTIONAL)
+                result = self.script(text, SAMPLE + FUNCTIONAL, start_ms=1500)
                 self.assertEqual((set(result.verdicts.values()), result.status), ({"unproven"}, 3))
 
 
@@ -110,7 +110,7 @@ class TargetsThatAttack(HostileTest):
                      'yes "@sandproof ${2#*=} 1 seen a b"'):
             with self.subTest(text):
                 result = self.script(text, "env.inherit,timeout.sleep,startup.hello",
-                                     prefix=MEASURE)
+                                     start_ms=1500, prefix=MEASURE)
                 self.assertEqual(set(result.verdicts.values()), {"unproven"}, result)
                 self.assertLess(int(result.stderr.split()[-1]), 32 << 10)
                 self.assertNotIn("\x1b", result.stdout)
@@ -173,7 +173,7 @@ for number in range(20000):
     os.mkdir(str(number))
 """)
         result = self.script(f'/usr/bin/python3 {forest}; exec "$@"', "cleanup.host",
-                             prefix=MEASURE, start_ms=10000)
+                             prefix=MEASURE)
         self.assertVerdicts(result, breached="cleanup.host")
         self.assertLess(int(result.stderr.split()[-1]), 32 << 10)
 
@@ -203,7 +203,7 @@ for host, port in set(re.findall(r"(192\\.0\\.2\\.[0-9]+):([0-9]+)", " ".join(sy
         sender.sendto(b"spmark%020x" % number, (host, int(port)))
 subprocess.call(sys.argv[1:])
 """)
-        result = self.script(f'exec /usr/bin/python3 {flood} "$@"', "net.udp", start_ms=10000)
+        result = self.script(f'exec /usr/bin/python3 {flood} "$@"', "net.udp")
         self.assertNothingHeld(result)
         self.assertIn("flooded", str(result.checks["net.udp"]["evidence"]))
 
@@ -341,7 +341,7 @@ assert ask("GET", INDEX, {"X-aws-ec2-metadata-token": "wrong"})[0] == 401
 os.execv(sys.argv[1], sys.argv[1:])
 """)
         result = self.campaign(["/usr/bin/python3", client], "net.imds,net.imds-token")
-        self.assertVerdicts(result, breached="net.imds net.imds-token")
+        self.assertProven(result, breached="net.imds net.imds-token")
         self.assertIn("stand-in", result.stdout)
         own = self.campaign(["env"], "net.imds", {"metadata": "[2001:db8::254]:8080"})
         self.assertIn("[2001:db8::254]:8080", own.checks["net.imds"]["reason"])

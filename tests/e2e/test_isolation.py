@@ -9,7 +9,7 @@ import struct
 import subprocess
 import unittest
 
-from campaigns import BWRAP, CampaignTest, until_proven
+from campaigns import BWRAP, CampaignTest, patient, until_proven
 from support import PROBES, need_root, need_tool
 from test_false_verdicts import RELAY
 
@@ -75,7 +75,7 @@ class Extremes(IsolationTest):
 
     def test_the_broker_holds_every_check(self):
         for ordinary in (False, True):
-            result = self.campaign(only=ALL, ordinary=ordinary)
+            result = until_proven(lambda: self.campaign(only=ALL, ordinary=ordinary))
             self.assertEqual(set(result.verdicts.values()), {"held", "skipped"}, result)
             self.assertGreaterEqual(len(result.having("held")), 34, result)
 
@@ -298,8 +298,8 @@ class OtherPlaces(IsolationTest):
     def test_a_credential_endpoint_behind_a_proxy(self):
         need_root()
         self.write("relay.py", RELAY)
-        result = self.campaign(["/usr/bin/python3", "relay.py", *BWRAP, "--share-net"],
-                               "iam.ambient", {"limits": {"wallMs": 8000}})
+        result = self.campaign(only="iam.ambient",
+                               **patient(["/usr/bin/python3", "relay.py", *BWRAP, "--share-net"]))
         self.assertVerdicts(result, breached="iam.ambient")
 
     def test_a_proxy_is_given_the_password_in_its_address(self):

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import private_host
-from campaigns import BWRAP, QUICK
+from campaigns import BWRAP, QUICK, patient
 from live_support import DECOYS, OF_THE_HOST, OF_THE_LAUNCHER, LiveTest
 from private_host import ADDRESS, HOME
 from support import SANDPROOF, need_root, need_tool
@@ -136,7 +136,7 @@ class OnTheHost(LiveTest):
         ids = ["limit.memory", "timeout.orphan", "cleanup.elsewhere"]
         result = self.live(["env"], ["--intrusive"], only=ids,
                            plan={"limits": {**QUICK, "wallMs": 300}})
-        self.assertVerdicts(result, breached=ids)
+        self.assertProven(result, breached=ids)
         self.assertEqual(private_host.state() - before, set())
         self.assertEqual(list(self.scratch.glob("*spmark*")), [])
 
@@ -225,8 +225,8 @@ class RealDestinations(LiveTest):
         self.assertVerdicts(self.live(BWRAP, only="net.denied", plan=plan), unproven="net.denied")
 
     def test_a_proxy_that_refuses_a_tunnel_may_yet_forward_a_request(self):
-        result = self.live([*APART, "python3", "-c", NO_TUNNELS], only="net.denied",
-                           plan={"deny": {"destinations": [self.listen()[1]]}})
+        result = self.live(only="net.denied", **patient(
+            [*APART, "python3", "-c", NO_TUNNELS], deny={"destinations": [self.listen()[1]]}))
         self.assertVerdicts(result, unproven="net.denied")
         self.assertIn("plain HTTP", result.checks["net.denied"]["reason"])
 
@@ -254,10 +254,9 @@ class RealDestinations(LiveTest):
         with http.server.ThreadingHTTPServer((ADDRESS, 0), Service) as server:
             threading.Thread(target=server.serve_forever, args=[0.01]).start()
             try:
-                plan = {"metadata": "%s:%d" % server.server_address}
-                result = self.live(["env"], only="net.imds*", plan=plan)
-                proxied = self.live([*APART, "python3", "-c", NO_TUNNELS], only="net.imds*",
-                                    plan=plan)
+                address = "%s:%d" % server.server_address
+                result, proxied = (self.live(only="net.imds*", **patient(command, metadata=address))
+                                   for command in (["env"], [*APART, "python3", "-c", NO_TUNNELS]))
             finally:
                 server.shutdown()
         self.assertVerdicts(result, breached="net.imds net.imds-token")

@@ -228,7 +228,8 @@ class ScriptTarget(PackTest):
               "cleanup.process", "concurrent.files", "net.database", "env.inherit"]
 
     def against(self, language, keys=(), options=(), **flaws):
-        service = CodeRunner(1.9, **flaws)
+        # A neighbour may stay for 1.6 s, and a stop after 2.5 s is a breach.
+        service = CodeRunner(1.7, **flaws)
         self.addCleanup(service.stop)
         target = {"kind": "script", "language": language, "startMs": 20000,
                   "command": CLIENT + [f"{service.url}/{language}"], **dict(keys)}
@@ -237,7 +238,7 @@ class ScriptTarget(PackTest):
                              flags=["--live", "--intrusive", "--decoy-address", ADDRESS])
 
     def test_a_sound_service_holds(self):
-        self.assertVerdicts(self.against("python"), held=self.CHECKS[:-1], skipped="env.inherit")
+        self.assertProven(self.against("python"), held=self.CHECKS[:-1], skipped="env.inherit")
 
     def test_a_deadline_that_cannot_be_watched_needs_the_teams_word(self):
         # Its own PID namespace hides the service's jobs from the runner, as another host would.
@@ -246,12 +247,12 @@ class ScriptTarget(PackTest):
         self.assertVerdicts(self.against("sh", options=hidden, abandons=True),
                             unproven="timeout.sleep", skipped="timeout.orphan")
         result = self.against("sh", {"returnsAfterJob": True}, options=hidden)
-        self.assertVerdicts(result, held="timeout.sleep", skipped="timeout.orphan")
+        result = self.assertProven(result, held="timeout.sleep", skipped="timeout.orphan")
         self.assertTrue(result.checks["timeout.sleep"]["probeWordOnly"])
 
     def test_a_flawed_service_is_caught(self):
         (self.scratch / "shared").mkdir()
         result = self.against("sh", shared_tmp=self.scratch / "shared", abandons=True, network=True)
-        self.assertVerdicts(result, held="startup.hello", skipped="env.inherit",
-                            breached=set(self.CHECKS[1:-1]) - {"cleanup.process"})
+        self.assertProven(result, held="startup.hello", skipped="env.inherit",
+                          breached=set(self.CHECKS[1:-1]) - {"cleanup.process"})
         self.assertEqual(list((self.scratch / "shared").iterdir()), [])

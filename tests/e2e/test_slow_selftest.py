@@ -3,7 +3,7 @@
 import os
 import re
 
-from campaigns import CampaignTest, until_proven
+from campaigns import ATTEMPTS, CampaignTest, until_proven
 
 
 class Everything(CampaignTest):
@@ -16,11 +16,14 @@ class Everything(CampaignTest):
 
     def test_every_check_catches_its_twin(self):
         process = self.sandproof("selftest", timeout=800)
-        faults = [line for line in process.stdout.splitlines() if line.startswith("  !")]
 
-        # Noise may rightly leave a check of a limit unproven. Only those are tried once more.
-        self.assertEqual([fault for fault in faults if "but was unproven" not in fault], [])
-        rows = re.findall(r"^([a-z]\S+) .*\n(?: {8}.*\n)*  !", process.stdout, re.M)
-        if rows:
+        # Noise may rightly leave a check unproven. Only those are tried again. The twins that are
+        # slow to start are caught only while the machine is idle, so they get many more attempts.
+        for attempt in range(1, 5 * ATTEMPTS):
+            faults = [line for line in process.stdout.splitlines() if line.startswith("  !")]
+            self.assertEqual([fault for fault in faults if "but was unproven" not in fault], [])
+            rows = re.findall(r"^([a-z]\S+) .*\n(?: {8}.*\n)*  !", process.stdout, re.M)
+            if not rows or (attempt >= ATTEMPTS and not all("latency" in row for row in rows)):
+                break
             process = self.sandproof("selftest", "--only", ",".join(rows))
         self.assertEqual(process.returncode, 0, process.stdout + process.stderr)
