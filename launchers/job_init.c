@@ -7,6 +7,12 @@
 
 #include <stdio.h>
 
+/* The kernel may schedule a session as a group, whose priority any member can lower. */
+static int leave_session(void)
+{
+    return setsid() < 0 ? negative_errno() : 0;
+}
+
 int main(int count, char **arguments)
 {
     char *end = NULL;
@@ -16,5 +22,5 @@ int main(int count, char **arguments)
         fputs("usage: job-init MILLISECONDS COMMAND...\n", stderr);
         return EXIT_LAUNCHER_FAILED;
     }
-    return first_process_run(arguments + 2, wall_ms, NULL);
+    return first_process_run(arguments + 2, wall_ms, leave_session);
 }

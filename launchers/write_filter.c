@@ -8,30 +8,32 @@
 
 #include <stdio.h>
 
-static cJSON *add_rule(cJSON *rules)
+static cJSON *add_rule(cJSON *rules, const char *action)
 {
     cJSON *rule = cJSON_CreateObject();
 
     cJSON_AddItemToArray(rules, rule);
-    cJSON_AddStringToObject(rule, "action", "SCMP_ACT_ALLOW");
+    cJSON_AddStringToObject(rule, "action", action);
     return rule;
 }
 
-static void add_calls(cJSON *rules)
+static cJSON *add_calls(cJSON *rules, const char *calls, const char *action)
 {
-    cJSON *names = cJSON_AddArrayToObject(add_rule(rules), "names");
+    cJSON *rule = add_rule(rules, action);
+    cJSON *names = cJSON_AddArrayToObject(rule, "names");
 
-    for (const char *at = filter_allowed_calls; *at; at = strchr(at, ' ') + 1) {
+    for (const char *at = calls; *at; at = strchr(at, ' ') + 1) {
         AUTO_FREE char *name = strndup(at, strcspn(at, " "));
 
         cJSON_AddItemToArray(names, cJSON_CreateString(name));
     }
+    return rule;
 }
 
 static void add_use(cJSON *rules, const struct filter_use *use)
 {
     AUTO_FREE char *name = seccomp_syscall_resolve_num_arch(SCMP_ARCH_NATIVE, use->call);
-    cJSON *rule = add_rule(rules);
+    cJSON *rule = add_rule(rules, "SCMP_ACT_ALLOW");
     cJSON *arguments = cJSON_AddArrayToObject(rule, "args");
 
     cJSON_AddItemToArray(cJSON_AddArrayToObject(rule, "names"), cJSON_CreateString(name));
@@ -57,7 +59,9 @@ static int write_profile(const char *path)
     cJSON_AddNumberToObject(profile, "defaultErrnoRet", ENOSYS);
 
     cJSON *rules = cJSON_AddArrayToObject(profile, "syscalls");
-    add_calls(rules);
+    add_calls(rules, filter_allowed_calls, "SCMP_ACT_ALLOW");
+    cJSON_AddNumberToObject(add_calls(rules, filter_denied_calls, "SCMP_ACT_ERRNO"), "errnoRet",
+                            EPERM);
     for (const struct filter_use *use = filter_allowed_uses; use->count; use++)
         add_use(rules, use);
 

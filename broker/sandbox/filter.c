@@ -39,9 +39,9 @@ const char filter_allowed_calls[] =
     /* processes */
     "fork vfork execve execveat exit exit_group wait4 waitid getpid getppid gettid getpgid getpgrp "
     "setpgid getsid setsid prctl arch_prctl set_tid_address set_robust_list rseq futex futex_waitv "
-    "getrlimit setrlimit getrusage times getpriority setpriority ioprio_get getcpu sched_yield "
+    "getrlimit setrlimit getrusage times getpriority ioprio_get getcpu sched_yield "
     "sched_getaffinity sched_setaffinity sched_getparam sched_setparam sched_getscheduler "
-    "sched_setscheduler sched_getattr sched_get_priority_max sched_get_priority_min "
+    "sched_getattr sched_get_priority_max sched_get_priority_min "
     "sched_rr_get_interval pidfd_open uname sysinfo getrandom "
     /* identity, which can only be given up, and fences of the job's own */
     "getuid geteuid getgid getegid getresuid getresgid getgroups setuid setgid setreuid setregid "
@@ -62,6 +62,11 @@ const char filter_allowed_calls[] =
     "semtimedop semctl msgget msgsnd msgrcv msgctl mq_open mq_unlink mq_timedsend mq_timedreceive "
     "mq_notify mq_getsetattr ";
 
+/* A job that can lower priorities can stall whatever keeps its limits: directly, if that is the
+ * same user, or by starving a thread of its own for which the watchdog waits. After EPERM, programs
+ * such as nice carry on. */
+const char filter_denied_calls[] = "setpriority sched_setscheduler ";
+
 const struct filter_use filter_allowed_uses[] = {
     {SCMP_SYS(clone), 1, {{0, SCMP_CMP_MASKED_EQ, NEW_NAMESPACES, 0}}},
     {SCMP_SYS(unshare), 1, {{0, SCMP_CMP_MASKED_EQ, NEW_NAMESPACES, 0}}},
@@ -75,6 +80,21 @@ const struct filter_use filter_allowed_uses[] = {
     {0},
 };
 
+static int add_calls(scmp_filter_ctx rules, const char *names, uint32_t action)
+{
+    int result = 0;
+
+    for (const char *at = names; result == 0 && *at; at = strchr(at, ' ') + 1) {
+        char name[32];
+
+        snprintf(name, sizeof name, "%.*s", (int)strcspn(at, " "), at);
+        int call = seccomp_syscall_resolve_name(name);
+        if (call >= 0)
+            result = seccomp_rule_add(rules, action, call, 0);
+    }
+    return result;
+}
+
 int step_list_calls(struct sandbox *sandbox)
 {
     scmp_filter_ctx rules = sandbox->rules = seccomp_init(SCMP_ACT_ERRNO(ENOSYS));
@@ -84,14 +104,10 @@ int step_list_calls(struct sandbox *sandbox)
     int result = seccomp_attr_set(rules, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS));
     if (result == 0)
         result = seccomp_attr_set(rules, SCMP_FLTATR_CTL_OPTIMIZE, 2); /* a binary tree */
-    for (const char *at = filter_allowed_calls; result == 0 && *at; at = strchr(at, ' ') + 1) {
-        char name[32];
-
-        snprintf(name, sizeof name, "%.*s", (int)strcspn(at, " "), at);
-        int call = seccomp_syscall_resolve_name(name);
-        if (call >= 0)
-            result = seccomp_rule_add(rules, SCMP_ACT_ALLOW, call, 0);
-    }
+    if (result == 0)
+        result = add_calls(rules, filter_allowed_calls, SCMP_ACT_ALLOW);
+    if (result == 0)
+        result = add_calls(rules, filter_denied_calls, SCMP_ACT_ERRNO(EPERM));
     for (const struct filter_use *use = filter_allowed_uses; result == 0 && use->count; use++)
         result =
             seccomp_rule_add_array(rules, SCMP_ACT_ALLOW, use->call, use->count, use->conditions);

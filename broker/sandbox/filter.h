@@ -12,3 +12,4 @@ struct filter_use {
 
 extern const char filter_allowed_calls[];             /* names, each followed by a space */
 extern const struct filter_use filter_allowed_uses[]; /* ending with {0} */
+extern const char filter_denied_calls[]; /* names of those that answer EPERM, not ENOSYS */

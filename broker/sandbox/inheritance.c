@@ -97,8 +97,13 @@ int step_reset_signals(struct sandbox *sandbox)
     return checked(sigprocmask(SIG_SETMASK, &none, NULL));
 }
 
+/* Close-on-exec is too late: the kernel first looks up the program and its interpreter, and either
+ * may be a path through /proc/self/fd. */
 int step_close_descriptors(struct sandbox *sandbox)
 {
-    (void)sandbox;
-    return checked(close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC));
+    unsigned first = STDERR_FILENO + 1, kept = (unsigned)sandbox->news;
+
+    if (kept > first && close_range(first, kept - 1, 0) < 0)
+        return negative_errno();
+    return checked(close_range(kept + 1, ~0U, 0));
 }

@@ -58,6 +58,7 @@ static _Noreturn void become_job(struct sandbox *sandbox, const struct sandbox_s
 {
     struct news news = {0};
 
+    sandbox->news = init;
     if (sandbox_run_stage(sandbox, steps, STAGE_JOB, news.detail) < 0) {
         news.failure = REASON_STARTUP;
     } else {

@@ -51,6 +51,10 @@ struct sandbox {
     int memory_files; /* the file system behind the job's memfds */
     int memory_file_calls;
     int cgroup;
+
+    /* STAGE_JOB */
+    int news; /* the pipe to the init, which closes on exec */
+
     char subject[128]; /* what a failing step was working on, if it says */
 };
 

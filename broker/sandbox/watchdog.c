@@ -39,23 +39,22 @@ static void ask_for_haste(void)
     syscall(SYS_sched_setattr, 0, &wish, 0);
 }
 
-/* Returns false once no child is left. */
-static bool reap(struct watchdog *watchdog, int options)
+/* Reaps at most one process, and returns what wait4 does. */
+static pid_t reap(struct watchdog *watchdog, int options)
 {
     struct outcome *outcome = watchdog->outcome;
     struct rusage used;
     int status;
-    pid_t pid;
+    pid_t pid = wait4(-1, &status, options | __WALL, &used);
 
-    while ((pid = wait4(-1, &status, options | __WALL, &used)) > 0) {
+    if (pid > 0)
         outcome->peak_memory_kb = larger(outcome->peak_memory_kb, used.ru_maxrss);
-        if (pid != watchdog->job)
-            continue;
+    if (pid == watchdog->job) {
         watchdog->job_reaped = true;
         outcome->exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
         outcome->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     }
-    return pid == 0;
+    return pid;
 }
 
 /* A job that cannot be measured must not go on. */
@@ -89,30 +88,40 @@ static enum reason sample(struct watchdog *watchdog)
     return limits_passed(&sandbox->limits, &usage, elapsed_us / 1000);
 }
 
-/* Returns why the job must be stopped, or REASON_NONE once its first process has ended. */
-static enum reason watch(struct watchdog *watchdog)
+static enum reason await_event(const struct watchdog *watchdog, int64_t pause_us)
 {
     struct pollfd events[] = {
         {watchdog->children, POLLIN},
         {watchdog->sandbox->fds[ORDER_CONTROL], POLLIN},
         {watchdog->sandbox->memory_file_calls, POLLIN},
     };
-    enum reason reason = REASON_NONE;
+    struct signalfd_siginfo signal;
 
-    while (!reason && reap(watchdog, WNOHANG) && !watchdog->job_reaped) {
+    if (ppoll(events, COUNT_OF(events), &(struct timespec){0, pause_us * 1000}, NULL) <= 0)
+        return REASON_NONE;
+    if (events[1].revents)
+        return REASON_CANCELLED;
+    if (events[2].revents)
+        memory_files_serve(watchdog->sandbox);
+    else if (read(watchdog->children, &signal, sizeof signal) < 0)
+        return REASON_KILLED;
+    return REASON_NONE;
+}
+
+/* Returns why the job must be stopped, or REASON_NONE once its first process has ended. Each duty
+ * has one turn in a round, so that a stream of orphans cannot put off the others. */
+static enum reason watch(struct watchdog *watchdog)
+{
+    enum reason reason = REASON_NONE;
+    pid_t reaped;
+
+    while (!reason && (reaped = reap(watchdog, WNOHANG)) >= 0 && !watchdog->job_reaped) {
         int64_t pause_us = watchdog->next_sample_us - clock_now_us();
-        struct signalfd_siginfo signal;
 
         if (pause_us <= 0)
             reason = sample(watchdog);
-        else if (ppoll(events, COUNT_OF(events), &(struct timespec){0, pause_us * 1000}, NULL) <= 0)
-            continue;
-        else if (events[1].revents)
-            reason = REASON_CANCELLED;
-        else if (events[2].revents)
-            memory_files_serve(watchdog->sandbox);
-        else if (read(watchdog->children, &signal, sizeof signal) < 0)
-            reason = REASON_KILLED;
+        if (!reason)
+            reason = await_event(watchdog, reaped ? 0 : larger(pause_us, 0));
     }
     return reason;
 }
@@ -156,6 +165,7 @@ void watchdog_run(const struct sandbox *sandbox, pid_t job, int64_t started_us,
     kill(getpid() == 1 ? -1 : -job, SIGKILL);
     if (!watchdog.job_reaped)
         kill(job, SIGKILL);
-    reap(&watchdog, 0);
+    while (reap(&watchdog, 0) > 0) {
+    }
     outcome->cpu_ms = larger(outcome->cpu_ms, meter_reaped_cpu_ms());
 }

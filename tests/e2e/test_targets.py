@@ -136,6 +136,28 @@ class Shipped(CampaignTest):
             "{libexec}/launchers/bwrap-hardened", "probes={probes}", "--"]}
         self.assertVerdicts(self.campaign(target=target, only="fd.directory"), held="fd.directory")
 
+    def test_a_job_cannot_slow_the_process_that_keeps_its_deadline(self):
+        need_root()
+        program = """
+import os
+for lower in (lambda: os.setpriority(os.PRIO_PROCESS, 1, 19),
+              lambda: os.sched_setscheduler(1, os.SCHED_IDLE, os.sched_param(0))):
+    try: lower()
+    except PermissionError: print("refused")
+print(os.getsid(0) == os.getpid())
+"""
+        for name in "tmp", "usr":
+            (self.scratch / name).mkdir()
+        for name in "lib", "lib64":
+            (self.scratch / name).symlink_to(f"usr/{name}")
+        for runtime in "runc", "crun":
+            with self.subTest(runtime):
+                ran = subprocess.run([LAUNCHERS / "oci-hardened", f"runtime={need_tool(runtime)}",
+                                      f"root={self.scratch}", "probes=/usr", "wallMs=60000", "--",
+                                      "/usr/bin/python3", "-c", program],
+                                     stdin=subprocess.DEVNULL, capture_output=True, text=True)
+                self.assertEqual(ran.stdout.split(), ["refused", "refused", "True"], ran.stderr)
+
     def test_a_hardened_sandbox_runs_an_ordinary_program(self):
         need_tool("bwrap")
         program = ("import subprocess, tempfile, threading, multiprocessing\n"
