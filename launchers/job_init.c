@@ -1,16 +1,30 @@
 /*
  * job-init MILLISECONDS COMMAND...: the first process of a hardened container. A job that is itself
  * process 1 ignores most signals and reaps no orphan. This one also keeps the deadline (0 for
- * none), counted from the job's start, and nothing in the container can signal it.
+ * none), counted from the job's start, whatever the job does to it.
  */
 #include "launchers/first_process.h"
 
+#include <signal.h>
 #include <stdio.h>
+#include <time.h>
 
 /* The kernel may schedule a session as a group, whose priority any member can lower. */
 static int leave_session(void)
 {
     return setsid() < 0 ? negative_errno() : 0;
+}
+
+/* Linux shields process 1 from the job's signals, and from this one. gVisor does neither: there a
+ * job can stop this process, so the kernel must be the one to end it. */
+static int die_at_deadline(int64_t wall_ms)
+{
+    struct sigevent death = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL};
+    struct itimerspec when = {.it_value = {wall_ms / 1000, wall_ms % 1000 * 1000000}};
+    timer_t timer;
+
+    return timer_create(CLOCK_MONOTONIC, &death, &timer) < 0 ? -1
+                                                             : timer_settime(timer, 0, &when, NULL);
 }
 
 int main(int count, char **arguments)
@@ -20,6 +34,10 @@ int main(int count, char **arguments)
 
     if (wall_ms < 0 || *end) {
         fputs("usage: job-init MILLISECONDS COMMAND...\n", stderr);
+        return EXIT_LAUNCHER_FAILED;
+    }
+    if (wall_ms && die_at_deadline(wall_ms) < 0) {
+        perror("cannot set the deadline");
         return EXIT_LAUNCHER_FAILED;
     }
     return first_process_run(arguments + 2, wall_ms, leave_session);

@@ -136,8 +136,19 @@ class Shipped(CampaignTest):
             "{libexec}/launchers/bwrap-hardened", "probes={probes}", "--"]}
         self.assertVerdicts(self.campaign(target=target, only="fd.directory"), held="fd.directory")
 
-    def test_a_job_cannot_slow_the_process_that_keeps_its_deadline(self):
+    def run_python_hardened(self, runtime, program, *settings):
         need_root()
+        root = self.scratch / runtime
+        for name in "tmp", "usr":
+            (root / name).mkdir(parents=True)
+        for name in "lib", "lib64":
+            (root / name).symlink_to(f"usr/{name}")
+        return subprocess.run([LAUNCHERS / "oci-hardened", f"runtime={need_tool(runtime)}",
+                               f"root={root}", "probes=/usr", *settings, "--",
+                               "/usr/bin/python3", "-ISuc", program],
+                              stdin=subprocess.DEVNULL, capture_output=True, text=True)
+
+    def test_a_job_cannot_slow_the_process_that_keeps_its_deadline(self):
         program = """
 import os
 for lower in (lambda: os.setpriority(os.PRIO_PROCESS, 1, 19),
@@ -146,17 +157,22 @@ for lower in (lambda: os.setpriority(os.PRIO_PROCESS, 1, 19),
     except PermissionError: print("refused")
 print(os.getsid(0) == os.getpid())
 """
-        for name in "tmp", "usr":
-            (self.scratch / name).mkdir()
-        for name in "lib", "lib64":
-            (self.scratch / name).symlink_to(f"usr/{name}")
         for runtime in "runc", "crun":
             with self.subTest(runtime):
-                ran = subprocess.run([LAUNCHERS / "oci-hardened", f"runtime={need_tool(runtime)}",
-                                      f"root={self.scratch}", "probes=/usr", "wallMs=60000", "--",
-                                      "/usr/bin/python3", "-c", program],
-                                     stdin=subprocess.DEVNULL, capture_output=True, text=True)
+                ran = self.run_python_hardened(runtime, program, "wallMs=60000")
                 self.assertEqual(ran.stdout.split(), ["refused", "refused", "True"], ran.stderr)
+
+    def test_a_job_that_stops_its_first_process_under_gvisor_still_meets_the_deadline(self):
+        program = """
+import os, signal, time
+os.kill(1, signal.SIGSTOP)
+time.sleep(20)
+print("outlived it")
+os.kill(1, signal.SIGCONT)
+"""
+        ran = self.run_python_hardened("runsc", program, "wallMs=1500", "flag=--network=none",
+                                       "flag=--oci-seccomp")
+        self.assertEqual((ran.returncode, ran.stdout), (137, ""), ran.stderr)
 
     def test_a_hardened_sandbox_runs_an_ordinary_program(self):
         need_tool("bwrap")
