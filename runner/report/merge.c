@@ -11,6 +11,7 @@ static const struct {
     {NULL, "version", "version of sandproof"},
     {"plan", "digest", "plan"},
     {"target", "digest", "target"},
+    {"target", "version", "version of the target"},
     {"shard", "count", "number of shards"},
     {"shard", "selected", "selection of checks"},
     {NULL, "mode", "mode"},

@@ -145,11 +145,13 @@ class Shards(SavedReportTest):
     def test_shards_that_do_not_make_a_whole_are_refused(self):
         first, second = self.shards(2)
         cut = json.loads((second / "report.json").read_text())
-        cut["checks"].pop()
+        newer = {**cut, "target": {**cut["target"], "version": "2.0"}}
+        cut = {**cut, "checks": cut["checks"][:-1]}
         for others, cause in (([], "2/2 is missing"), ([first, second], "given twice"),
                               ([self.shards(2, plan={"name": "other"})[1]], "same plan"),
                               ([self.shards(2, command=["env"])[1]], "same target"),
                               ([self.shards(2, only="fd.high")[1]], "same selection"),
+                              ([self.write("newer.json", newer)], "same version of the target"),
                               ([self.write("cut.json", cut)], "no shard has a result"),
                               ([self.write("whole.json", minimal(a="held"))], "not a shard")):
             merged = self.merge(first, *others)
