@@ -77,6 +77,7 @@ int fuzz_add_shipped(struct fuzz_campaign *campaign, struct strings globs, struc
     struct arena *arena = campaign->arena;
     const char *data = path_from(arena, campaign->installation.share, "fuzz");
     struct strings names = {0};
+    struct strings left_out = {0};
     struct dirent **entries = NULL;
     int count = scandir(data, &entries, NULL, alphasort);
 
@@ -98,9 +99,16 @@ int fuzz_add_shipped(struct fuzz_campaign *campaign, struct strings globs, struc
             return problem_set(problem, -EINVAL, "no harness matches \"%.80s\"; there are %s",
                                pattern, strings_join(arena, names, ", "));
     }
-    STRINGS_EACH (name, names)
+    STRINGS_EACH (name, names) {
         if (matches_any(globs, name))
             add_shipped(campaign, path_from(arena, data, name));
+        else
+            strings_add(arena, &left_out, name);
+    }
+    if (left_out.count)
+        strings_add(
+            arena, &campaign->notes,
+            arena_format(arena, "--harness left out %s.", strings_join(arena, left_out, ", ")));
     campaign->subject = "Sandproof's harnesses";
     return 0;
 }

@@ -149,6 +149,7 @@ class OwnHarnessTest(FuzzTest):
         self.assertIn("no quotes", self.report["errors"][0])
         self.fuzz(3, "--harness", "frame")
         self.assertIn("scripts/fuzz", self.done.stdout)
+        self.assertIn("--harness left out config, decoy, dialogue, message,", self.done.stdout)
 
     def test_bad_usage_names_the_cause(self):
         for words, cause in ((["--harness", "mesage"], "message"),
