@@ -162,6 +162,16 @@ static int64_t private_kb(struct meter *meter, const struct process *process, bo
     return tables + pages;
 }
 
+static int64_t all_private_kb(struct meter *meter, const struct process *processes, size_t count,
+                              bool exact)
+{
+    int64_t total = 0;
+
+    for (size_t i = 0; i < count; i++)
+        total += private_kb(meter, &processes[i], exact);
+    return total;
+}
+
 void meter_measure_memory(struct meter *meter, const struct process *processes, size_t count,
                           struct usage *usage)
 {
@@ -169,11 +179,10 @@ void meter_measure_memory(struct meter *meter, const struct process *processes, 
     int64_t budget = LEAST_BUDGET + larger(limit_mb, 0) * BUDGET_PER_MB;
     int64_t common = shared_mappings_kb(meter, processes, count, budget) + system_v_kb() +
                      meter_used_kb(meter->sandbox->memory_files);
-    int64_t bound = common;
 
     usage->out_of_memory = limit_mb != LIMIT_NONE && meter->effort > budget;
-    for (size_t i = 0; i < count; i++)
-        bound += private_kb(meter, &processes[i], false);
+
+    int64_t bound = common + all_private_kb(meter, processes, count, false);
     usage->memory_kb = bound;
     usage->memory_is_exact = count <= 1;
 
@@ -184,7 +193,11 @@ void meter_measure_memory(struct meter *meter, const struct process *processes, 
         return;
     meter->bound_when_exact_kb = bound;
     usage->memory_is_exact = true;
-    usage->memory_kb = common;
-    for (size_t i = 0; i < count; i++)
-        usage->memory_kb += private_kb(meter, &processes[i], true);
+    usage->memory_kb = common + all_private_kb(meter, processes, count, true);
+
+    /* When processes exit during a reading, their shares of a page pass to those that are read
+     * later, and the sum is too high. So a verdict takes two readings. */
+    if (limit_mb != LIMIT_NONE && usage->memory_kb > limit_mb * KIB)
+        usage->memory_kb =
+            smaller(usage->memory_kb, common + all_private_kb(meter, processes, count, true));
 }
