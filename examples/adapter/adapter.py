@@ -36,8 +36,10 @@ class Refusal(Exception):
 
 def execute(argv: list[str], wall_ms: float, folders: list[str], cancel: Path) -> Json:
     """Runs one job to its end. Returns its part of the record, and its output."""
+    # Without --as-pid-1, the job starts before bwrap has closed the host's /proc and tied its life
+    # to ours.
     command = ["bwrap", "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL",
-               "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
+               "--as-pid-1", "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
     for folder in folders:
         command += ["--ro-bind", folder, folder]
     environment: dict[str, str] = {}
