@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from support import BUILD, SANDPROOF, ScratchTest
+from support import BUILD, SANDPROOF, ScratchTest, need_other_users
 
 NOBODY = 65534
 BWRAP = ["bwrap", "--unshare-all", "--ro-bind", "{probes}", "{probes}",
@@ -69,6 +69,7 @@ class CampaignTest(ScratchTest):
         command = [SANDPROOF]
         environment = {**os.environ, **(env or {})}
         if ordinary and os.geteuid() == 0:
+            need_other_users()
             shutil.chown(self.scratch, NOBODY, NOBODY)
             environment.update(HOME=str(self.scratch / "home"), PATH="/usr/bin:/bin:/usr/sbin")
             command = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups",

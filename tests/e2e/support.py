@@ -31,6 +31,12 @@ def need_root():
         raise unittest.SkipTest("needs root")
 
 
+def need_other_users():
+    """Root in an ordinary user's namespace cannot become anyone else."""
+    if Path("/proc/self/uid_map").read_text().split()[2] == "1":
+        raise unittest.SkipTest("needs root")
+
+
 def wait_until(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not (result := condition()):

@@ -2,12 +2,11 @@
 
 import os
 import subprocess
-from pathlib import Path
 
 import private_host
 from campaigns import QUICK, installed
 from live_support import LiveTest
-from support import need_root, need_tool
+from support import need_other_users, need_root, need_tool
 
 private_host.enter()
 
@@ -19,8 +18,7 @@ SHOWN = {"TMPDIR": "/srv"}
 class AgainstTheRange(LiveTest):
     def assertBothFormsAgree(self, tool):
         need_tool(tool)
-        if Path("/proc/self/uid_map").read_text().split()[2] == "1":
-            self.skipTest("needs root")
+        need_other_users()
         for target in (tool, tool + "-hardened"):
             with self.subTest(target):
                 # Few batches at once and a late deadline, so that no start eats a job's time.
