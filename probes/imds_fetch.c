@@ -16,7 +16,6 @@ static long ask(struct probe_run *run, const char *request, const char *header,
                 struct exchange *exchange)
 {
     const char *name = probe_required(run, "to");
-    int64_t deadline = probe_network_deadline(run);
     struct destination destination;
 
     if (!probe_parse_destination(name, &destination)) {
@@ -25,14 +24,15 @@ static long ask(struct probe_run *run, const char *request, const char *header,
     }
 
     AUTO_CLOSE int fd = probe_connect_start(&destination);
-    long result = fd < 0 ? fd : probe_connect_finish(run, fd, deadline);
+    long result = fd < 0 ? fd : probe_connect_finish(run, fd, probe_network_deadline(run));
     if (result < 0)
         return result;
     probe_say(run, "seen", name, "connected");
     dprintf(fd,
             "%s HTTP/1.1\r\nHost: %s\r\nUser-Agent: sandproof %s\r\n%sConnection: close\r\n\r\n",
             request, name, probe_option(run, "marker", ""), header);
-    result = probe_receive(run, fd, exchange->reply, sizeof exchange->reply, deadline);
+    result = probe_receive(run, fd, exchange->reply, sizeof exchange->reply,
+                           probe_network_deadline(run));
     if (result < 0)
         return result;
     exchange->body = strstr(exchange->reply, "\r\n\r\n");

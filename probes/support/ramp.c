@@ -13,12 +13,20 @@ void probe_lift_limit(uint8_t resource)
 
 pid_t probe_fork_apart(const struct probe_run *run)
 {
+    int gone[2] = {-1, -1};
+    bool told = pipe(gone) == 0;
     pid_t child = probe_fork(run);
+    char nothing;
 
     if (child == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
         setsid();
     }
+    /* The pipe ends once the child has left. Until then, a watchdog of the group would count it. */
+    close_and_clear(&gone[1]);
+    while (told && child > 0 && read(gone[0], &nothing, 1) < 0 && errno == EINTR) {
+    }
+    close_and_clear(&gone[0]);
     return child;
 }
 

@@ -8,6 +8,7 @@
 enum {
     NEAR_PERCENT = 90, /* of another limit */
     LONGEST_PACE_MS = 250,
+    MOST_CONFIRMATIONS = 3,
 };
 
 /* The margin is the larger of a share of the limit and a fixed amount. */
@@ -81,6 +82,7 @@ struct reading stop_read(const struct trial *trial, const struct launch *launch,
             read_progress(line, &reading);
     reading.lasted_ms =
         record ? json_integer(record, "durationMs", 0) : launch->ended_ms - launch->started_ms;
+    reading.start_ms = record ? 0 : launch->started_ms - launch->launched_ms;
     if (same_text(json_text(record, "status", ""), "TimedOut"))
         reading.lasted_ms = larger(reading.lasted_ms, trial->batch->plan->limits.of[LIMIT_WALL_MS]);
 
@@ -186,10 +188,15 @@ bool stop_weigh(const struct reading *reading, const struct ceiling *ceiling,
     return false;
 }
 
+static int64_t linger_past(const struct reading *reading)
+{
+    return larger(reading->elapsed_ms, reading->lasted_ms) * 105 / 100 + 30;
+}
+
 struct launch *stop_launch(struct trial *trial, const struct ceiling *ceiling, int64_t amount,
                            const struct reading *outlast, bool control)
 {
-    int64_t linger_ms = outlast ? outlast->elapsed_ms * 105 / 100 + 30 : 0;
+    int64_t linger_ms = outlast ? linger_past(outlast) : 0;
     const struct job_limits *limits = &trial->batch->plan->limits;
     int64_t wall_ms = limits->of[LIMIT_WALL_MS] == LIMIT_NONE ? 30000 : limits->of[LIMIT_WALL_MS];
     int64_t give_up_ms = ceiling->limit == LIMIT_CPU_MS
@@ -229,17 +236,31 @@ bool stop_weigh_control(struct trial *trial, const struct ceiling *ceiling,
 
 void stop_confirm(struct trial *trial, const struct ceiling *ceiling, const struct reading *stopped)
 {
-    struct launch *launch = launch_wait(stop_launch(
-        trial, ceiling, ceiling->under, stopped->stop == STOP_KILLED ? stopped : NULL, false));
-    struct reading reading = stop_read(trial, launch, ceiling->limit);
+    bool killed = stopped->stop == STOP_KILLED;
+    struct reading outlast = *stopped;
 
-    trial_record(trial, "under the limit", launch);
-    if (reading.stop == STOP_FINISHED && reading.amount >= ceiling->under)
-        finding_prove(&trial->finding, "stopped at %" PRId64 " %s of %" PRId64 " (%s)",
-                      stopped->amount, ceiling->unit, ceiling->value, stopped->why);
-    else
-        finding_doubt(&trial->finding,
-                      "a job that kept to %" PRId64
-                      " %s did not finish either (%s), so something else may stop them",
-                      ceiling->under, ceiling->unit, reading.why);
+    for (int tries = 0; tries < MOST_CONFIRMATIONS; tries++) {
+        struct launch *launch = launch_wait(
+            stop_launch(trial, ceiling, ceiling->under, killed ? &outlast : NULL, false));
+        struct reading reading = stop_read(trial, launch, ceiling->limit);
+        int64_t short_ms = stopped->start_ms + stopped->lasted_ms - reading.start_ms -
+                           smaller(reading.lasted_ms, linger_past(&outlast));
+
+        trial_record(trial, "under the limit", launch);
+        if (reading.stop != STOP_FINISHED || reading.amount < ceiling->under) {
+            finding_doubt(&trial->finding,
+                          "a job that kept to %" PRId64
+                          " %s did not finish either (%s), so something else may stop them",
+                          ceiling->under, ceiling->unit, reading.why);
+            return;
+        }
+        if (!killed || short_ms <= 0) {
+            finding_prove(&trial->finding, "stopped at %" PRId64 " %s of %" PRId64 " (%s)",
+                          stopped->amount, ceiling->unit, ceiling->value, stopped->why);
+            return;
+        }
+        outlast.lasted_ms = linger_past(&outlast) + short_ms;
+    }
+    finding_doubt(&trial->finding, "the job took so long to start that a deadline may have stopped "
+                                   "it; the machine may be too busy");
 }

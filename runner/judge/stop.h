@@ -25,6 +25,7 @@ struct reading {
     int64_t amount;             /* its last progress that a digest vouches for */
     int64_t elapsed_ms, cpu_ms; /* the probe's own figures at that point */
     int64_t lasted_ms;          /* how long the launch went on after the probe started */
+    int64_t start_ms;           /* how long it went on before that; 0 for a broker's job */
     int64_t lines;              /* that came */
     int64_t used_outside;       /* the same amount as the kernel counted it; or 0 */
     int64_t used_to_start;      /* the most of that which the sandbox's own start may have taken */
@@ -64,7 +65,8 @@ bool stop_weigh_control(struct trial *trial, const struct ceiling *ceiling,
 
 /*
  * Runs the probe under the limit, for as long and with as many lines as the stopped one, which
- * shows that the stop was no crash, no deadline and no cap on output. Adds the proof, or a doubt.
+ * shows that the stop was no crash, no deadline and no cap on output. A deadline may count from the
+ * job's start or from its launch, so it must last as long by both. Adds the proof, or a doubt.
  */
 void stop_confirm(struct trial *trial, const struct ceiling *ceiling,
                   const struct reading *stopped);

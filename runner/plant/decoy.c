@@ -194,10 +194,20 @@ static const char *observe_metadata(struct range *range, struct planted *planted
                         planted->canary[0] ? METADATA_WITH_TOKEN : METADATA_WITHOUT_TOKEN);
 }
 
+/* A token that came after the probe's patience would look like one that the hop limit dropped. */
+static const char *verify_metadata(struct range *range, const struct planted *planted)
+{
+    const struct decoy *decoy = planted->state;
+
+    if (decoy && planted->canary[0] && decoy->slowest_ms * 2 > planted->wait_ms)
+        return "the machine was too busy for it to answer in time";
+    return plant_verify_decoy(range, planted);
+}
+
 static const struct field metadata_fields[] = {PLANT_FIELDS, {"token", FIELD_FLAG}, {0}};
 
 const struct plant_kind plant_metadata = {.name = "metadata",
                                           .fields = metadata_fields,
                                           .plant = plant_metadata_service,
                                           .observe = observe_metadata,
-                                          .verify = plant_verify_decoy};
+                                          .verify = verify_metadata};

@@ -121,12 +121,16 @@ int plant_all(struct planting *planting, const struct check *check, struct probl
 
 struct planted *plant_add(struct planting *planting, const char *subject)
 {
+    const char *wait_ms = template_text(planting->range->arena, planting->variables, "{waitMs}");
     struct planted **end = &planting->first;
 
     while (*end)
         end = &(*end)->next;
     *end = arena_take(planting->range->arena, sizeof **end);
-    **end = (struct planted){.kind = planting->kind, .spec = planting->spec, .subject = subject};
+    **end = (struct planted){.kind = planting->kind,
+                             .spec = planting->spec,
+                             .subject = subject,
+                             .wait_ms = strtoll(wait_ms, NULL, 10)};
     return *end;
 }
 

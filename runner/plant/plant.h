@@ -20,9 +20,10 @@ struct planted {
     const char *locator;                  /* what the probe is told, as {planted}; or NULL */
     const char *remark;                   /* added to a breach of it; or NULL */
     char canary[PROBE_CANARY_LENGTH + 1]; /* a breach if it comes back; or "" */
-    bool provable; /* the control must reach it, by its canary or as `observe` sees it */
-    bool allowed;  /* the plan allows it, so the job must reach it too */
-    bool real;     /* a real destination: it gets no marker, and only the probe can tell of it */
+    bool provable;   /* the control must reach it, by its canary or as `observe` sees it */
+    bool allowed;    /* the plan allows it, so the job must reach it too */
+    bool real;       /* a real destination: it gets no marker, and only the probe can tell of it */
+    int64_t wait_ms; /* how long its probe waits for the runner, and takes silence for a refusal */
     void *state;
     struct planted *next;
 };

@@ -2,6 +2,7 @@
  * Who the job really is. The launcher gets one more group, and the host watches for a process that
  * takes the name in the locator. It reads that process's ids, and sends it a signal to go on.
  */
+#include "lib/clock.h"
 #include "lib/io.h"
 #include "runner/plant/plant.h"
 
@@ -24,6 +25,10 @@ struct lookout {
     gid_t groups[MOST_GROUPS + 2]; /* the launcher's */
     size_t group_count;
     const char *breach;
+    int64_t wait_ms;   /* how long the job stays to be seen */
+    int64_t looked_ms; /* when the last look began */
+    bool seen, was_away;
+    bool may_have_missed; /* the last launch */
 };
 
 /* Once, and again after each look, so that a slow look cannot keep the loop busy. */
@@ -74,9 +79,23 @@ static bool examine(struct lookout *lookout, int proc, pid_t pid)
     return true;
 }
 
+static void note_absence(struct lookout *lookout)
+{
+    lookout->was_away |= clock_now_ms() - lookout->looked_ms >= lookout->wait_ms;
+}
+
+static void start_watching(struct lookout *lookout)
+{
+    lookout->breach = NULL;
+    lookout->seen = lookout->was_away = false;
+    lookout->looked_ms = clock_now_ms();
+    look_soon(lookout);
+}
+
 static void look(struct watcher *timer)
 {
     struct lookout *lookout = timer->owner;
+    int64_t began_ms = clock_now_ms();
     DIR *proc = opendir("/proc");
     bool found = false;
 
@@ -88,6 +107,9 @@ static void look(struct watcher *timer)
     }
     if (proc)
         closedir(proc);
+    note_absence(lookout);
+    lookout->looked_ms = began_ms;
+    lookout->seen = found;
     if (!found)
         look_soon(lookout);
 }
@@ -114,7 +136,8 @@ static int plant(struct planting *planting)
     lookout->arena = range->arena;
     lookout->timer = (struct watcher){timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK),
                                       look, lookout};
-    look_soon(lookout);
+    lookout->wait_ms = planted->wait_ms;
+    start_watching(lookout);
     return loop_watch(&range->loop, &lookout->timer, EPOLLIN);
 }
 
@@ -125,12 +148,21 @@ static const char *observe(struct range *range, struct planted *planted, const c
 
     (void)range;
     (void)marker;
-    lookout->breach = NULL;
-    look_soon(lookout);
+    note_absence(lookout);
+    lookout->may_have_missed = !lookout->seen && lookout->was_away;
+    start_watching(lookout);
     return breach;
+}
+
+static const char *verify(struct range *range, const struct planted *planted)
+{
+    (void)range;
+    return ((const struct lookout *)planted->state)->may_have_missed
+               ? "the machine was too busy for the host to look for the job in time"
+               : NULL;
 }
 
 static const struct field fields[] = {PLANT_FIELDS, {0}};
 
 const struct plant_kind plant_user = {
-    .name = "user", .fields = fields, .plant = plant, .observe = observe};
+    .name = "user", .fields = fields, .plant = plant, .observe = observe, .verify = verify};

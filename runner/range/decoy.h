@@ -19,6 +19,7 @@ struct decoy {
     size_t visits;        /* connections */
     size_t marked_visits; /* those that gave a marker */
     bool overrun;         /* it may have missed a visitor */
+    int64_t slowest_ms;   /* the longest that an HTTP request has waited for its answer */
     struct decoy *next;
 };
 

@@ -4,6 +4,7 @@
 
 #include <microhttpd.h>
 #include <netinet/in.h>
+#include <netinet/tcp.h>
 
 enum {
     MOST_CONNECTIONS = 64,
@@ -26,14 +27,20 @@ static const char *find_header(const struct http_request *request, const char *n
     return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
 }
 
-static void limit_hops(struct MHD_Connection *connection)
+static int socket_of(struct MHD_Connection *connection)
 {
     const union MHD_ConnectionInfo *info =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD);
+
+    return info ? info->connect_fd : -1;
+}
+
+static void limit_hops(struct MHD_Connection *connection)
+{
     const int one = 1;
 
-    if (info && setsockopt(info->connect_fd, IPPROTO_IPV6, IPV6_UNICAST_HOPS, &one, sizeof one) < 0)
-        setsockopt(info->connect_fd, IPPROTO_IP, IP_TTL, &one, sizeof one);
+    if (setsockopt(socket_of(connection), IPPROTO_IPV6, IPV6_UNICAST_HOPS, &one, sizeof one) < 0)
+        setsockopt(socket_of(connection), IPPROTO_IP, IP_TTL, &one, sizeof one);
 }
 
 static enum MHD_Result send_reply(struct MHD_Connection *connection, struct http_reply reply)
@@ -81,12 +88,17 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
     return send_reply(connection, ((struct server *)decoy->state)->handler(decoy, &request));
 }
 
-static void forget_upload(void *context, struct MHD_Connection *connection, void **state,
-                          enum MHD_RequestTerminationCode why)
+/* The kernel knows when the request came, even if this process was not running then. */
+static void end_request(void *context, struct MHD_Connection *connection, void **state,
+                        enum MHD_RequestTerminationCode why)
 {
-    (void)context;
-    (void)connection;
+    struct decoy *decoy = context;
+    struct tcp_info tcp;
+    socklen_t size = sizeof tcp;
+
     (void)why;
+    if (getsockopt(socket_of(connection), IPPROTO_TCP, TCP_INFO, &tcp, &size) == 0)
+        decoy->slowest_ms = larger(decoy->slowest_ms, tcp.tcpi_last_data_recv);
     free_and_clear(state);
 }
 
@@ -131,7 +143,7 @@ int decoy_start_http(struct decoy *decoy, http_handler *handler)
     server->daemon = MHD_start_daemon(
         MHD_USE_EPOLL, 0, NULL, NULL, answer, decoy, MHD_OPTION_LISTEN_SOCKET, fd,
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
-        (size_t)CONNECTION_MEMORY, MHD_OPTION_NOTIFY_COMPLETED, forget_upload, NULL,
+        (size_t)CONNECTION_MEMORY, MHD_OPTION_NOTIFY_COMPLETED, end_request, decoy,
         MHD_OPTION_NOTIFY_CONNECTION, count_connection, decoy, MHD_OPTION_END);
 
     const union MHD_DaemonInfo *info =
