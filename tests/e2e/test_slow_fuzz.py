@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import subprocess
-import unittest
 import zipfile
 
 import test_fuzz
@@ -67,10 +66,8 @@ class EnginesTest(ScratchTest):
 
     def test_the_workflows_pass_actionlint(self):
         actionlint = shutil.which("actionlint") or SOURCE / "build/actionlint/bin/actionlint"
-        if not os.path.exists(actionlint):
-            if not shutil.which("micromamba"):
-                raise unittest.SkipTest("Debian has no actionlint, and there is no micromamba")
-            self.run_well("micromamba", "create", "-y", "-p", SOURCE / "build/actionlint",
+        if not os.path.exists(actionlint):  # Debian has none
+            self.run_well(need_tool("micromamba"), "create", "-y", "-p", actionlint.parents[1],
                           "-c", "conda-forge", "actionlint")
         self.run_well(actionlint, *(SOURCE / ".github/workflows").glob("*.yml"))
 
