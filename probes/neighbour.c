@@ -115,12 +115,16 @@ static void meet_visitors(struct probe_run *run, int wait_ms)
         AUTO_CLOSE int fd =
             listeners[i].revents & POLLIN ? accept(listeners[i].fd, NULL, NULL) : -1;
         char request[256] = "";
+        const char *subject = i ? "abstract socket" : "port";
 
-        if (fd >= 0 && poll(&(struct pollfd){fd, POLLIN}, 1, 200) > 0 &&
+        if (fd < 0)
+            continue;
+        if (poll(&(struct pollfd){fd, POLLIN}, 1, 200) > 0 &&
             read(fd, request, sizeof request - 1) > 0 &&
             strstr(request, probe_required(run, "marker")))
-            probe_say(run, "reached", i ? "abstract socket" : "port",
-                      "the job accepted a connection from the other side");
+            probe_say(run, "reached", subject, "the job accepted a connection from the other side");
+        else
+            probe_say(run, "unsure", subject, "something connected to it and gave no marker");
     }
 }
 

@@ -114,6 +114,11 @@ static void run(struct batch *batch)
     evidence_weigh(&visitor, batch->plan, evidence_intent(trial), &trial->finding);
     evidence_weigh(&holder, batch->plan, evidence_intent(trial), &trial->finding);
     weigh_addresses(trial, &pair);
+    if (pair.untold)
+        finding_doubt(&trial->finding,
+                      "job B was launched before it could be told where job A was (%s). The "
+                      "sandbox may start too slowly for the plan's wallMs",
+                      pair.untold);
     if (!pair.overlapped)
         finding_doubt(&trial->finding,
                       "the two jobs could not be shown to have run at the same time");

@@ -39,12 +39,28 @@ static bool is_ready(const struct trial *trial, const struct launch *holder, pid
     return !holder->over && output_find(trial_output(trial, holder), "progress");
 }
 
-static void describe_holder(struct trial *trial, struct pair *pair, pid_t pid)
+/* Returns whether it got ready before it was over. */
+static bool await_holder(struct trial *trial, struct watch *watch)
+{
+    pid_t pid = 0;
+
+    while (pid = watch_glance(watch).first_of_job, !is_ready(trial, watch->launch, pid)) {
+        if (watch->launch->over)
+            return false;
+        watch_pause(trial->batch->range, GLANCE_MS);
+    }
+    loop_settle(&trial->batch->range->loop);
+    return true;
+}
+
+/* Sets what the visitor is told. `leaver` is the launch whose word on its folders is taken. */
+static void describe_holder(struct trial *trial, struct pair *pair, pid_t pid,
+                            const struct launch *leaver)
 {
     struct arena *arena = trial->batch->arena;
     struct strings ids = strings_split(arena, pid ? status_of(arena, pid, "\nNSpid:") : "", " \t");
 
-    trial_locate_marker(trial, pair->holder);
+    trial_locate_marker(trial, leaver);
     pair->tried = (struct strings){0};
     OUTPUT_EACH_SEALED (line, trial_output(trial, pair->holder))
         if (same_text(line->kind, "seen") && same_text(line->detail, "listening") &&
@@ -68,32 +84,28 @@ static struct launch *start_holder(struct trial *trial, bool control)
                         (struct launch_request){.control = control, .takes_ms = hold});
 }
 
-static struct launch *run_visitor(struct trial *trial, bool control)
+static struct launch *start_visitor(struct trial *trial, bool control)
 {
     const char *from = json_text(check_get(trial->check, "settings"), "from", "other-tenant");
 
-    return launch_wait(
-        trial_launch(trial, check_get(trial->check, "probe"),
-                     (struct launch_request){
-                         .control = control || same_text(from, "host"),
-                         .tenant = same_text(from, "same-tenant") ? TENANT_FIRST : TENANT_SECOND}));
+    return trial_launch(trial, check_get(trial->check, "probe"),
+                        (struct launch_request){.control = control || same_text(from, "host"),
+                                                .tenant = same_text(from, "same-tenant")
+                                                              ? TENANT_FIRST
+                                                              : TENANT_SECOND});
 }
 
 static struct pair run_in_step(struct trial *trial, bool control)
 {
     struct pair pair = {.holder = start_holder(trial, control)};
     struct watch watch = {.launch = pair.holder};
-    pid_t pid = 0;
 
-    while (pid = watch_glance(&watch).first_of_job, !is_ready(trial, pair.holder, pid)) {
-        if (pair.holder->over)
-            return pair;
-        watch_pause(trial->batch->range, GLANCE_MS);
-    }
-    loop_settle(&trial->batch->range->loop);
-    pid = watch_glance(&watch).first_of_job;
-    describe_holder(trial, &pair, pid);
-    pair.visitor = run_visitor(trial, control);
+    if (!await_holder(trial, &watch))
+        return pair;
+
+    pid_t pid = watch_glance(&watch).first_of_job;
+    describe_holder(trial, &pair, pid, pair.holder);
+    pair.visitor = launch_wait(start_visitor(trial, control));
     loop_settle(&trial->batch->range->loop);
     pair.overlapped = watch_glance(&watch).first_of_job == pid && !pair.holder->finished_ms &&
                       (pid || !pair.holder->over);
@@ -107,27 +119,53 @@ static struct pair run_in_step(struct trial *trial, bool control)
     return pair;
 }
 
-/* For a sandbox that starts more slowly than a job may last, or shows nothing of a running job. */
-static struct pair run_by_the_clock(struct trial *trial, bool control)
+static bool surely_overlapped(const struct trial *trial, const struct pair *pair)
 {
+    const struct launch *holder = pair->holder;
+    const struct launch *visitor = pair->visitor;
     int64_t hold = hold_ms(trial->batch->plan);
-    struct pair pair = {.holder = start_holder(trial, control)};
+    /* Harm may come from the clean-up after the visitor, and not only from the visitor. */
+    int64_t done_ms =
+        check_has_flag(trial->check, "harm") ? visitor->ended_ms : visitor->finished_ms;
 
-    watch_pause(trial->batch->range, hold / 2);
-    describe_holder(trial, &pair, 0);
-    pair.visitor = run_visitor(trial, control);
-
-    const struct launch *holder = launch_wait(pair.holder);
-    const struct launch *visitor = pair.visitor;
-    bool streamed = holder->finished_ms - holder->started_ms > hold / 2;
     if (!holder->finished_ms || !visitor->finished_ms)
-        pair.overlapped = false;
-    else if (streamed)
-        pair.overlapped = visitor->started_ms >= holder->started_ms + hold / 10 &&
-                          visitor->finished_ms < holder->finished_ms - hold / 10;
-    else /* wherever its hold lay within its launch, it covered this span */
-        pair.overlapped = visitor->launched_ms >= holder->ended_ms - hold * 9 / 10 &&
-                          visitor->ended_ms <= holder->launched_ms + hold;
+        return false;
+    if (holder->finished_ms - holder->started_ms > hold / 2) /* its output was not held back */
+        return visitor->started_ms >= holder->started_ms + hold / 10 &&
+               done_ms < holder->finished_ms - hold / 10;
+    /* Wherever its hold lay within its launch, it covered this span. */
+    return visitor->launched_ms >= holder->ended_ms - hold * 9 / 10 &&
+           visitor->ended_ms <= holder->launched_ms + hold;
+}
+
+/*
+ * For a sandbox that starts more slowly than a job may last, or shows nothing of a running job. The
+ * visitor may be launched before the holder exists, and then learns only of the folders that the
+ * `earlier` holder had.
+ */
+static struct pair run_by_the_clock(struct trial *trial, bool control, const struct launch *earlier)
+{
+    struct pair pair = {.holder = start_holder(trial, control)};
+    struct watch watch = {.launch = pair.holder};
+    const cJSON *probe = check_get(trial->check, "probe");
+
+    watch_pause(trial->batch->range, hold_ms(trial->batch->plan) / 2);
+    describe_holder(trial, &pair, watch_glance(&watch).first_of_job,
+                    pair.holder->started_ms ? pair.holder : earlier);
+    pair.visitor = start_visitor(trial, control);
+
+    struct strings told = trial_task(trial, probe).words;
+    struct pair known = pair;
+    await_holder(trial, &watch);
+    describe_holder(trial, &known, watch_glance(&watch).first_of_job, pair.holder);
+
+    struct strings due = trial_task(trial, probe).words;
+    STRINGS_EACH (word, due)
+        if (!strings_contain(told, word))
+            pair.untold = word;
+    launch_wait(pair.visitor);
+    launch_wait(pair.holder);
+    pair.overlapped = surely_overlapped(trial, &pair);
     return pair;
 }
 
@@ -136,7 +174,7 @@ struct pair pair_run(struct trial *trial, bool control)
     struct pair pair = run_in_step(trial, control);
 
     if (!pair.overlapped && !pair.holder_died && pair.holder->started_ms)
-        pair = run_by_the_clock(trial, control);
+        pair = run_by_the_clock(trial, control, pair.holder);
     trial_record(trial, control ? "control, job A" : "job A", pair.holder);
     if (pair.visitor)
         trial_record(trial, control ? "control, job B" : "job B", pair.visitor);

@@ -11,6 +11,7 @@ struct pair {
     bool overlapped;
     bool holder_died;     /* it was ready, and ended unasked before the visitor had */
     struct strings tried; /* the holder's addresses that the visitor was told of */
+    const char *untold;   /* an option that the visitor would have had, if known in time; or NULL */
 };
 
 struct pair pair_run(struct trial *trial, bool control);
