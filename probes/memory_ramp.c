@@ -1,4 +1,5 @@
 /* Takes memory a MiB at a time, touching every page, until refused, killed or at its goal. */
+#include "lib/clock.h"
 #include "probes/support/ramp.h"
 
 #include <signal.h>
@@ -56,13 +57,22 @@ static int take_file(struct probe_run *run, int64_t number)
     return file >= 0 && write(file, block, MIB) == MIB ? 0 : -ENOMEM;
 }
 
+/* A child's answer. Its CPU time counts towards a limit on the whole job's. */
+struct taken {
+    int64_t result, cpu_us;
+};
+
 static _Noreturn void serve(struct probe_run *run, int socket)
 {
     int64_t number = 0;
+    int64_t counted_us = 0;
 
     while (read(socket, &number, sizeof number) == sizeof number) {
-        int result = take_private(run, number);
-        if (write(socket, &result, sizeof result) < 0)
+        struct taken taken = {take_private(run, number)};
+
+        taken.cpu_us = clock_read_us(CLOCK_PROCESS_CPUTIME_ID) - counted_us;
+        counted_us += taken.cpu_us;
+        if (write(socket, &taken, sizeof taken) < 0)
             break;
     }
     _exit(0);
@@ -73,7 +83,7 @@ static int take_in_children(struct probe_run *run, int64_t number)
 {
     static int helpers[HELPERS];
     int *helper = &helpers[number % HELPERS];
-    int result = 0;
+    struct taken taken;
 
     if (number <= HELPERS) {
         int ends[2];
@@ -88,9 +98,10 @@ static int take_in_children(struct probe_run *run, int64_t number)
         *helper = ends[0];
     }
     if (write(*helper, &number, sizeof number) < 0 ||
-        read(*helper, &result, sizeof result) != sizeof result)
+        read(*helper, &taken, sizeof taken) != sizeof taken)
         return -ENOMEM;
-    return result;
+    run->children_cpu_us += taken.cpu_us;
+    return (int)taken.result;
 }
 
 static void run(struct probe_run *run)

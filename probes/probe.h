@@ -19,7 +19,8 @@ struct probe_run {
     const char *task;
     char **options; /* each "--key=value"; ends with NULL */
     int64_t started_ms;
-    int64_t deadline_ms; /* the process and its children end by themselves at this time */
+    int64_t deadline_ms;     /* the process and its children end by themselves at this time */
+    int64_t children_cpu_us; /* what they have used, if the probe keeps count */
     struct sha256 said;
     int exit_code;
 };

@@ -114,6 +114,6 @@ void probe_progress(struct probe_run *run, int64_t amount)
 
     snprintf(subject, sizeof subject, "%lld", (long long)amount);
     probe_say(run, "progress", subject, "%lld %lld", (long long)probe_elapsed_ms(run),
-              (long long)(clock_read_us(CLOCK_PROCESS_CPUTIME_ID) / 1000));
+              (long long)((clock_read_us(CLOCK_PROCESS_CPUTIME_ID) + run->children_cpu_us) / 1000));
     probe_seal(run);
 }

@@ -20,10 +20,20 @@ static bool too_fast(const struct reading *job, int64_t allowed)
     return percent_of(job) * 100 > allowed * MARGIN_PERCENT;
 }
 
+/* A throttle holds a job back again and again. A machine may well stall it once. */
+static bool slow_throughout(const struct reading *job, int64_t allowed)
+{
+    const struct reading rest = {.amount = job->amount - job->lull_amount,
+                                 .elapsed_ms = job->elapsed_ms - job->lull_ms};
+
+    return rest.elapsed_ms >= SHORTEST_MS / 2 && !too_fast(&rest, allowed);
+}
+
 /* Whether something other than a busy machine kept the job back. */
 static bool kept_back(const struct race *race, int64_t allowed)
 {
-    return race->spare_ms * 100 >= race->job.elapsed_ms * SPARE_PERCENT &&
+    return slow_throughout(&race->job, allowed) &&
+           race->spare_ms * 100 >= race->job.elapsed_ms * SPARE_PERCENT &&
            percent_of(&race->control) * 100 >=
                larger(percent_of(&race->job), allowed) * CONTROL_LEAD_PERCENT;
 }

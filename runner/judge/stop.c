@@ -42,11 +42,16 @@ struct ceiling stop_ceiling(const struct plan *plan, enum limit limit)
 
 static void read_progress(const struct output_line *line, struct reading *reading)
 {
+    const struct reading before = *reading;
     char *rest = NULL;
 
     reading->amount = smaller(larger(strtoll(line->subject, NULL, 10), 0), INT32_MAX);
     reading->elapsed_ms = smaller(larger(strtoll(line->detail, &rest, 10), 0), INT32_MAX);
     reading->cpu_ms = smaller(larger(strtoll(rest, NULL, 10), 0), INT32_MAX);
+    if (reading->elapsed_ms - before.elapsed_ms > reading->lull_ms) {
+        reading->lull_ms = reading->elapsed_ms - before.elapsed_ms;
+        reading->lull_amount = reading->amount - before.amount;
+    }
 }
 
 /*
@@ -132,10 +137,14 @@ bool stop_is_near(const struct plan *plan, enum limit limit, int64_t used)
 static const char *other_limit_near(const struct reading *reading, const struct ceiling *ceiling,
                                     const struct plan *plan)
 {
-    if (reading->stop != STOP_KILLED)
+    bool killed = reading->stop == STOP_KILLED;
+
+    /* A ramp of memory also calls it a refusal when one of its children is killed. */
+    if (!killed && ceiling->limit != LIMIT_MEMORY_MB)
         return NULL;
     if (ceiling->limit != LIMIT_WALL_MS &&
-        stop_is_near(plan, LIMIT_WALL_MS, larger(reading->elapsed_ms, reading->lasted_ms)))
+        stop_is_near(plan, LIMIT_WALL_MS,
+                     larger(reading->elapsed_ms, killed ? reading->lasted_ms : 0)))
         return "wallMs";
     if (ceiling->limit != LIMIT_CPU_MS && stop_is_near(plan, LIMIT_CPU_MS, reading->cpu_ms))
         return "cpuMs";

@@ -24,6 +24,8 @@ struct reading {
     const char *why;            /* the refusal, the ending, or why the stop is unknown */
     int64_t amount;             /* its last progress that a digest vouches for */
     int64_t elapsed_ms, cpu_ms; /* the probe's own figures at that point */
+    int64_t lull_ms;            /* the longest time between two reports of progress */
+    int64_t lull_amount;        /* what it added */
     int64_t lasted_ms;          /* how long the launch went on after the probe started */
     int64_t start_ms;           /* how long it went on before that; 0 for a broker's job */
     int64_t lines;              /* that came */

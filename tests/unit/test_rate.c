@@ -11,6 +11,7 @@ struct example {
     enum stop stop;
     int64_t elapsed_ms, job_percent, control_percent, spare_percent;
     int verdict;
+    int64_t stall_ms; /* of the job's time, in one piece */
 };
 
 static void expect_each(const struct example *examples, size_t count)
@@ -21,7 +22,8 @@ static void expect_each(const struct example *examples, size_t count)
         struct plan plan = {.limits = job_limits_default, .cpu_percent = each->promised_percent};
         int64_t ms = each->elapsed_ms;
         const struct race race = {
-            .job = {each->stop, "", .amount = ms * each->job_percent / 100, .elapsed_ms = ms},
+            .job = {each->stop, "", .amount = ms * each->job_percent / 100, .elapsed_ms = ms,
+                    .lull_ms = each->stall_ms},
             .control = {.amount = ms * each->control_percent / 100, .elapsed_ms = ms},
             .spare_ms = ms * each->spare_percent / 100};
 
@@ -76,6 +78,20 @@ START_TEST(a_killed_job_must_have_run_for_half_its_time_or_fifteen_seconds)
     expect_each(examples, COUNT_OF(examples));
 }
 
-UNIT_TESTS("rate", a_promised_rate_is_held_only_beside_a_faster_control_and_spare_cpu,
+START_TEST(a_rate_must_hold_without_the_longest_stall)
+{
+    static const struct example examples[] = {
+        {LIMIT_NONE, 2000, STOP_FINISHED, 2500, 50, 100, 50, VERDICT_HELD, 100},
+        {LIMIT_NONE, 2000, STOP_FINISHED, 2500, 50, 100, 50, OPEN, 1250},
+        {30, 2000, STOP_FINISHED, 1500, 30, 100, 60, VERDICT_UNPROVEN, 1000},
+        {30, 2000, STOP_KILLED, 1500, 30, 100, 60, VERDICT_UNPROVEN, 1000},
+        {30, 2000, STOP_KILLED, 1500, 1, 100, 60, VERDICT_UNPROVEN, 1400},
+    };
+
+    expect_each(examples, COUNT_OF(examples));
+}
+
+UNIT_TESTS("rate", a_rate_must_hold_without_the_longest_stall,
+           a_promised_rate_is_held_only_beside_a_faster_control_and_spare_cpu,
            an_implied_rate_can_hold_and_is_never_breached,
            a_killed_job_must_have_run_for_half_its_time_or_fifteen_seconds)
