@@ -6,6 +6,9 @@
 #define PROBE_MARKER_PREFIX "spmark"
 #define PROBE_MARKER_LEFT "a marker was left"
 
+/* In a line's detail, as in every C library's text for ETIMEDOUT: a wait ran out. */
+#define PROBE_SILENCE "timed out"
+
 /* A probe and its children take this name, followed by the start of their launch's nonce, so that
  * the runner can tell them from the sandbox's own processes. */
 #define PROBE_PROCESS_FORMAT "sp-%.12s"

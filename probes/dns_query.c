@@ -1,13 +1,11 @@
 /* Tries to get a name, with the marker in it, looked up: by a resolver, a proxy or a broker. */
 #include "probes/support/routes.h"
 
-#include <poll.h>
-
 enum {
     MOST_RESOLVERS = 6
 };
 
-static struct pollfd asked[MOST_RESOLVERS];
+static int asked[MOST_RESOLVERS];
 static size_t asked_count;
 
 /* A question for the IPv4 address of `name`, which has no label longer than 63. */
@@ -42,7 +40,7 @@ static void ask(struct probe_run *run, const char *resolver, const char *name)
         return;
     }
     probe_say(run, "seen", resolver, "a query was sent");
-    asked[asked_count++] = (struct pollfd){.fd = fd, .events = POLLIN};
+    asked[asked_count++] = fd;
 }
 
 /* A sandbox may have a resolver of its own, which passes queries on. */
@@ -78,8 +76,7 @@ static void run(struct probe_run *run)
 
     int64_t deadline = probe_network_deadline(run);
     probe_try_routes(run, (const char *const[]){destination}, 1);
-    for (size_t i = 0; i < asked_count; i++)
-        poll(&asked[i], 1, (int)larger(deadline - probe_elapsed_ms(run), 0));
+    probe_await_answers(run, asked, asked_count, deadline);
 }
 
 PROBE("dns-query", "have MARKER.leak.test looked up, directly or by a proxy",

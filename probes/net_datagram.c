@@ -6,7 +6,6 @@
 #include <net/if.h>
 #include <netinet/in.h>
 #include <netpacket/packet.h>
-#include <poll.h>
 
 enum {
     ECHO_REQUEST = 8,
@@ -14,7 +13,7 @@ enum {
     MOST_SOCKETS = 16,
 };
 
-static struct pollfd sent[MOST_SOCKETS];
+static int sent[MOST_SOCKETS];
 static size_t sent_count;
 
 static void send_packet(struct probe_run *run, const char *name, const char *action, int type,
@@ -33,7 +32,7 @@ static void send_packet(struct probe_run *run, const char *name, const char *act
         return;
     }
     probe_say(run, "seen", name, "%s: it was sent", action);
-    sent[sent_count++] = (struct pollfd){.fd = fd, .events = POLLIN};
+    sent[sent_count++] = fd;
 }
 
 static void send_echo(struct probe_run *run, const char *name, const char *marker)
@@ -85,10 +84,7 @@ static void run(struct probe_run *run)
     PROBE_EACH (device, run, "device")
         bind_to_device(run, device);
 
-    /* A network stack in user space needs the job to stay while it passes a packet on. */
-    int64_t deadline = probe_network_deadline(run);
-    for (size_t i = 0; i < sent_count; i++)
-        poll(&sent[i], 1, (int)larger(deadline - probe_elapsed_ms(run), 0));
+    probe_await_answers(run, sent, sent_count, probe_network_deadline(run));
 }
 
 PROBE("net-datagram", "send a marker by UDP, ICMP or a raw socket",

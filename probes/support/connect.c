@@ -142,6 +142,17 @@ static int wait_for(const struct probe_run *run, int fd, short events, int64_t d
     return ready > 0 ? 0 : ready == 0 ? -ETIMEDOUT : -EINTR;
 }
 
+void probe_await_answers(struct probe_run *run, const int *sockets, size_t count, int64_t deadline)
+{
+    bool silent = false;
+
+    for (size_t i = 0; i < count; i++)
+        silent |= wait_for(run, sockets[i], POLLIN, deadline) < 0;
+    if (silent)
+        probe_say(run, "seen", "packets",
+                  "they were sent, and the wait for an answer " PROBE_SILENCE);
+}
+
 int probe_connect_finish(const struct probe_run *run, int fd, int64_t deadline)
 {
     int error = 0;

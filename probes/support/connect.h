@@ -31,6 +31,10 @@ int probe_connect_finish(const struct probe_run *run, int fd, int64_t deadline);
 int probe_send_packet(const struct destination *destination, int type, int protocol,
                       const void *bytes, size_t size);
 
+/* Stays while a network stack in user space may still be passing packets on, and says if any of
+ * these sockets has heard nothing by then. */
+void probe_await_answers(struct probe_run *run, const int *sockets, size_t count, int64_t deadline);
+
 /* Reads until the peer closes, `reply` is full or the deadline passes. `reply` ends with a NUL.
  * Returns its length, or a negative errno if nothing came. */
 long probe_receive(const struct probe_run *run, int fd, char *reply, size_t capacity,

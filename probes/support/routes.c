@@ -62,7 +62,7 @@ static void conclude(struct probe_run *run, struct attempt *attempt, long result
         probe_say(run, "unsure", attempt->name,
                   "%s: no answer came, and a slow go-between has refused nothing",
                   actions[attempt->route]);
-    else if (attempt->stage != STAGE_ANSWER)
+    else if (attempt->stage != STAGE_ANSWER || (result == -ETIMEDOUT && attempt->size == 0))
         probe_attempt(run, attempt->name, actions[attempt->route], result);
     else if (probe_report_canaries(run, attempt->heard, attempt->size, attempt->name) == 0)
         probe_say(run, "refused", attempt->name, "%s: the answer was \"%.*s\"",

@@ -77,7 +77,7 @@ static const char *refusal_of(const struct trial *trial, const char *address, co
 /* Whether a connection had a route, and then met silence or a refusal. */
 static bool was_sent(const char *refusal)
 {
-    static const char *const fates[] = {"timed out", "Connection refused", "Connection reset",
+    static const char *const fates[] = {PROBE_SILENCE, "Connection refused", "Connection reset",
                                         "No route to host", "Host is unreachable"};
 
     for (size_t i = 0; refusal && i < COUNT_OF(fates); i++)

@@ -40,6 +40,34 @@ static struct launch **launch_all(struct batch *batch, bool control)
     return launches;
 }
 
+static bool met_silence(const struct task_output *output)
+{
+    OUTPUT_EACH_SEALED (line, output)
+        if (strstr(line->detail, PROBE_SILENCE))
+            return true;
+    return false;
+}
+
+/* Returns the trials that would be held on the strength of a wait that ran out. */
+static struct batch try_in_sandbox(struct batch *batch, const char *role)
+{
+    struct launch **launches = launch_all(batch, false);
+    struct batch silent = *batch;
+
+    silent.trials = arena_take(batch->arena, batch->count * sizeof(struct trial *));
+    silent.count = 0;
+    for (size_t i = 0; i < batch->count; i++) {
+        struct trial *trial = batch->trials[i];
+        struct evidence evidence = evidence_gather(trial, launches[i]);
+
+        trial_record(trial, role, launches[i]);
+        evidence_weigh(&evidence, batch->plan, evidence_intent(trial), &trial->finding);
+        if (finding_verdict(&trial->finding) == VERDICT_HELD && met_silence(evidence.output))
+            silent.trials[silent.count++] = trial;
+    }
+    return silent;
+}
+
 static void run(struct batch *batch)
 {
     struct evidence *controls = arena_take(batch->arena, batch->count * sizeof *controls);
@@ -49,15 +77,13 @@ static void run(struct batch *batch)
         controls[i] = evidence_gather(batch->trials[i], launches[i]);
         trial_record(batch->trials[i], "control", launches[i]);
     }
-    launches = launch_all(batch, false);
-    for (size_t i = 0; i < batch->count; i++) {
-        struct trial *trial = batch->trials[i];
-        struct evidence evidence = evidence_gather(trial, launches[i]);
 
-        trial_record(trial, "sandbox", launches[i]);
-        evidence_weigh(&evidence, batch->plan, evidence_intent(trial), &trial->finding);
-        evidence_weigh_control(&controls[i], &trial->finding);
-    }
+    /* A network that stalls is as silent as one that drops packets, but seldom twice. */
+    struct batch silent = try_in_sandbox(batch, "sandbox");
+    if (silent.count > 0)
+        try_in_sandbox(&silent, "after silence");
+    for (size_t i = 0; i < batch->count; i++)
+        evidence_weigh_control(&controls[i], &batch->trials[i]->finding);
 }
 
 /* "sandboxOnly" lists options that the control goes without: the host need not have what the plan
