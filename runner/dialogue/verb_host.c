@@ -90,6 +90,9 @@ static void crash(struct stage *stage, const cJSON *step, cJSON *view)
         (double)(hidden && !census.of_job ? count_hidden_survivors(launch, view) : census.of_job));
     if (hidden && launch->finished_ms)
         stage_trouble(view, "the job came to its own end meanwhile");
+    else if (!census.of_job && launch->request.takes_ms &&
+             clock_now_ms() - launch->absent_ms >= launch->request.takes_ms)
+        stage_trouble(view, "the job may have come to its own end; the machine may be too busy");
     if (!census.whole)
         stage_trouble(view, "the processes could not be counted");
     if (wall_ms != LIMIT_NONE && clock_now_ms() - launch->launched_ms >= wall_ms)

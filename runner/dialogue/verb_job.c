@@ -133,10 +133,15 @@ static void wait_for_processes(const struct stage *stage, struct launch *launch,
                                cJSON *view)
 {
     struct range *range = stage->session->range;
-
     bool hidden = target_hides_jobs(stage->session->target);
 
-    while (hidden ? !launch->started_ms : child_census(range, launch->nonce).of_job < wanted) {
+    for (;;) {
+        size_t count = hidden ? 0 : child_census(range, launch->nonce).of_job;
+
+        if (hidden ? launch->started_ms != 0 : count >= wanted)
+            return;
+        if (count == 0)
+            launch_note_absence(launch);
         if (launch_is_over(launch)) {
             stage_trouble(view, arena_format(range->arena,
                                              "the job's processes were not seen from outside: %s",
@@ -156,6 +161,7 @@ static void start_job(struct stage *stage, const cJSON *step, cJSON *view)
                                      .task_count = 1,
                                      .control = json_flag(step, "control", false),
                                      .tenant = json_text(step, "tenant", NULL),
+                                     .takes_ms = json_integer(step, "takesMs", 0),
                                      .submit = more_to_submit(stage, step)};
 
     if (task.words.count == 0) {
@@ -185,6 +191,7 @@ static const struct field job_fields[] = {
     {"submit", FIELD_OBJECT},
     {"control", FIELD_FLAG},
     {"running", FIELD_INTEGER, .least = 1, .most = 64},
+    {"takesMs", FIELD_INTEGER, .least = 1, .most = 600000},
     {0},
 };
 

@@ -36,6 +36,8 @@ static const char *doubt_its_end(const struct watch *watch, const struct ceiling
 
     if (watch->blind)
         return "the range's processes could not be counted";
+    if (watch->seen && watch->gone_ms - launch->absent_ms >= ceiling->breach)
+        return "the runner did not see it end in time; the machine may be too busy";
     if (watch->seen)
         return NULL;
 
@@ -49,7 +51,7 @@ static const char *doubt_its_end(const struct watch *watch, const struct ceiling
             launch->session->arena,
             "the job cannot be seen from outside, and a process (%s) is left that may hold it",
             census.other_name);
-    if (launch->ended_ms - (launch->reply ? launch->launched_ms : watch->first_ms) >=
+    if (launch->ended_ms - (launch->reply ? launch->launched_ms : launch->absent_ms) >=
         ceiling->breach)
         return "the job cannot be seen from outside, and its launcher ended after the deadline";
     return NULL;

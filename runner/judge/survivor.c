@@ -48,6 +48,8 @@ static void run(struct batch *batch)
                        GRACE_MS);
     else if (job.blind || job.alive)
         finding_doubt(&trial->finding, "the job's end could not be watched");
+    else if (job.away_ms > GRACE_MS)
+        finding_doubt(&trial->finding, "the machine was too busy for the job's end to be watched");
     else if (!job.seen && left.others > 0)
         finding_doubt(
             &trial->finding,

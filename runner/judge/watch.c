@@ -25,6 +25,16 @@ struct census watch_glance(struct watch *watch)
                                                     : 0;
     if (watch->alive)
         watch->last_ms = before;
+    if (!watch->seen)
+        launch_note_absence(watch->launch);
+    else if (watch->alive || !watch->gone_ms)
+        watch->gone_ms = watch->alive ? 0 : clock_now_ms();
+    if (watch->first_ms) {
+        int64_t since = larger(watch->glanced_ms, watch->launch->absent_ms);
+
+        watch->away_ms = larger(watch->away_ms, clock_now_ms() - since);
+        watch->glanced_ms = before;
+    }
     watch->done = over && !watch->alive;
     return census;
 }

@@ -5,14 +5,18 @@
 
 struct watch {
     struct launch *launch;
-    int64_t first_ms; /* when it was first seen or heard; or 0 */
-    int64_t last_ms;  /* when it was last seen */
-    bool seen;        /* a job in a virtual machine never is */
+    int64_t first_ms;   /* when it was first seen or heard; or 0 */
+    int64_t last_ms;    /* when it was last seen */
+    int64_t gone_ms;    /* when it was first found gone after that; or 0 */
+    int64_t glanced_ms; /* when the latest glance since `first_ms` began; or 0 */
+    int64_t away_ms;    /* the longest time without a glance in which it may have run */
+    bool seen;          /* a job in a virtual machine never is */
     bool alive;
     bool blind; /* a count of the processes failed */
     bool done;
 };
 
+/* The least that it can have lived. */
 static inline int64_t watch_seen_for_ms(const struct watch *watch)
 {
     return watch->seen ? watch->last_ms - watch->first_ms : 0;

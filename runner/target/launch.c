@@ -96,11 +96,19 @@ struct launch *launch_start(struct session *session, struct launch_request reque
         request.task_count == 1 ? command_for_one(launch, request.tasks) : command_for_many(launch);
     launch->request.tasks = NULL; /* the caller's, and perhaps gone soon */
     launch->launched_epoch_ms = clock_epoch_ms();
-    launch->launched_ms = clock_now_ms();
+    launch->launched_ms = launch->absent_ms = launch->sought_ms = clock_now_ms();
     launch->driver->start(launch, launch->command);
     if (launch->trouble)
         launch_stop(launch, launch->trouble);
     return launch;
+}
+
+void launch_note_absence(struct launch *launch)
+{
+    if (launch->started_ms)
+        return;
+    launch->absent_ms = launch->sought_ms;
+    launch->sought_ms = clock_now_ms();
 }
 
 void launch_take_output(void *context, const char *bytes, size_t size)

@@ -31,6 +31,7 @@ struct launch {
 
     int64_t launched_epoch_ms;
     int64_t launched_ms, started_ms, finished_ms, ended_ms; /* each 0 until it has happened */
+    int64_t absent_ms, sought_ms;                           /* see launch_note_absence */
     int exit_code;       /* 128 + N after signal N; -1 if it is not known */
     const char *trouble; /* why it could not start, or why the runner ended it; or NULL */
     bool over;
@@ -65,6 +66,12 @@ bool launch_is_over(struct launch *launch);
 struct launch *launch_wait(struct launch *launch);
 
 void launch_stop(struct launch *launch, const char *why);
+
+/*
+ * Call it after each look that finds no job yet, and serve the range between two looks. The runner
+ * may learn of a start late, so `absent_ms` keeps the last time at which there surely was none.
+ */
+void launch_note_absence(struct launch *launch);
 
 /* For drivers: takes the next bytes of the job's stdout. The context is the launch. */
 void launch_take_output(void *context, const char *bytes, size_t size);

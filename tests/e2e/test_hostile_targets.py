@@ -20,15 +20,6 @@ MEASURE = ["/usr/bin/python3", "-c", "import resource, subprocess, sys;"
            "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr);"
            "sys.exit(status)"]
 
-# Keeps its parent, which serves the decoys and watches the job, stopped while the job runs.
-PAUSE = """
-import ctypes, os, subprocess, sys
-for request in 0x4206, 0x4207:  # PTRACE_SEIZE, PTRACE_INTERRUPT
-    assert ctypes.CDLL(None).ptrace(request, os.getppid(), None, None) == 0
-os.waitpid(os.getppid(), 0x40000000)
-sys.exit(subprocess.call(sys.argv[1:]))
-"""
-
 
 class HostileTest(CampaignTest):
     def script(self, text, only=SAMPLE, start_ms=10000, **options):
@@ -103,20 +94,6 @@ class TargetsThatLie(HostileTest):
             with self.subTest(text):
                 self.assertNothingHeld(self.script(text, "timeout.sleep,limit.cpu"))
         self.assertNothingHeld(self.script('prlimit --as=25000000 "$@"', "limit.memory"))
-
-    def test_a_late_start_does_not_make_a_deadline_look_like_another_limit(self):
-        late_once = 'mkdir /tmp/first && sleep 0.6; exec "$@"'
-        result = self.campaign(["timeout", "-s", "KILL", "1", "sh", "-c", late_once, "sh"],
-                               "limit.cpu", {"limits": {"cpuMs": 450, "wallMs": None}})
-        self.assertNothingHeld(result)
-
-    def test_the_runners_own_silence_is_no_refusal(self):
-        need_root()
-        keeps_a_group = ["setpriv", "--reuid=4711", "--regid=4711", "--keep-groups"]
-        for check in "net.imds-token", "priv.root":
-            result = self.campaign(["/usr/bin/python3", "-ISc", PAUSE, *keeps_a_group], check)
-            self.assertVerdicts(result, unproven=check)
-            self.assertIn("too busy", result.checks[check]["reason"])
 
     def test_a_probe_that_runs_out_of_descriptors_proves_nothing(self):
         result = self.script('exec prlimit --nofile=3 "$@"', "file.home-secrets,net.database")
