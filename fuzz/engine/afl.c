@@ -1,6 +1,10 @@
 /* Gives AFL++ the mutator, as a library that it loads. SANDPROOF_FUZZ_HARNESS names the harness. */
 #include "fuzz/mutator/mutator.h"
 
+enum {
+    CHANGES_IN_A_TURN = 256
+};
+
 struct state {
     enum format format;
     uint64_t random;
@@ -16,6 +20,15 @@ void *afl_custom_init(void *afl, unsigned seed)
     if (state)
         *state = (struct state){mutator_format_of(harness ? harness : ""), seed};
     return state;
+}
+
+/* Left to itself, AFL++ doubles an input's turn at each find, and stays a minute on a slow one. */
+unsigned afl_custom_fuzz_count(void *context, const uint8_t *data, size_t size)
+{
+    (void)context;
+    (void)data;
+    (void)size;
+    return CHANGES_IN_A_TURN;
 }
 
 size_t afl_custom_fuzz(void *context, uint8_t *data, size_t size, uint8_t **changed, uint8_t *other,
