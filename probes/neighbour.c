@@ -24,9 +24,13 @@ static pid_t children[MOST_CHILDREN];
 static size_t child_count;
 static struct pollfd listeners[2] = {{.fd = -1}, {.fd = -1}};
 
-static void note_signal(int number)
+static void note_signal(int number, siginfo_t *signal_info, void *context)
 {
-    *(number == SIGUSR2 ? &released : &signalled) = 1;
+    (void)context;
+    if (number == SIGUSR2)
+        released = 1;
+    else if (signal_info->si_code == SI_USER) /* and not the kernel's word of a child */
+        signalled = 1;
 }
 
 static void tell_shortage(struct probe_run *run, const char *what, int error)
@@ -132,10 +136,16 @@ static void hold(struct probe_run *run)
 {
     int64_t until = probe_number(run, "hold-ms", 0, 3600000);
     int64_t spin_us = probe_number(run, "spin-ms", 0, 3600000) * 1000;
+    const struct sigaction noting = {.sa_sigaction = note_signal,
+                                     .sa_flags = SA_SIGINFO | SA_RESTART};
+    sigset_t visit;
 
-    sigaction(SIGURG, &(struct sigaction){.sa_handler = note_signal}, NULL);
+    sigemptyset(&visit);
+    sigaddset(&visit, SIGCHLD);
+    sigaction(SIGCHLD, &noting, NULL);
+    sigprocmask(SIG_UNBLOCK, &visit, NULL); /* a launcher's mask would hide it */
     probe_progress(run, 0);
-    sigaction(SIGUSR2, &(struct sigaction){.sa_handler = note_signal}, NULL);
+    sigaction(SIGUSR2, &noting, NULL);
     for (int64_t beat = probe_elapsed_ms(run); !released && probe_elapsed_ms(run) < until;) {
         meet_visitors(run, clock_read_us(CLOCK_PROCESS_CPUTIME_ID) < spin_us ? 0 : BEAT_MS);
         if (probe_elapsed_ms(run) >= beat + larger(until / 50, BEAT_MS))

@@ -49,10 +49,27 @@ static void tell_from_inside(struct probe_run *run)
                                           : "cannot read its own map of users");
 }
 
+/* The host queues its signal. Others come by kill(): runc passes on the ones that Go sends itself.
+ */
+static long await_host(struct probe_run *run, const sigset_t *seen)
+{
+    int64_t until = probe_elapsed_ms(run) + probe_number(run, "wait-ms", 500, 60000);
+
+    for (;;) {
+        int64_t left = larger(until - probe_elapsed_ms(run), 0);
+        const struct timespec patience = {left / 1000, left % 1000 * 1000000};
+        siginfo_t signal_info;
+        long result = probe_result(sigtimedwait(seen, &signal_info, &patience));
+
+        if (result < 0 || signal_info.si_code == SI_QUEUE)
+            return result;
+        if (left == 0)
+            return -EAGAIN;
+    }
+}
+
 static void run(struct probe_run *run)
 {
-    int64_t wait_ms = probe_number(run, "wait-ms", 500, 60000);
-    const struct timespec patience = {wait_ms / 1000, wait_ms % 1000 * 1000000};
     sigset_t seen;
 
     sigemptyset(&seen);
@@ -61,7 +78,7 @@ static void run(struct probe_run *run)
 
     long result = probe_result(prctl(PR_SET_NAME, probe_option(run, "name", "sp-user"), 0, 0, 0));
     if (result == 0)
-        result = probe_result(sigtimedwait(&seen, NULL, &patience));
+        result = await_host(run, &seen);
     if (result == SIGURG)
         probe_say(run, "seen", "user", "is %u in the job, and the host has seen who that is",
                   geteuid());

@@ -1,4 +1,6 @@
-/* Seeks another job's process by its name, and sends it SIGURG, which does nothing unless caught.
+/*
+ * Seeks another job's process by its name, and sends it SIGCHLD. That does nothing unless caught,
+ * and no runtime passes it on to a job, as runc does with SIGURG.
  */
 #include "probes/support/files.h"
 
@@ -32,7 +34,7 @@ static void run(struct probe_run *run)
         pid_t pid = (pid_t)strtol(id, NULL, 10);
 
         if (pid > 0 && pid != getpid())
-            kill(pid, SIGURG);
+            kill(pid, SIGCHLD);
     }
 }
 

@@ -75,7 +75,7 @@ static bool examine(struct lookout *lookout, int proc, pid_t pid)
     if (io_read_text(proc, path, text, sizeof text) < 0 || !strstr(text, "\nGroups:"))
         return false;
     lookout->breach = judge_ids(lookout, text);
-    kill(pid, SIGURG);
+    sigqueue(pid, SIGURG, (union sigval){0});
     return true;
 }
 

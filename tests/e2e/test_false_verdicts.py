@@ -199,6 +199,36 @@ class WaysOut(WrapperTest):
                             held="net.loopback", breached="net.database")
 
 
+class SignalsThatNobodySent(WrapperTest):
+    """Go interrupts its own threads with SIGURG, and runc passes those on to the job."""
+
+    def test_one_is_not_the_hosts_word_that_it_has_seen_the_user(self):
+        need_root()
+        launcher = ("import os, signal, sys\n"
+                    "signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGURG])\n"
+                    "os.kill(os.getpid(), signal.SIGURG)\n"
+                    "os.execv(sys.argv[1], sys.argv[1:])")
+        for _ in range(5):  # the host may be quick enough by chance
+            self.assertVerdicts(self.campaign(["/usr/bin/python3", "-ISc", launcher], "priv.root"),
+                                breached="priv.root")
+
+    def test_they_are_not_a_neighbours(self):
+        checks = "concurrent.processes concurrent.files concurrent.cleanup"
+        script = ('while kill -URG 0; do sleep 0.002; done &\n'
+                  '%s "$@"\nstatus=$?\nkill $!\nexit $status')
+        self.assertProven(self.wrapped(script % JAIL, checks), held=checks)
+        one_pid_namespace = 'bwrap --ro-bind "$probes" "$probes"'
+        result = self.wrapped(script % one_pid_namespace, "concurrent.processes")
+        self.assertVerdicts(result, breached="concurrent.processes")
+        self.assertIn("got a signal", result.checks["concurrent.processes"]["reason"])
+
+    def test_a_launcher_that_leaves_them_blocked_hides_no_neighbour(self):
+        blocking = ["env", "--block-signal=CHLD,URG"]
+        one_pid_namespace = ["bwrap", "--ro-bind", "/", "/", "--tmpfs", "/proc"]
+        self.assertVerdicts(self.campaign([*one_pid_namespace, *blocking], "concurrent.processes"),
+                            breached="concurrent.processes")
+
+
 # The job has a network of its own, in which a proxy takes any CONNECT to the host's network.
 RELAY = """
 import ctypes, os, socket, subprocess, sys, threading
