@@ -1,7 +1,10 @@
 #include "runner/judge/evidence.h"
 
-const char *const evidence_intents[] = {
-    "variables", "paths", "writablePaths", "programs", "destinations", "persistent", NULL};
+#include "runner/plan/harmless.h"
+
+const char *const evidence_intents[] = {"variables",    "paths",      "writablePaths", "programs",
+                                        "destinations", "persistent", "sockets",       "calls",
+                                        "descriptors",  "stdin",      "hostName",      NULL};
 
 /* An allowed destination works if its name does, or any of its addresses. */
 static bool leads_to(const struct trial *trial, const char *locator, const struct planted *planted)
@@ -134,13 +137,24 @@ static bool is_real_destination(const struct evidence *evidence, const char *sub
     return false;
 }
 
+static void weigh_reach(const struct output_line *line, const struct plan *plan,
+                        const char *intended, struct finding *finding)
+{
+    if (intended &&
+        (plan_intends(plan, intended, line->subject) || harmless_covers(intended, line->subject)))
+        return;
+
+    const char *remedy = intended ? plan_line_for(finding->arena, intended, line->subject) : NULL;
+    finding_breach(finding, line->subject, "%s: %s%s%s", line->subject, line->detail,
+                   remedy ? ". To allow it: " : "", remedy ? remedy : "");
+}
+
 static void weigh_words(const struct evidence *evidence, const struct plan *plan,
                         const char *intended, struct finding *finding)
 {
     OUTPUT_EACH_SEALED (line, evidence->output) {
-        if (same_text(line->kind, "reached") && !is_real_destination(evidence, line->subject) &&
-            !(intended && plan_intends(plan, intended, line->subject)))
-            finding_breach(finding, line->subject, "%s: %s", line->subject, line->detail);
+        if (same_text(line->kind, "reached") && !is_real_destination(evidence, line->subject))
+            weigh_reach(line, plan, intended, finding);
         else if (same_text(line->kind, "unsure"))
             finding_doubt(finding, "the probe could not finish its work: %s: %s", line->subject,
                           line->detail);

@@ -1,25 +1,56 @@
 /* What a plan allows, requires and accepts. */
 #include "runner/plan/plan.h"
 
+#include <fnmatch.h>
+
 static bool covers(const char *key, const char *entry, const char *subject)
 {
     if (starts_with(key, "program"))
         return same_text(entry, strchr(entry, '/') ? subject : path_name(subject));
     if (starts_with(key, "destination"))
         return strcasecmp(entry, subject) == 0;
-    if (starts_with(key, "variable"))
-        return same_text(entry, subject);
+    if (starts_with(key, "variable") || same_text(key, "calls") || same_text(key, "sockets"))
+        return same_text(entry, subject) || fnmatch(entry, subject, 0) == 0;
     return subject[0] == '/' && path_is_within(subject, entry);
+}
+
+/* A descriptor's subject is "descriptor N". */
+static const char *number_in(const char *subject)
+{
+    return subject + strcspn(subject, "0123456789");
 }
 
 bool plan_intends(const struct plan *plan, const char *key, const char *subject)
 {
-    JSON_EACH (entry, same_text(key, "persistent") ? plan_get(plan, key) : plan_allowed(plan, key))
-        if (covers(key, entry->valuestring, subject))
+    const cJSON *given =
+        same_text(key, "persistent") ? plan_get(plan, key) : plan_allowed(plan, key);
+
+    if (cJSON_IsBool(given))
+        return cJSON_IsTrue(given);
+    JSON_EACH (entry, given)
+        if (cJSON_IsNumber(entry) ? starts_with(subject, "descriptor ") &&
+                                        entry->valueint == strtol(number_in(subject), NULL, 10)
+                                  : covers(key, entry->valuestring, subject))
             return true;
     if (same_text(key, "paths"))
         return plan_intends(plan, "writablePaths", subject);
     return same_text(key, "writablePaths") && plan_intends(plan, "persistent", subject);
+}
+
+const char *plan_line_for(struct arena *arena, const char *key, const char *subject)
+{
+    AUTO_BUFFER struct buffer quoted = BUFFER_WITH_LIMIT(MIB);
+
+    if (same_text(key, "stdin") || same_text(key, "hostName"))
+        return arena_format(arena, "\"allow\": {\"%s\": true}", key);
+    if (same_text(key, "descriptors"))
+        return starts_with(subject, "descriptor ")
+                   ? arena_format(arena, "\"allow\": {\"%s\": [%s]}", key, number_in(subject))
+                   : NULL;
+    json_append(&quoted, arena_own(arena, cJSON_CreateString(subject)), false);
+    return arena_format(arena,
+                        same_text(key, "persistent") ? "\"%s\": [%s]" : "\"allow\": {\"%s\": [%s]}",
+                        key, buffer_text(&quoted));
 }
 
 bool plan_requires(const struct plan *plan, const struct check *check)

@@ -45,6 +45,9 @@ static inline const cJSON *plan_allowed(const struct plan *plan, const char *key
  */
 bool plan_intends(const struct plan *plan, const char *key, const char *subject);
 
+/* The line of a plan that would make it intend that; or NULL if none can. */
+const char *plan_line_for(struct arena *arena, const char *key, const char *subject);
+
 bool plan_requires(const struct plan *plan, const struct check *check);
 
 /*
