@@ -2,7 +2,14 @@
 #include "runner/campaign/campaign.h"
 
 #include "lib/clock.h"
+#include "runner/base/cut.h"
 #include "runner/report/waivers.h"
+
+/* For the subjects of one report, so that it can always be read again. */
+enum {
+    ALL_SUBJECTS = DOCUMENT_MAX_VALUES / 4,
+    ALL_SUBJECT_BYTES = DOCUMENT_MAX_BYTES / 4,
+};
 
 /* Of the values, so that line endings and encoding do not matter. Secrets are masked by now, so
  * the digest neither gives one away nor changes with it. */
@@ -98,6 +105,46 @@ static void describe_selection(const struct campaign *campaign, cJSON *report)
     cJSON_AddItemToObject(shard, "selected", strings_to_json(campaign->shard_ids));
 }
 
+static void describe_folders(const struct campaign *campaign, cJSON *report)
+{
+    cJSON *folders = cJSON_AddObjectToObject(report, "folders");
+
+    cJSON_AddStringToObject(folders, "home", campaign->layout.home);
+    cJSON_AddStringToObject(folders, "workspace", campaign->layout.working_folder);
+    secrets_mask_json(&campaign->secrets, folders, (const char *const[]){NULL});
+}
+
+/* Whether all subjects fit if no check has more than this share of the room. */
+static bool subjects_fit(const cJSON *checks, int64_t most, int64_t most_bytes, int64_t shares)
+{
+    int64_t count = 0;
+    int64_t bytes = 0;
+
+    JSON_EACH (entry, checks) {
+        int64_t own = 0;
+
+        JSON_EACH (subject, json_get(entry, "subjects"))
+            own += (int64_t)strlen(subject->valuestring);
+        count += smaller(cJSON_GetArraySize(json_get(entry, "subjects")), most / shares);
+        bytes += smaller(own, most_bytes / shares);
+    }
+    return count <= most && bytes <= most_bytes;
+}
+
+/* A baseline needs every subject, so only the longest lists are cut, and only in a flood. */
+static void bound_subjects(const struct campaign *campaign, cJSON *checks)
+{
+    int64_t most = ALL_SUBJECTS / larger(campaign->shards, 1);
+    int64_t most_bytes = ALL_SUBJECT_BYTES / larger(campaign->shards, 1);
+    int64_t shares = 1;
+
+    while (!subjects_fit(checks, most, most_bytes, shares))
+        shares *= 2;
+    for (cJSON *entry = checks->child; entry; entry = entry->next)
+        cut_list(campaign->arena, cJSON_GetObjectItemCaseSensitive(entry, "subjects"),
+                 (size_t)(most / shares), (size_t)(most_bytes / shares));
+}
+
 cJSON *campaign_report(struct campaign *campaign, int64_t started_epoch_ms)
 {
     cJSON *report = arena_own(campaign->arena, cJSON_CreateObject());
@@ -113,6 +160,7 @@ cJSON *campaign_report(struct campaign *campaign, int64_t started_epoch_ms)
     cJSON_AddNumberToObject(report, "seed", (double)campaign->seed);
     cJSON_AddBoolToObject(report, "interrupted", campaign->interrupted);
     report_add_host(report, campaign->cores);
+    describe_folders(campaign, report);
     describe_plan(campaign, cJSON_AddObjectToObject(report, "plan"));
     describe_target(campaign, cJSON_AddObjectToObject(report, "target"));
 
@@ -123,6 +171,7 @@ cJSON *campaign_report(struct campaign *campaign, int64_t started_epoch_ms)
         cJSON_AddItemToArray(checks, campaign->entries[i]);
         campaign->entries[i] = NULL;
     }
+    bound_subjects(campaign, checks);
     describe_selection(campaign, report);
     waivers_note_unneeded(campaign->arena, report);
     report_make_printable(report);

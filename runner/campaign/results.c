@@ -2,12 +2,14 @@
 #include "runner/campaign/campaign.h"
 
 #include "lib/clock.h"
-#include "runner/report/report.h"
+#include "runner/base/cut.h"
+#include "runner/report/subjects.h"
 
 enum {
     ALL_EVIDENCE_BYTES = 1 << 20, /* in one report, so that it can always be read again */
     LEAST_EVIDENCE_BYTES = 300,
     MOST_LINES = 40,
+    MOST_NAMED = 5,
 };
 
 /* The keys whose values come from the checks and the runner alone. */
@@ -21,10 +23,17 @@ static void set_text(cJSON *object, const char *key, const char *text)
     report_set(object, key, cJSON_CreateString(text));
 }
 
+/* After the first line, which is the reason, so that no cut of the list takes it. */
 static void add_evidence(cJSON *entry, const char *line)
 {
-    cJSON_AddItemToArray(cJSON_GetObjectItemCaseSensitive(entry, "evidence"),
-                         cJSON_CreateString(line));
+    cJSON *lines = cJSON_GetObjectItemCaseSensitive(entry, "evidence");
+    cJSON *joined = cJSON_CreateArray();
+
+    cJSON_AddItemToArray(joined, cJSON_DetachItemFromArray(lines, 0));
+    cJSON_AddItemToArray(joined, cJSON_CreateString(line));
+    while (json_first(lines))
+        cJSON_AddItemToArray(joined, cJSON_DetachItemFromArray(lines, 0));
+    report_set(entry, "evidence", joined);
 }
 
 /* Adds the waiver's place in the plan to a list, once. */
@@ -76,41 +85,13 @@ static void apply_waivers(const struct campaign *campaign, const struct check *c
         set_text(entry, "reason", "the breach is waived, but that is not all that is wrong");
 }
 
-/* Keeps as much of a list of texts as fits. The evidence folder has the rest. */
-static void shorten(struct arena *arena, cJSON *lines, size_t room)
-{
-    size_t kept = 0;
-    size_t dropped = 0;
-
-    for (cJSON *line = lines ? lines->child : NULL, *next; line; line = next) {
-        next = line->next;
-        if (!cJSON_IsString(line) || room == 0 || kept++ >= MOST_LINES) {
-            cJSON_Delete(cJSON_DetachItemViaPointer(lines, line));
-            dropped++;
-        } else if (strlen(line->valuestring) > room) {
-            while (room > 0 && (line->valuestring[room] & 0xc0) == 0x80)
-                room--;
-            cJSON_SetValuestring(line,
-                                 arena_format(arena, "%.*s...", (int)room, line->valuestring));
-            room = 0;
-        } else {
-            room -= strlen(line->valuestring);
-        }
-    }
-    if (dropped)
-        cJSON_AddItemToArray(lines,
-                             cJSON_CreateString(arena_format(arena, "and %zu more", dropped)));
-}
-
-/* Masks and bounds an entry, once its waivers are applied, and hands over its evidence. */
+/* Hands over the whole of an entry's evidence, and keeps as much as a report has room for. */
 static void keep(const struct campaign *campaign, cJSON *entry, const cJSON *launches)
 {
     size_t checks = campaign->shards ? campaign->shard_ids.count : campaign->count;
     size_t room = (size_t)larger((int64_t)(ALL_EVIDENCE_BYTES / checks), LEAST_EVIDENCE_BYTES);
     AUTO_ARENA struct arena arena = {0};
 
-    secrets_mask_json(&campaign->secrets, entry, never_masked);
-    report_make_printable(entry);
     if (campaign->keep_evidence) {
         AUTO_JSON cJSON *masked = cJSON_Duplicate(launches, true);
 
@@ -118,10 +99,27 @@ static void keep(const struct campaign *campaign, cJSON *entry, const cJSON *lau
             secrets_mask_json(&campaign->secrets, masked, never_masked);
         campaign->keep_evidence(campaign, entry, masked);
     }
-    shorten(&arena, cJSON_GetObjectItemCaseSensitive(entry, "evidence"), room);
-    shorten(&arena, cJSON_GetObjectItemCaseSensitive(entry, "subjects"), room / 2);
+    cut_list(&arena, cJSON_GetObjectItemCaseSensitive(entry, "evidence"), MOST_LINES, room);
     if (strlen(json_text(entry, "reason", "")) > room && json_first(json_get(entry, "evidence")))
         set_text(entry, "reason", json_first(json_get(entry, "evidence"))->valuestring);
+}
+
+/* Under --repeat, one run's evidence is kept, but a baseline must know what any of them reached. */
+static void add_subjects(const struct campaign *campaign, cJSON *kept, const cJSON *later)
+{
+    AUTO_ARENA struct arena arena = {0};
+    struct run_folders folders = {campaign->layout.home, campaign->layout.working_folder};
+    struct strings more = subjects_beyond(&arena, subjects_of(&arena, folders, later),
+                                          subjects_of(&arena, folders, kept));
+
+    if (more.count == 0 || report_verdict(kept) != report_verdict(later))
+        return;
+    STRINGS_EACH (subject, more)
+        cJSON_AddItemToArray(cJSON_GetObjectItemCaseSensitive(kept, "subjects"),
+                             cJSON_CreateString(subject));
+    if (cJSON_GetArraySize(json_get(kept, "evidence")) < 2 * MOST_LINES)
+        add_evidence(kept, arena_format(&arena, "a later run also reached %.300s",
+                                        cut_join(&arena, more, MOST_NAMED)));
 }
 
 static const char *command_to_repeat(const struct campaign *campaign, const struct check *check)
@@ -146,6 +144,10 @@ void campaign_add_result(struct campaign *campaign, size_t member, cJSON *result
     cJSON_Delete(result);
     apply_waivers(campaign, check, entry);
     cJSON_DeleteItemFromObjectCaseSensitive(entry, "otherwise");
+    cJSON_AddBoolToObject(entry, "required", plan_requires(&campaign->plan, check));
+    cJSON_AddStringToObject(entry, "again", command_to_repeat(campaign, check));
+    secrets_mask_json(&campaign->secrets, entry, never_masked);
+    report_make_printable(entry);
 
     const char *verdict = verdict_names[report_verdict(entry)];
     cJSON *runs =
@@ -154,10 +156,9 @@ void campaign_add_result(struct campaign *campaign, size_t member, cJSON *result
     cJSON_DeleteItemFromObjectCaseSensitive(runs, verdict);
     cJSON_AddNumberToObject(runs, verdict, (double)count);
     if (*kept && report_verdict(*kept) >= report_verdict(entry)) {
+        add_subjects(campaign, *kept, entry);
         cJSON_Delete(entry);
     } else {
-        cJSON_AddBoolToObject(entry, "required", plan_requires(&campaign->plan, check));
-        cJSON_AddStringToObject(entry, "again", command_to_repeat(campaign, check));
         cJSON_Delete(*kept);
         *kept = entry;
         keep(campaign, entry, launches);

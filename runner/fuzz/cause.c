@@ -140,9 +140,12 @@ cJSON *cause_evidence(struct arena *arena, const char *output)
     struct strings evidence = {0};
 
     STRINGS_EACH (line, lines) {
-        if (evidence.count == MOST_EVIDENCE ||
-            (evidence.count && strstr(line, " in fuzzer::Fuzzer::Ex")))
+        if (evidence.count && strstr(line, " in fuzzer::Fuzzer::Ex"))
             break;
+        if (evidence.count == MOST_EVIDENCE) {
+            strings_add(arena, &evidence, "...");
+            break;
+        }
         if (evidence.count || kind_of(arena, line) || strstr(line, ": Assertion "))
             strings_add(arena, &evidence, arena_format(arena, "%.300s", line));
         if (starts_with(line, "ORACLE "))

@@ -1,7 +1,9 @@
 #include "runner/judge/finding.h"
 
+#include "runner/base/cut.h"
+
 enum {
-    MOST_EVIDENCE = 24, /* lines of each sort in a report */
+    MOST_EVIDENCE = 1000, /* lines of each sort */
     MOST_POINTS = 200,
 };
 
@@ -11,8 +13,12 @@ static void add_line(struct finding *finding, struct strings *list, const char *
 static void add_line(struct finding *finding, struct strings *list, const char *format,
                      va_list arguments)
 {
+    const char *line = arena_vformat(finding->arena, format, arguments);
+
     if (list->count < MOST_EVIDENCE)
-        strings_add_once(finding->arena, list, arena_vformat(finding->arena, format, arguments));
+        strings_add_once(finding->arena, list, line);
+    else if (!strings_contain(*list, line))
+        finding->left_out++;
 }
 
 #define ADD_LINE(finding, list, format)                                                            \
@@ -70,8 +76,11 @@ void finding_add_point(struct finding *finding, double x, double y)
 {
     cJSON *points = cJSON_GetObjectItemCaseSensitive(finding->series, "points");
 
-    if (cJSON_GetArraySize(points) < MOST_POINTS)
-        cJSON_AddItemToArray(points, cJSON_CreateDoubleArray((const double[]){x, y}, 2));
+    /* A long series is thinned, so that its end, where the stop is, stays in it. */
+    if (cJSON_GetArraySize(points) == MOST_POINTS)
+        for (cJSON *point = points->child; point && point->next; point = point->next)
+            cJSON_Delete(cJSON_DetachItemViaPointer(points, point->next));
+    cJSON_AddItemToArray(points, cJSON_CreateDoubleArray((const double[]){x, y}, 2));
 }
 
 enum verdict finding_verdict(const struct finding *finding)
@@ -102,6 +111,8 @@ void finding_describe(const struct finding *finding, cJSON *entry)
     if (evidence.count == 0)
         strings_add(finding->arena, &evidence, "the judge found no proof either way");
     strings_add_all(finding->arena, &evidence, finding->notes);
+    if (finding->left_out)
+        strings_add(finding->arena, &evidence, cut_notice(finding->arena, finding->left_out));
 
     cJSON_AddStringToObject(entry, "verdict", verdict_names[verdict]);
     cJSON_AddStringToObject(entry, "reason", evidence.items[0]);

@@ -11,11 +11,12 @@
 struct finding {
     struct arena *arena;
     struct strings breaches;
-    struct strings subjects; /* what was breached, for waivers */
+    struct strings subjects; /* what was breached, for waivers and baselines; never cut */
     struct strings doubts;
     struct strings failures; /* of things that the plan allows */
     struct strings proofs;
     struct strings notes;
+    size_t left_out;    /* lines that those lists had no room for */
     const char *excuse; /* why the check does not apply */
     bool seen_outside;  /* the verdict rests on more than the probe's word */
     cJSON *figure;      /* {"value", "limit", "unit"}; the arena's; or NULL */

@@ -162,8 +162,11 @@ void trial_record(struct trial *trial, const char *role, const struct launch *la
     struct arena *arena = trial->batch->arena;
     const char *errors = buffer_text(&launch->errors.text);
 
-    if (cJSON_GetArraySize(trial->launches) >= MOST_RECORDED_LAUNCHES)
+    if (cJSON_GetArraySize(trial->launches) >= MOST_RECORDED_LAUNCHES) {
+        finding_note(&trial->finding, "its evidence file has only the first %d launches",
+                     MOST_RECORDED_LAUNCHES);
         return;
+    }
 
     cJSON *record = cJSON_CreateObject();
     cJSON_AddStringToObject(record, "role", role);
@@ -174,7 +177,8 @@ void trial_record(struct trial *trial, const char *role, const struct launch *la
     cJSON_AddBoolToObject(record, "whole", trial_output(trial, launch)->whole);
     cJSON_AddItemToObject(record, "output", describe_lines(arena, trial_output(trial, launch)));
     cJSON_AddStringToObject(record, "stderr",
-                            arena_copy(arena, errors, strnlen(errors, MOST_RECORDED_BYTES)));
+                            arena_format(arena, "%.*s%s", MOST_RECORDED_BYTES, errors,
+                                         strlen(errors) > MOST_RECORDED_BYTES ? "..." : ""));
 
     cJSON *hits = cJSON_AddArrayToObject(record, "hits");
     for (size_t i = 0; trial->marker && i < trial->batch->range->hit_count; i++) {

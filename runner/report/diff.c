@@ -1,6 +1,24 @@
 #include "runner/report/diff.h"
 
+#include "runner/base/cut.h"
+#include "runner/report/subjects.h"
+
 #define LEFT_OUT "--only left it out"
+
+enum {
+    MOST_NAMED = 5
+};
+
+struct comparison {
+    struct arena *arena;
+    const cJSON *baseline, *report;
+    cJSON *changes;
+};
+
+struct difference {
+    enum change change; /* CHANGE_COUNT for none */
+    const char *reason;
+};
 
 const char *const change_names[CHANGE_COUNT] = {"worse", "unclear", "better", "changed"};
 
@@ -24,12 +42,9 @@ struct entries diff_worst_first(struct arena *arena, const cJSON *report)
 }
 
 /* Only `held` is better: a breach that is no longer looked for has not been fixed. Returns
- * CHANGE_COUNT for no change. Either entry may be NULL. */
+ * CHANGE_COUNT for no change. `before` may be NULL. */
 static enum change classify(const cJSON *before, const cJSON *after)
 {
-    if (!after)
-        return CHANGE_WORSE;
-
     enum verdict was = report_verdict(before);
     enum verdict is = report_verdict(after);
     bool unclear = is == VERDICT_UNPROVEN || report_is_missed(after);
@@ -63,27 +78,80 @@ static const char *why_absent(const cJSON *report, const cJSON *before)
                                                                           : "the check was not run";
 }
 
-static void add_change(cJSON *changes, const cJSON *report, const cJSON *before, const cJSON *after)
+/* Of a check that is breached in both. A list that was cut can show that there is more, but never
+ * that there is nothing new. */
+static struct difference compare_subjects(const struct comparison *comparison, const cJSON *before,
+                                          const cJSON *after)
 {
-    bool replaced = !after && was_fuzzed_again(report, before);
-    enum change change = !replaced                 ? classify(before, after)
-                         : json_get(before, "run") ? CHANGE_BETTER
-                                                   : CHANGE_COUNT;
+    struct arena *arena = comparison->arena;
+    const cJSON *placed =
+        json_get(comparison->baseline, "folders") ? comparison->baseline : comparison->report;
+    struct subjects was = subjects_of(arena, run_folders_of(placed), before);
+    struct subjects is = subjects_of(arena, run_folders_of(comparison->report), after);
+    struct strings added = subjects_beyond(arena, is, was);
+    size_t old_count = was.named.count + was.unnamed;
+    size_t new_count = is.named.count + is.unnamed;
 
-    if (change == CHANGE_COUNT)
+    if (old_count == 0 || new_count == 0)
+        return (struct difference){CHANGE_COUNT};
+    if (added.count && !was.unnamed)
+        return (struct difference){
+            CHANGE_WORSE, arena_format(arena, "new: %s", cut_join(arena, added, MOST_NAMED))};
+    if (added.count > was.unnamed || new_count > old_count)
+        return (struct difference){
+            CHANGE_WORSE,
+            arena_format(arena, "it has %zu subjects, and at least %zu are new", new_count,
+                         added.count > was.unnamed ? added.count - was.unnamed
+                                                   : new_count - old_count)};
+    if (is.unnamed)
+        return (struct difference){
+            CHANGE_UNCLEAR,
+            arena_format(arena, "the report had no room for %zu of its subjects", is.unnamed)};
+    if (added.count)
+        return (struct difference){
+            CHANGE_UNCLEAR,
+            arena_format(arena, "the baseline names only %zu of its %zu subjects; renew it",
+                         was.named.count, old_count)};
+    if (new_count < old_count)
+        return (struct difference){
+            CHANGE_NEUTRAL,
+            arena_format(arena, "it has %zu subjects, and had %zu", new_count, old_count)};
+    return (struct difference){CHANGE_COUNT};
+}
+
+static struct difference compare(const struct comparison *comparison, const cJSON *before,
+                                 const cJSON *after)
+{
+    if (!after && was_fuzzed_again(comparison->report, before))
+        return (struct difference){json_get(before, "run") ? CHANGE_BETTER : CHANGE_COUNT,
+                                   "it was not found again"};
+    if (!after)
+        return (struct difference){CHANGE_WORSE, why_absent(comparison->report, before)};
+    if (!before || report_verdict(before) != VERDICT_BREACHED ||
+        report_verdict(after) != VERDICT_BREACHED)
+        return (struct difference){classify(before, after), json_text(after, "reason", "")};
+    if (!same_text(json_text(before, "trigger", ""), json_text(after, "trigger", "")))
+        return (struct difference){CHANGE_UNCLEAR,
+                                   "another input fails in the same place, and may be another bug; "
+                                   "`fuzz --baseline` replays the old one to tell"};
+    return compare_subjects(comparison, before, after);
+}
+
+static void add_change(const struct comparison *comparison, const cJSON *before, const cJSON *after)
+{
+    struct difference difference = compare(comparison, before, after);
+
+    if (difference.change == CHANGE_COUNT)
         return;
 
     cJSON *item = cJSON_CreateObject();
     cJSON_AddStringToObject(item, "id", report_id(after ? after : before));
-    cJSON_AddStringToObject(item, "change", change_names[change]);
+    cJSON_AddStringToObject(item, "change", change_names[difference.change]);
     cJSON_AddStringToObject(item, "before",
                             before ? verdict_names[report_verdict(before)] : "absent");
     cJSON_AddStringToObject(item, "after", after ? verdict_names[report_verdict(after)] : "absent");
-    cJSON_AddStringToObject(item, "reason",
-                            after      ? json_text(after, "reason", "")
-                            : replaced ? "it was not found again"
-                                       : why_absent(report, before));
-    cJSON_AddItemToArray(changes, item);
+    cJSON_AddStringToObject(item, "reason", difference.reason);
+    cJSON_AddItemToArray(comparison->changes, item);
 }
 
 static bool differs(const cJSON *a, const cJSON *b, const char *part, const char *key)
@@ -117,7 +185,8 @@ void diff_apply(struct arena *arena, const cJSON *baseline, cJSON *report)
     if (shared.count)
         qsort(shared.items, shared.count, sizeof *shared.items, compare_texts);
 
-    cJSON *changes = cJSON_AddArrayToObject(outcome, "changes");
+    const struct comparison comparison = {arena, baseline, report,
+                                          cJSON_AddArrayToObject(outcome, "changes")};
     while (before || after) {
         int order = !before ? 1 : !after ? -1 : strcmp(report_id(before), report_id(after));
         const char *id = report_id(before);
@@ -126,13 +195,22 @@ void diff_apply(struct arena *arena, const cJSON *baseline, cJSON *report)
             bsearch(&id, shared.items, shared.count, sizeof *shared.items, compare_texts);
 
         if (order >= 0)
-            add_change(changes, report, order ? find_same_fault(old_faults, after) : before, after);
+            add_change(&comparison, order ? find_same_fault(old_faults, after) : before, after);
         else if (!in_other_shard && !find_same_fault(new_faults, before))
-            add_change(changes, report, before, NULL);
+            add_change(&comparison, before, NULL);
         before = before && order <= 0 ? before->next : before;
         after = after && order >= 0 ? after->next : after;
     }
     report_set(report, "baseline", outcome);
+}
+
+const char *diff_now(struct arena *arena, const cJSON *item)
+{
+    const char *after = json_text(item, "after", "");
+
+    return same_text(after, json_text(item, "before", ""))
+               ? arena_format(arena, "%s (%s)", after, json_text(item, "reason", ""))
+               : after;
 }
 
 size_t diff_count(const cJSON *report, enum change change)
@@ -153,7 +231,9 @@ static const char *find_doubt(const cJSON *report)
         return "Nothing was tested.";
     if (json_flag(report, "interrupted", false))
         return "The run was interrupted.";
-    return diff_count(report, CHANGE_UNCLEAR) ? "Some checks are newly without proof." : NULL;
+    return diff_count(report, CHANGE_UNCLEAR)
+               ? "Some checks are newly without proof, or cannot be compared."
+               : NULL;
 }
 
 enum exit_status diff_status(const cJSON *report)

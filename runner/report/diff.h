@@ -27,6 +27,9 @@ struct entries diff_worst_first(struct arena *arena, const cJSON *report);
 /* Compares, and records the outcome in the report under "baseline". */
 void diff_apply(struct arena *arena, const cJSON *baseline, cJSON *report);
 
+/* An item's verdict now; with what changed, if the verdict did not. */
+const char *diff_now(struct arena *arena, const cJSON *item);
+
 size_t diff_count(const cJSON *report, enum change change);
 
 /* The exit status: by the comparison if the report has one, and otherwise by its verdicts. */

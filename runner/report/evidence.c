@@ -39,7 +39,7 @@ static void add_file(struct evidence *evidence, const char *name, const void *by
 
 void evidence_add_check(struct evidence *evidence, const cJSON *entry, const cJSON *launches)
 {
-    static const char *const copied[] = {"id", "verdict", "evidence", "again"};
+    static const char *const copied[] = {"id", "verdict", "evidence", "subjects", "again"};
     AUTO_BUFFER struct buffer text = BUFFER_WITH_LIMIT(LARGEST_FILE);
     AUTO_JSON cJSON *file = cJSON_CreateObject();
 

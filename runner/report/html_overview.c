@@ -123,7 +123,7 @@ void html_write_changes(const struct page *page)
                      "<tr><td><span class=\"badge %s\">%s</span></td><td><code>%s</code></td>"
                      "<td>%s</td><td>%s</td></tr>\n",
                      change, change, report_id(item), json_text(item, "before", ""),
-                     json_text(item, "after", ""));
+                     diff_now(page->arena, item));
     }
     if (changes.count)
         markup_write(page->html, "</tbody></table></div>\n");

@@ -73,7 +73,7 @@ static void write_gate(const struct markup *xml, const cJSON *report)
     JSON_EACH (item, diff_changes(report))
         if (diff_change_of(item) == CHANGE_WORSE)
             markup_write(xml, "%s: was %s, is %s\n", report_id(item), json_text(item, "before", ""),
-                         json_text(item, "after", ""));
+                         diff_now(xml->arena, item));
     markup_write(xml, "</failure>\n    </testcase>\n");
 }
 

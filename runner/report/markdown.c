@@ -1,4 +1,5 @@
 /* report.md, short enough for a pull request's summary. */
+#include "runner/base/cut.h"
 #include "runner/report/diff.h"
 #include "runner/report/markup.h"
 #include "runner/report/readiness.h"
@@ -21,7 +22,7 @@ static void write_changes(const struct markup *md, const cJSON *report)
         const cJSON *item = changes.items[i];
 
         markup_write(md, "| %s | <code>%s</code> | %s | %s |\n", change_names[diff_change_of(item)],
-                     report_id(item), json_text(item, "before", ""), json_text(item, "after", ""));
+                     report_id(item), json_text(item, "before", ""), diff_now(md->arena, item));
     }
     markup_write(md, "\n");
     if (changes.count > MOST_ROWS)
@@ -39,6 +40,8 @@ static void write_finding(const struct markup *md, const cJSON *entry, bool in_f
         return;
     for (size_t i = 0; i < evidence.count && i < MOST_EVIDENCE; i++)
         markup_write(md, "  - Evidence: <code>%s</code>\n", evidence.items[i]);
+    if (evidence.count > MOST_EVIDENCE)
+        markup_write(md, "  - And %zu more in report.html.\n", cut_total(evidence) - MOST_EVIDENCE);
     if (report_verdict(entry) == VERDICT_WAIVED)
         markup_write(md, "  - Waiver: %s\n", report_waiver(md->arena, waiver));
     else if (json_text(entry, "fix", NULL))

@@ -1,5 +1,6 @@
 #include "runner/report/terminal.h"
 
+#include "runner/base/cut.h"
 #include "runner/plan/check.h"
 #include "runner/report/console.h"
 #include "runner/report/diff.h"
@@ -54,7 +55,8 @@ static void print_evidence(struct arena *arena, const cJSON *entry)
     for (size_t i = 0; i < shown; i++)
         print_field(i ? "" : "evidence", lines.items[i]);
     if (shown < lines.count)
-        print_field("", arena_format(arena, "and %zu more in the report", lines.count - shown));
+        print_field("",
+                    arena_format(arena, "and %zu more in the report", cut_total(lines) - shown));
 }
 
 static void print_finding(struct arena *arena, const cJSON *report, const cJSON *entry)
@@ -178,7 +180,9 @@ void terminal_print_changes(struct arena *arena, const cJSON *report)
         console_print(stdout, COLOUR_NONE, " %s -> %s", json_text(item, "before", ""),
                       json_text(item, "after", ""));
         console_end_line(stdout);
-        if (change <= CHANGE_UNCLEAR && *json_text(item, "reason", ""))
+        if ((change <= CHANGE_UNCLEAR ||
+             same_text(json_text(item, "before", ""), json_text(item, "after", ""))) &&
+            *json_text(item, "reason", ""))
             print_field("because", json_text(item, "reason", ""));
     }
     console_print(stdout, colour_of_status(diff_status(report)), "%s", diff_summary(arena, report));
