@@ -81,7 +81,10 @@ cJSON *campaign_report(struct campaign *campaign, int64_t started_epoch_ms);
 /* Why a check is known not to apply, or NULL. */
 const char *campaign_excuse(const struct campaign *campaign, const struct check *check);
 
-/* The same for a list of "needs", and whether its names are known. */
+/* Whether a skipped check had nothing to test. Any other skip leaves a gap in a summary. */
+bool campaign_is_moot(const struct campaign *campaign, const struct check *check);
+
+/* Like campaign_excuse for a list of "needs", and whether its names are known. */
 const char *campaign_unmet_need(const struct campaign *campaign, const cJSON *names);
 int campaign_validate_needs(const struct document *document, const cJSON *names,
                             struct problem *problem);

@@ -202,6 +202,27 @@ const char *campaign_unmet_need(const struct campaign *campaign, const cJSON *na
     return NULL;
 }
 
+bool campaign_is_moot(const struct campaign *campaign, const struct check *check)
+{
+    /* The plan gives the thing to the job, or names none. */
+    static const char *const of_plan[] = {"children", "noChildren",   "denied",
+                                          "no-vsock", "destinations", "ownWorkspace"};
+    /* This kernel lacks the thing, which says nothing of a job on another. */
+    static const char *const of_kernel[] = {"ioUring", "ipv6",  "keyring",       "otherAbi",
+                                            "sysv",    "vsock", "userNamespaces"};
+    const cJSON *names = check_get(check, "needs");
+    bool on_this_kernel = !target_hides_jobs(&campaign->target) &&
+                          (!campaign->live || campaign->live->starter != STARTER_REMOTE);
+
+    for (size_t i = 0; i < COUNT_OF(of_plan); i++)
+        if (json_lists(names, of_plan[i]) && !need_named(of_plan[i])->is_met(campaign))
+            return true;
+    for (size_t i = 0; on_this_kernel && i < COUNT_OF(of_kernel); i++)
+        if (json_lists(names, of_kernel[i]) && !need_named(of_kernel[i])->is_met(campaign))
+            return true;
+    return false;
+}
+
 static bool has_own_probe(const struct check *check)
 {
     const cJSON *probe = json_first(check_get(check, "probe"));

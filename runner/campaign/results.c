@@ -169,7 +169,9 @@ void campaign_add_result(struct campaign *campaign, size_t member, cJSON *result
 void campaign_add_verdict(struct campaign *campaign, size_t member, enum verdict verdict,
                           const char *reason)
 {
-    struct finding finding = {.arena = campaign->arena};
+    struct finding finding = {.arena = campaign->arena,
+                              .moot = verdict == VERDICT_SKIPPED &&
+                                      campaign_is_moot(campaign, campaign->selected[member])};
     cJSON *result = cJSON_CreateObject();
 
     if (verdict == VERDICT_SKIPPED)

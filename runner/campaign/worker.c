@@ -39,6 +39,7 @@ static bool plant_for(struct trial *trial)
     if (!planting.first && planting.intended) {
         trial->finding.excuse =
             arena_format(batch->arena, "the plan gives %s to the job", planting.intended);
+        trial->finding.moot = true;
         return false;
     }
     trial->planted = planting.first;

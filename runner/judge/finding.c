@@ -117,6 +117,8 @@ void finding_describe(const struct finding *finding, cJSON *entry)
     cJSON_AddStringToObject(entry, "verdict", verdict_names[verdict]);
     cJSON_AddStringToObject(entry, "reason", evidence.items[0]);
     cJSON_AddItemToObject(entry, "evidence", strings_to_json(evidence));
+    if (verdict == VERDICT_SKIPPED)
+        cJSON_AddBoolToObject(entry, "applies", !finding->moot);
     if (verdict == VERDICT_HELD || verdict == VERDICT_BREACHED)
         cJSON_AddBoolToObject(entry, "probeWordOnly", !finding->seen_outside);
     if (verdict == VERDICT_BREACHED) {

@@ -17,7 +17,8 @@ struct finding {
     struct strings proofs;
     struct strings notes;
     size_t left_out;    /* lines that those lists had no room for */
-    const char *excuse; /* why the check does not apply */
+    const char *excuse; /* why the check is skipped */
+    bool moot;          /* with an excuse: there is nothing to test, as opposed to no way to */
     bool seen_outside;  /* the verdict rests on more than the probe's word */
     cJSON *figure;      /* {"value", "limit", "unit"}; the arena's; or NULL */
     cJSON *series;      /* {"x", "y", "points": [[x, y]...]}; the arena's; or NULL */

@@ -52,8 +52,8 @@ static struct arrow arrow_for(struct tally tally)
         return (struct arrow){VERDICT_UNPROVEN, "unproven"};
     if (!tally.of[VERDICT_HELD])
         return (struct arrow){VERDICT_SKIPPED, "not tried"};
-    return tally.not_run ? (struct arrow){VERDICT_SKIPPED, "partial"}
-                         : (struct arrow){VERDICT_HELD, "refused"};
+    return tally.not_run || tally.untested ? (struct arrow){VERDICT_SKIPPED, "partial"}
+                                           : (struct arrow){VERDICT_HELD, "refused"};
 }
 
 static void write_lane(const struct page *page, const char *name, const struct lane *lane)

@@ -15,7 +15,7 @@ static const char *counted(struct arena *arena, size_t count, const char *one, c
 static const char *answer_of(const struct page *page, struct tally tally)
 {
     if (report_status(page->report) == STATUS_HELD)
-        return tally.not_run ? "Yes, as far as tested" : "Yes";
+        return tally.not_run || tally.untested ? "Yes, as far as tested" : "Yes";
     return tally.of[VERDICT_BREACHED] ? "No" : tally.of[VERDICT_BROKEN] ? "Broken" : "Not proven";
 }
 

@@ -1,6 +1,7 @@
 /* junit.xml. Only `held` passes: what is unproven is an error, and what is waived is skipped. */
 #include "runner/report/diff.h"
 #include "runner/report/markup.h"
+#include "runner/report/readiness.h"
 
 struct totals {
     size_t tests, failures, errors, skipped;
@@ -79,7 +80,7 @@ static void write_gate(const struct markup *xml, const cJSON *report)
 
 static void write_suite(const struct markup *xml, const cJSON *report)
 {
-    struct strings facts = report_facts(xml->arena, report);
+    struct strings facts = readiness_and_facts(xml->arena, report);
     struct totals totals = {0};
 
     add_totals(report, &totals);

@@ -4,6 +4,7 @@
 #include "runner/base/files.h"
 #include "runner/report/fuzz.h"
 #include "runner/report/markup.h"
+#include "runner/report/readiness.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -179,6 +180,7 @@ static int publish(const struct outlet *outlet, struct entries reports,
 int publish_report(const struct outlet *outlet, cJSON *report, struct evidence *evidence,
                    struct problem *problem)
 {
+    report_set(report, "readiness", readiness_to_json(evidence->arena, report));
     evidence_seal(evidence, report);
     return publish(outlet, (struct entries){(const cJSON *[]){report}, 1}, evidence, problem);
 }

@@ -1,6 +1,11 @@
 #include "runner/report/readiness.h"
 
+#include "runner/base/cut.h"
 #include "runner/report/diff.h"
+
+enum {
+    MOST_NAMED = 12
+};
 
 static const struct question {
     const char *topic, *question;
@@ -44,21 +49,35 @@ static void answer_from_checks(struct arena *arena, const cJSON *report, struct 
     bool proved = false;
 
     JSON_EACH (entry, json_get(report, "checks")) {
+        enum verdict verdict = report_verdict(entry);
+
         if (!readiness_id_among(report_id(entry), question->ids))
             continue;
         entries_add(arena, &readiness->checks, entry);
         report_count(&tally, entry);
-        proved = proved || (report_verdict(entry) == VERDICT_HELD &&
+        proved = proved || (verdict == VERDICT_HELD &&
                             !readiness_id_among(report_id(entry), question->too_weak));
+        if (verdict != VERDICT_HELD && (verdict != VERDICT_SKIPPED || report_is_untested(entry)))
+            strings_add(arena, &readiness->missing,
+                        arena_format(arena, "%s (%s)", report_id(entry), verdict_names[verdict]));
     }
-    STRINGS_EACH (id, not_run)
-        tally.not_run += readiness_id_among(id, question->ids);
+    STRINGS_EACH (id, not_run) {
+        if (!readiness_id_among(id, question->ids))
+            continue;
+        tally.not_run++;
+        strings_add(arena, &readiness->missing, arena_format(arena, "%s (not run)", id));
+    }
 
-    bool whole = !tally.of[VERDICT_UNPROVEN] && !tally.required_skipped && !tally.not_run;
     bool failed = tally.of[VERDICT_BREACHED] || tally.of[VERDICT_BROKEN] ||
                   (tally.of[VERDICT_WAIVED] && !proved);
-    readiness->answer = failed ? "no" : proved && whole ? "yes" : "not covered";
+    readiness->answer = failed                     ? "no"
+                        : !proved                  ? "not covered"
+                        : readiness->missing.count ? "partly"
+                                                   : "yes";
     readiness->because = tally.total ? report_counts(arena, tally) : "no such check was run";
+    if (same_text(readiness->answer, "partly"))
+        readiness->because = arena_format(arena, "%s. Missing: %s", readiness->because,
+                                          cut_join(arena, readiness->missing, MOST_NAMED));
 }
 
 struct readiness *readiness_of(struct arena *arena, const cJSON *report)
@@ -77,8 +96,40 @@ struct readiness *readiness_of(struct arena *arena, const cJSON *report)
     all[0].answer = written ? "yes" : "no";
     all[0].because = written ? arena_format(arena, "the plan \"%s\"", json_text(plan, "name", ""))
                              : "no --plan was given; sandproof init writes one";
-    regression->answer = json_get(report, "baseline") ? "yes" : "not covered";
+    regression->answer = !json_get(report, "baseline")            ? "not covered"
+                         : diff_status(report) == STATUS_UNPROVEN ? "partly"
+                                                                  : "yes";
     regression->because =
         json_get(report, "baseline") ? diff_summary(arena, report) : "no --baseline was given";
     return all;
+}
+
+cJSON *readiness_to_json(struct arena *arena, const cJSON *report)
+{
+    const struct readiness *all = readiness_of(arena, report);
+    cJSON *list = cJSON_CreateArray();
+
+    for (size_t i = 0; i < READINESS_COUNT; i++) {
+        cJSON *item = cJSON_CreateObject();
+
+        cJSON_AddStringToObject(item, "topic", all[i].topic);
+        cJSON_AddStringToObject(item, "answer", all[i].answer);
+        cJSON_AddStringToObject(item, "because", all[i].because);
+        cJSON_AddItemToObject(item, "missing", strings_to_json(all[i].missing));
+        cJSON_AddItemToArray(list, item);
+    }
+    return list;
+}
+
+struct strings readiness_and_facts(struct arena *arena, const cJSON *report)
+{
+    const struct readiness *all = readiness_of(arena, report);
+    struct strings facts = {0};
+
+    for (size_t i = 0; !report_is_fuzz(report) && i < READINESS_COUNT; i++) {
+        strings_add(arena, &facts, arena_format(arena, "Readiness: %s", all[i].topic));
+        strings_add(arena, &facts, arena_format(arena, "%s: %s", all[i].answer, all[i].because));
+    }
+    strings_add_all(arena, &facts, report_facts(arena, report));
+    return facts;
 }

@@ -14,6 +14,7 @@ void report_count(struct tally *tally, const cJSON *entry)
     tally->of[verdict]++;
     tally->total++;
     tally->required_skipped += report_is_missed(entry);
+    tally->untested += report_is_untested(entry);
 }
 
 struct tally report_tally(const cJSON *report, const char *area)

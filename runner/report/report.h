@@ -13,7 +13,8 @@ struct tally {
     size_t of[VERDICT_COUNT];
     size_t total;
     size_t required_skipped;
-    size_t not_run; /* beside the total. Whoever wants it shown fills it in. */
+    size_t untested; /* skipped, though there was something to test */
+    size_t not_run;  /* beside the total. Whoever wants it shown fills it in. */
 };
 
 /* A list of JSON values that belong to something else. */
@@ -40,6 +41,13 @@ static inline bool report_is_finding(const cJSON *entry)
 static inline bool report_is_missed(const cJSON *entry)
 {
     return report_verdict(entry) == VERDICT_SKIPPED && json_flag(entry, "required", false);
+}
+
+/* Skipped for want of a way to test it, and not because there was nothing to test. */
+static inline bool report_is_untested(const cJSON *entry)
+{
+    return report_verdict(entry) == VERDICT_SKIPPED &&
+           (json_flag(entry, "applies", true) || report_is_missed(entry));
 }
 
 static inline const char *report_id(const cJSON *entry)

@@ -1,6 +1,11 @@
 /* report.sarif, for GitHub's code scanning. A pass would show as an alert, so is left out. */
 #include "lib/sha256.h"
 #include "runner/report/markup.h"
+#include "runner/report/readiness.h"
+
+enum {
+    MOST_PROPERTIES = 120
+};
 
 static void add_message(cJSON *object, const char *key, const char *text)
 {
@@ -113,7 +118,7 @@ static void describe_result(struct arena *arena, const cJSON *report, const cJSO
 static void describe_run(struct arena *arena, const cJSON *report, cJSON *run)
 {
     cJSON *driver = cJSON_AddObjectToObject(cJSON_AddObjectToObject(run, "tool"), "driver");
-    struct strings facts = report_facts(arena, report);
+    struct strings facts = readiness_and_facts(arena, report);
     const char *uri = location_of(arena, report);
 
     cJSON_AddStringToObject(driver, "name", "Sandproof");
@@ -123,8 +128,11 @@ static void describe_run(struct arena *arena, const cJSON *report, cJSON *run)
         report_status(report) != STATUS_UNPROVEN && !json_flag(report, "interrupted", false));
 
     cJSON *properties = cJSON_AddObjectToObject(run, "properties");
-    for (size_t i = 0; i < facts.count && i < 200; i += 2)
+    for (size_t i = 0; i < facts.count && i < 2 * MOST_PROPERTIES; i += 2)
         report_set(properties, facts.items[i], cJSON_CreateString(facts.items[i + 1]));
+    if (facts.count / 2 > MOST_PROPERTIES)
+        cJSON_AddNumberToObject(properties, "Properties left out",
+                                (double)facts.count / 2 - MOST_PROPERTIES);
 
     cJSON *rules = cJSON_AddArrayToObject(driver, "rules");
     cJSON *results = cJSON_AddArrayToObject(run, "results");

@@ -4,6 +4,7 @@
 #include "runner/plan/check.h"
 #include "runner/report/console.h"
 #include "runner/report/diff.h"
+#include "runner/report/readiness.h"
 
 #include <inttypes.h>
 
@@ -126,6 +127,22 @@ static void print_findings(struct arena *arena, const cJSON *report)
     }
 }
 
+/* Whoever chose checks with --only or --shard knows that the rest is missing. */
+static void print_partly_ready(struct arena *arena, const cJSON *report)
+{
+    const struct readiness *all = readiness_of(arena, report);
+    bool whole = report_not_run(arena, report).count == 0;
+
+    for (size_t i = 0; whole && i < READINESS_COUNT; i++) {
+        if (!same_text(all[i].answer, "partly") || !all[i].missing.count)
+            continue;
+        print_heading(arena, COLOUR_YELLOW, "partly");
+        console_wrap(stdout, LABEL_COLUMN,
+                     arena_format(arena, "%s: %s", all[i].topic, all[i].because));
+        console_end_line(stdout);
+    }
+}
+
 static void print_table(const cJSON *report)
 {
     console_print(stdout, COLOUR_BOLD, "%-12s", "area");
@@ -192,6 +209,7 @@ void terminal_print_changes(struct arena *arena, const cJSON *report)
 void terminal_print_report(struct arena *arena, const cJSON *report)
 {
     print_findings(arena, report);
+    print_partly_ready(arena, report);
     print_table(report);
     console_end_line(stdout);
     terminal_print_answer(arena, report);

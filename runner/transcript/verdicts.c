@@ -89,6 +89,7 @@ static void judge_check(struct hearing *hearing, size_t member)
         else if (same_text(check->judge, "reach"))
             weigh_look(hearing, &trial, number);
     }
+    trial.finding.moot = campaign_is_moot(campaign, check);
     if (heard == 0)
         trial.finding.excuse = transcript_excuse(campaign, check);
     if (heard == 0 && !trial.finding.excuse)

@@ -64,11 +64,31 @@ class Formats(SavedReportTest):
                             "env.a": "held", "env.b": "breached", "iam.ambient": "held",
                             "timeout.a": "held", "cleanup.a": "skipped"})
         text = (self.render({**report, "notSelected": ["timeout.b"]}) / "report.md").read_text()
-        answers = dict(re.findall(r"^\| (.+?) \| (yes|no|not covered) \|", text, re.M))
+        answers = dict(re.findall(r"^\| (.+?) \| (yes|partly|no|not covered) \|", text, re.M))
         self.assertEqual(len(answers), 13)
         self.assertEqual({topic: answer for topic, answer in answers.items()
                           if answer != "not covered"},
-                         {"Network": "yes", "Isolation": "no", "Threat model": "no"})
+                         {"Network": "yes", "Isolation": "no", "Threat model": "no",
+                          "Resource limits": "partly", "Timeout": "partly"})
+
+    def test_a_skipped_check_that_applies_is_missing_in_every_format(self):
+        report = minimal(**{"failure.a": "held", "failure.b": "skipped", "failure.c": "waived",
+                            "net.a": "held", "net.b": "skipped"})
+        report["checks"][-1]["applies"] = False
+        out = self.render(report)
+        for name in ("report.json", "report.html", "report.md", "junit.xml", "report.sarif"):
+            self.assertRegex((out / name).read_text().replace("\\", ""),
+                             r"partly.*\s*.*Missing: failure.b \(skipped\), failure.c \(waived\)")
+        answers = json.loads((out / "report.json").read_text())["readiness"]
+        self.assertEqual([item["topic"] for item in answers if item["answer"] == "yes"],
+                         ["Network"])
+        self.assertIn("</small> Yes, as far as tested</h1>", (out / "report.html").read_text())
+
+    def test_a_skip_is_no_gap_only_if_there_was_nothing_to_test(self):
+        result = self.campaign(["env"], only="recovery.restart,net.allowed,limit.memory",
+                               plan={"limits": {"memoryMb": None}})
+        self.assertEqual({id: check["applies"] for id, check in result.checks.items()},
+                         {"recovery.restart": True, "limit.memory": True, "net.allowed": False})
 
     def test_a_pass_says_everywhere_how_much_was_not_run(self):
         shard = {"index": 1, "count": 2, "selected": ["a", "b", "c"]}
