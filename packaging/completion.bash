@@ -36,6 +36,8 @@ _sandproof() {
         done
     elif [[ $command == explain ]]; then
         words=$(_sandproof_checks "$program")
+    elif [[ $command == verify ]]; then
+        mapfile -t COMPREPLY < <(compgen -d -- "$word")
     elif [[ $command == schema ]]; then
         words='plan target'
     fi

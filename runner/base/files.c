@@ -17,7 +17,7 @@ int files_open_folder(int folder, const char *name)
     return fd < 0 ? negative_errno() : fd;
 }
 
-int files_read(int folder, const char *name, struct buffer *into)
+static int open_regular(int folder, const char *name)
 {
     AUTO_CLOSE int fd =
         openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
@@ -25,7 +25,32 @@ int files_read(int folder, const char *name, struct buffer *into)
 
     if (fd < 0 || fstat(fd, &status) < 0)
         return negative_errno();
-    return S_ISREG(status.st_mode) ? io_read_all(fd, into) : -EINVAL;
+    return S_ISREG(status.st_mode) ? take_fd(&fd) : -EINVAL;
+}
+
+int files_read(int folder, const char *name, struct buffer *into)
+{
+    AUTO_CLOSE int fd = open_regular(folder, name);
+
+    return fd < 0 ? fd : io_read_all(fd, into);
+}
+
+int files_digest(int folder, const char *name, char digest[SHA256_HEX_SIZE])
+{
+    AUTO_CLOSE int fd = open_regular(folder, name);
+    struct sha256 hash;
+    char block[16384];
+
+    if (fd < 0)
+        return fd;
+    sha256_start(&hash);
+    for (ssize_t got; (got = read(fd, block, sizeof block)) != 0;) {
+        if (got < 0)
+            return negative_errno();
+        sha256_add(&hash, block, (size_t)got);
+    }
+    sha256_hex(&hash, digest);
+    return 0;
 }
 
 int files_create(int folder, const char *name, const void *bytes, size_t size)

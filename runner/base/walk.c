@@ -4,7 +4,9 @@
 #include "runner/base/files.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 enum {
     DEEPEST = 24,
@@ -12,6 +14,17 @@ enum {
     LARGEST_FILE = 16 << 20,
     MOST_BYTES = 128 << 20,
 };
+
+/* Some file systems leave it out of their listings. */
+static unsigned char type_of(int folder, const struct dirent *entry)
+{
+    struct stat status;
+
+    return entry->d_type == DT_UNKNOWN &&
+                   fstatat(folder, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0
+               ? (unsigned char)IFTODT(status.st_mode)
+               : entry->d_type;
+}
 
 static void walk_within(struct walk *walk, int parent, const char *name, const char *shown,
                         unsigned depth)
@@ -30,17 +43,18 @@ static void walk_within(struct walk *walk, int parent, const char *name, const c
 
         if (same_text(entry->d_name, ".") || same_text(entry->d_name, ".."))
             continue;
-        if (++walk->entries > MOST_ENTRIES) {
+        if (++walk->entries > (walk->most_entries ? walk->most_entries : MOST_ENTRIES)) {
             walk->partial = true;
             break;
         }
         if (asprintf(&path, "%s/%s", shown, entry->d_name) < 0)
             arena_out_of_memory();
-        if (walk->visit(walk,
-                        &(struct walk_entry){dirfd(folder), entry->d_name, path, entry->d_type}) &&
-            entry->d_type == DT_DIR)
+
+        unsigned char type = type_of(dirfd(folder), entry);
+        if (walk->visit(walk, &(struct walk_entry){dirfd(folder), entry->d_name, path, type}) &&
+            type == DT_DIR)
             walk_within(walk, dirfd(folder), entry->d_name, path, depth + 1);
-        walk->partial = walk->partial || entry->d_type == DT_UNKNOWN;
+        walk->partial = walk->partial || type == DT_UNKNOWN;
     }
     closedir(folder);
 }

@@ -17,7 +17,8 @@ struct walk {
     /* Returns whether to go into the entry, if it is a folder. */
     bool (*visit)(struct walk *walk, const struct walk_entry *entry);
     void *context;
-    bool partial; /* a visit may set it too */
+    size_t most_entries; /* 0 for the usual bound */
+    bool partial;        /* a visit may set it too */
     size_t entries, bytes;
 };
 

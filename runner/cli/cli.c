@@ -18,14 +18,14 @@ extern const struct command command_schema;
 extern const struct command command_diff;
 extern const struct command command_merge;
 extern const struct command command_report;
+extern const struct command command_verify;
 extern const struct command command_selftest;
 extern const struct command command_fuzz;
 
 const struct command *const cli_commands[] = {
-    &command_run,    &command_init,  &command_list,   &command_explain,
-    &command_doctor, &command_pack,  &command_judge,  &command_selftest,
-    &command_diff,   &command_merge, &command_report, &command_schema,
-    &command_fuzz,   NULL,
+    &command_run,    &command_init,   &command_list,     &command_explain, &command_doctor,
+    &command_pack,   &command_judge,  &command_selftest, &command_diff,    &command_merge,
+    &command_report, &command_verify, &command_schema,   &command_fuzz,    NULL,
 };
 
 static void print_overview(FILE *stream)

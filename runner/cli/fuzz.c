@@ -123,16 +123,18 @@ static enum exit_status replay(struct invocation *invocation, struct fuzz_campai
     return status == STATUS_UNPROVEN ? cli_fail(invocation, status) : status;
 }
 
-static int write_reports(struct invocation *invocation, const cJSON *summary, const char *folder)
+/* The corpus, and the inputs of the findings. */
+static struct strings files_of(const struct fuzz_campaign *campaign)
 {
-    AUTO_BUFFER struct buffer text = BUFFER_WITH_LIMIT(256 * MIB);
-    const char *path = path_from(invocation->arena, folder, "fuzz.json");
+    struct arena *arena = campaign->arena;
+    struct strings paths = {0};
 
-    int result = json_append(&text, summary, true);
-    if (result == 0)
-        result = io_replace_file(path, text.data, text.size);
-    return result < 0 ? problem_system(&invocation->problem, result, "cannot write %s", path)
-                      : publish_fuzz(folder, summary, &invocation->problem);
+    for (size_t i = 0; i < campaign->harness_count; i++)
+        strings_add(arena, &paths, path_from(arena, campaign->keep, campaign->harnesses[i].name));
+    for (const struct fuzz_finding *finding = campaign->findings; finding; finding = finding->next)
+        strings_add(arena, &paths,
+                    path_from(arena, campaign->out, json_text(finding->entry, "input", "")));
+    return paths;
 }
 
 static enum exit_status run(struct invocation *invocation)
@@ -155,7 +157,7 @@ static enum exit_status run(struct invocation *invocation)
 
     const cJSON *summary = fuzz_summarise(&campaign);
     enum exit_status status = fuzz_status(&campaign);
-    int written = write_reports(invocation, summary, campaign.out);
+    int written = publish_fuzz(campaign.out, summary, files_of(&campaign), &invocation->problem);
     fuzz_print_summary(invocation->arena, summary);
     if (written < 0)
         return cli_fail(invocation, status == STATUS_HELD ? STATUS_UNPROVEN : status);

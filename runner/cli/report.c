@@ -5,18 +5,42 @@
 #include "runner/report/load.h"
 #include "runner/report/merge.h"
 #include "runner/report/publish.h"
+#include "runner/report/seal.h"
 #include "runner/report/terminal.h"
 
 enum {
     MOST_SIDE_BY_SIDE = 32
 };
 
-static int load_all(struct invocation *invocation, struct entries *reports)
+/* A report that was edited in its run's folder is refused. Whatever else cannot be verified is
+ * used, but nothing that is made from it is sealed. */
+static int check_source(struct invocation *invocation, const char *path, struct outlet *outlet)
+{
+    struct arena *arena = invocation->arena;
+    const char *folder = path_folder(arena, path);
+    struct verification found = seal_verify(arena, folder);
+
+    if (strings_contain(found.changed, path_name(path)))
+        return problem_set(&invocation->problem, -EINVAL,
+                           "%s was changed after its run wrote it; see sandproof verify %s", path,
+                           folder);
+    if (seal_is_unbroken(&found) && strings_contain(found.intact, path_name(path)))
+        return 0;
+    outlet->unverified = true;
+    if (found.error == -ENOENT)
+        console_complain("%s has no " SEAL_NAME " beside it, so the output is not sealed", path);
+    else
+        console_complain("%s fails sandproof verify, so the output is not sealed", folder);
+    return 0;
+}
+
+static int load_all(struct invocation *invocation, struct entries *reports, struct outlet *outlet)
 {
     STRINGS_EACH (path, invocation->operands) {
         cJSON *report = NULL;
 
-        if (report_load(invocation->arena, path, &report, &invocation->problem) < 0)
+        if (report_load(invocation->arena, path, &report, &invocation->problem) < 0 ||
+            check_source(invocation, report_path(invocation->arena, path), outlet) < 0)
             return -EINVAL;
         entries_add(invocation->arena, reports, report);
     }
@@ -55,7 +79,7 @@ static enum exit_status run_report(struct invocation *invocation)
     AUTO_OUTLET struct outlet outlet = OUTLET_CLOSED;
     struct entries reports = {0};
 
-    if (load_all(invocation, &reports) < 0 || reports.count == 0 ||
+    if (load_all(invocation, &reports, &outlet) < 0 || reports.count == 0 ||
         outlet_open(&outlet, cli_value(invocation, "--out", DEFAULT_OUT), &invocation->problem) < 0)
         return cli_fail(invocation, STATUS_USAGE);
 
@@ -81,7 +105,7 @@ static enum exit_status run_merge(struct invocation *invocation)
     cJSON *baseline = NULL;
     cJSON *merged = NULL;
 
-    if (load_all(invocation, &shards) < 0 ||
+    if (load_all(invocation, &shards, &outlet) < 0 ||
         (baseline_path && report_load(arena, baseline_path, &baseline, problem) < 0) ||
         report_merge(arena, shards, invocation->operands, &merged, problem) < 0 ||
         outlet_open(&outlet, cli_value(invocation, "--out", DEFAULT_OUT), problem) < 0)

@@ -9,6 +9,8 @@
 #include <sys/mman.h>
 
 #define SUMS "SHA256SUMS"
+#define UNVERIFIED "UNVERIFIED"
+#define UNVERIFIED_TEXT "These files were copied from a run that could not be verified.\n"
 #define REPORT_LINE "  ../report.json\n"
 #define LARGEST_FILE (256 * MIB)
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_"
@@ -81,7 +83,8 @@ size_t evidence_adopt(struct evidence *evidence, const cJSON *report, const char
         char digest[SHA256_HEX_SIZE] = "none";
 
         if (folder >= 0 && !name[strspn(name, NAME_LETTERS)] && !same_text(name, SUMS) &&
-            !same_text(name, last) && files_read(folder, name, &bytes) == 0)
+            !same_text(name, UNVERIFIED) && !same_text(name, last) &&
+            files_read(folder, name, &bytes) == 0)
             sha256_hex_of(buffer_text(&bytes), bytes.size, digest);
         if (!same_text(digest, "none") &&
             same_text(digest, json_text(listed.items[i], "sha256", "")))
@@ -103,7 +106,7 @@ static int compare_files(const void *a, const void *b)
     return order ? order : (left->offset < right->offset) - (left->offset > right->offset);
 }
 
-void evidence_seal(struct evidence *evidence, cJSON *report)
+void evidence_list(struct evidence *evidence, cJSON *report)
 {
     cJSON *list = cJSON_CreateArray();
     size_t kept = 0;
@@ -141,15 +144,20 @@ int evidence_write(const struct evidence *evidence, int folder, const struct buf
     char digest[SHA256_HEX_SIZE];
     int result = evidence->error;
 
-    sha256_hex_of(buffer_text(report), report->size, digest);
-    buffer_format(&sums, "%s" REPORT_LINE, digest);
+    if (report) {
+        sha256_hex_of(buffer_text(report), report->size, digest);
+        buffer_format(&sums, "%s" REPORT_LINE, digest);
+    }
     for (size_t i = 0; result == 0 && i < evidence->count; i++) {
         result = copy_out(evidence, &evidence->files[i], folder);
         buffer_format(&sums, "%s  %s\n", evidence->files[i].digest, evidence->files[i].name);
     }
     if (result == 0)
         result = sums.error;
-    return result < 0 ? result : files_create(folder, SUMS, sums.data, sums.size);
+    if (result < 0)
+        return result;
+    return report ? files_create(folder, SUMS, sums.data, sums.size)
+                  : files_create(folder, UNVERIFIED, UNVERIFIED_TEXT, strlen(UNVERIFIED_TEXT));
 }
 
 bool evidence_is_ours(int folder)
@@ -157,6 +165,10 @@ bool evidence_is_ours(int folder)
     AUTO_BUFFER struct buffer sums = BUFFER_WITH_LIMIT(LARGEST_FILE);
     AUTO_CLOSE int inner = files_open_folder(folder, "evidence");
     int result = inner < 0 ? inner : files_read(inner, SUMS, &sums);
+
+    if (result == -ENOENT && inner >= 0)
+        return files_read(inner, UNVERIFIED, &sums) == 0 &&
+               same_text(buffer_text(&sums), UNVERIFIED_TEXT);
 
     /* A link or a FIFO in the list's place is tampering, and nobody's own work. */
     return result == -ELOOP || result == -EINVAL || strstr(buffer_text(&sums), REPORT_LINE);

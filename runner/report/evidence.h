@@ -33,9 +33,10 @@ void evidence_add_program(struct evidence *evidence, const char *path);
 size_t evidence_adopt(struct evidence *evidence, const cJSON *report, const char *report_folder);
 
 /* Lists the files and their digests in the report, as "evidenceFiles". */
-void evidence_seal(struct evidence *evidence, cJSON *report);
+void evidence_list(struct evidence *evidence, cJSON *report);
 
-/* Writes the sealed files to an empty folder, with a SHA256SUMS that also covers the report. */
+/* Writes the listed files to an empty folder, with a SHA256SUMS that also covers the report. With
+ * no report to vouch for, a note that says so takes its place. */
 int evidence_write(const struct evidence *evidence, int folder, const struct buffer *report);
 
 /* Whether the folder "evidence" in this one was made by evidence_write. */

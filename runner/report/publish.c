@@ -2,9 +2,11 @@
 
 #include "lib/io.h"
 #include "runner/base/files.h"
+#include "runner/base/path.h"
 #include "runner/report/fuzz.h"
 #include "runner/report/markup.h"
 #include "runner/report/readiness.h"
+#include "runner/report/seal.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -29,6 +31,14 @@ static const struct format {
     {"report.sarif", sarif_write},
 };
 
+struct publication {
+    struct entries reports;  /* that the formats are made from */
+    const char *record_name; /* "report.json", "fuzz.json", or NULL for the formats alone */
+    const cJSON *record;
+    const struct evidence *evidence; /* with report.json */
+    struct strings in_place;         /* written already, by their names in the folder */
+};
+
 static bool is_folder(int folder, const char *name)
 {
     struct stat status;
@@ -51,7 +61,9 @@ static int lock(const struct outlet *outlet, struct problem *problem)
 /* Files, links and FIFOs are replaced. A folder may be somebody's work. */
 static int check_room(const struct outlet *outlet, bool with_evidence, struct problem *problem)
 {
-    const char *taken = is_folder(outlet->folder, "report.json") ? "report.json" : NULL;
+    const char *taken = is_folder(outlet->folder, "report.json") ? "report.json"
+                        : is_folder(outlet->folder, SEAL_NAME)   ? SEAL_NAME
+                                                                 : NULL;
 
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (is_folder(outlet->folder, formats[i].name))
@@ -111,20 +123,59 @@ static int draft_formats(int draft, struct entries reports)
     return result;
 }
 
-static int draft_record(int draft, const cJSON *report, const struct evidence *evidence)
+static int draft_record(int draft, const struct publication *publication, bool sealed)
 {
     AUTO_BUFFER struct buffer text = BUFFER_WITH_LIMIT(LARGEST_OUTPUT);
+    const struct evidence *evidence = publication->evidence;
 
-    int result = json_append(&text, report, true);
+    int result = json_append(&text, publication->record, true);
     if (result == 0)
-        result = files_create(draft, "report.json", text.data, text.size);
-    if (result < 0 || (evidence->count == 0 && !evidence->error))
+        result = files_create(draft, publication->record_name, text.data, text.size);
+    if (result < 0 || !evidence || (evidence->count == 0 && !evidence->error))
         return result;
     if (mkdirat(draft, "evidence", 0777) < 0)
         return negative_errno();
 
     AUTO_CLOSE int folder = files_open_folder(draft, "evidence");
-    return folder < 0 ? folder : evidence_write(evidence, folder, &text);
+    return folder < 0 ? folder : evidence_write(evidence, folder, sealed ? &text : NULL);
+}
+
+static bool exists(int folder, const char *name)
+{
+    return faccessat(folder, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+/* Files that stay keep the digests that they had, so a change to one is never sealed in. A missing
+ * one is forgotten only once the report.json or fuzz.json that it belongs to is replaced or gone.
+ */
+static void keep_earlier_lines(struct seal *seal, int folder, const char *record_name)
+{
+    struct seal earlier = {seal->arena};
+
+    if (seal_read(&earlier, folder) < 0)
+        return;
+    for (size_t i = 0; i < earlier.count; i++) {
+        const char *name = earlier.files[i].name;
+        bool of_run = same_text(name, "report.json") || starts_with(name, "evidence/");
+        const char *owner = of_run ? "report.json" : "fuzz.json";
+        bool replaced = record_name && same_text(record_name, owner);
+
+        if (exists(folder, name) ? !(replaced && of_run) : !replaced && exists(folder, owner))
+            seal_add_line(seal, name, earlier.files[i].digest);
+    }
+}
+
+static int draft_seal(int draft, int folder, const struct publication *publication)
+{
+    AUTO_ARENA struct arena arena = {0};
+    struct seal seal = {&arena};
+    int result = seal_add(&seal, draft, ".");
+
+    STRINGS_EACH (name, publication->in_place)
+        if (result == 0)
+            result = seal_add(&seal, folder, name);
+    keep_earlier_lines(&seal, folder, publication->record_name);
+    return result < 0 ? result : seal_write(&seal, draft);
 }
 
 static int move(int from, const char *name, int to, const char *new_name, bool optional)
@@ -135,12 +186,15 @@ static int move(int from, const char *name, int to, const char *new_name, bool o
 }
 
 /* The earlier evidence goes first, so that it never stands beside the new report. */
-static int move_into_place(int draft, int folder, bool with_record)
+static int move_into_place(int draft, const struct outlet *outlet,
+                           const struct publication *publication)
 {
-    int result = with_record ? move(folder, "evidence", draft, "earlier", true) : 0;
+    const char *record = publication->record_name;
+    int folder = outlet->folder;
+    int result = publication->evidence ? move(folder, "evidence", draft, "earlier", true) : 0;
 
-    if (result == 0 && with_record) {
-        result = move(draft, "report.json", folder, "report.json", false);
+    if (result == 0 && record) {
+        result = move(draft, record, folder, record, false);
         if (result < 0)
             move(draft, "earlier", folder, "evidence", true);
         else
@@ -148,11 +202,14 @@ static int move_into_place(int draft, int folder, bool with_record)
     }
     for (size_t i = 0; result == 0 && i < COUNT_OF(formats); i++)
         result = move(draft, formats[i].name, folder, formats[i].name, false);
-    return result;
+    if (result < 0 || (outlet->unverified && !record))
+        return result;
+    return outlet->unverified ? move(folder, SEAL_NAME, draft, SEAL_NAME, true)
+                              : move(draft, SEAL_NAME, folder, SEAL_NAME, false);
 }
 
-static int publish(const struct outlet *outlet, struct entries reports,
-                   const struct evidence *evidence, struct problem *problem)
+static int publish(const struct outlet *outlet, const struct publication *publication,
+                   struct problem *problem)
 {
     char name[] = ".draft-01234567";
 
@@ -161,15 +218,17 @@ static int publish(const struct outlet *outlet, struct entries reports,
     AUTO_CLOSE int draft = mkdirat(outlet->folder, name, 0777) < 0
                                ? negative_errno()
                                : files_open_folder(outlet->folder, name);
-    int result = draft < 0 ? draft : draft_formats(draft, reports);
-    if (result == 0 && evidence)
-        result = draft_record(draft, reports.items[0], evidence);
+    int result = draft < 0 ? draft : draft_formats(draft, publication->reports);
+    if (result == 0 && publication->record)
+        result = draft_record(draft, publication, !outlet->unverified);
 
     int refusal = result < 0 ? 0 : lock(outlet, problem);
     if (result == 0 && refusal == 0)
-        refusal = check_room(outlet, evidence != NULL, problem);
+        refusal = check_room(outlet, publication->evidence != NULL, problem);
+    if (result == 0 && refusal == 0 && !outlet->unverified)
+        result = draft_seal(draft, outlet->folder, publication);
     if (result == 0 && refusal == 0)
-        result = move_into_place(draft, outlet->folder, evidence != NULL);
+        result = move_into_place(draft, outlet, publication);
     flock(outlet->folder, LOCK_UN);
     if (draft >= 0)
         files_remove(outlet->folder, name);
@@ -181,21 +240,33 @@ int publish_report(const struct outlet *outlet, cJSON *report, struct evidence *
                    struct problem *problem)
 {
     report_set(report, "readiness", readiness_to_json(evidence->arena, report));
-    evidence_seal(evidence, report);
-    return publish(outlet, (struct entries){(const cJSON *[]){report}, 1}, evidence, problem);
+    evidence_list(evidence, report);
+    return publish(
+        outlet,
+        &(struct publication){{(const cJSON *[]){report}, 1}, "report.json", report, evidence},
+        problem);
 }
 
 int publish_formats(const struct outlet *outlet, struct entries reports, struct problem *problem)
 {
-    return publish(outlet, reports, NULL, problem);
+    return publish(outlet, &(struct publication){reports}, problem);
 }
 
-int publish_fuzz(const char *path, const cJSON *campaign, struct problem *problem)
+int publish_fuzz(const char *path, const cJSON *campaign, struct strings own,
+                 struct problem *problem)
 {
     AUTO_OUTLET struct outlet outlet = OUTLET_CLOSED;
     AUTO_ARENA struct arena arena = {0};
     const cJSON *report = report_from_fuzz(&arena, campaign);
+    struct publication publication = {{&report, 1}, "fuzz.json", campaign};
     int result = outlet_open(&outlet, path, problem);
+    const char *folder = path_real(&arena, path);
 
-    return result < 0 ? result : publish_formats(&outlet, (struct entries){&report, 1}, problem);
+    STRINGS_EACH (written, own) {
+        const char *real = path_real(&arena, written);
+
+        if (folder && real && !same_text(real, folder) && path_is_within(real, folder))
+            strings_add(&arena, &publication.in_place, real + strlen(folder) + (folder[1] != '\0'));
+    }
+    return result < 0 ? result : publish(&outlet, &publication, problem);
 }

@@ -8,7 +8,8 @@
 
 struct outlet {
     const char *path;
-    int folder; /* held open, so that nothing can put another in its place */
+    int folder;      /* held open, so that nothing can put another in its place */
+    bool unverified; /* what is written was made from files that nothing vouches for: no seal */
 };
 
 #define AUTO_OUTLET __attribute__((cleanup(outlet_close)))
@@ -21,12 +22,14 @@ void outlet_close(struct outlet *outlet);
 /* The same test, for a caller that writes files of its own there. */
 int report_prepare_folder(const char *path, struct problem *problem);
 
-/* Writes report.json, the four formats made from it, and the evidence, which it seals. */
+/* Writes report.json, the four formats made from it, the evidence and the seal. */
 int publish_report(const struct outlet *outlet, cJSON *report, struct evidence *evidence,
                    struct problem *problem);
 
-/* Writes only report.html, report.md, junit.xml and report.sarif. */
+/* Writes only report.html, report.md, junit.xml, report.sarif and the seal. */
 int publish_formats(const struct outlet *outlet, struct entries reports, struct problem *problem);
 
-/* The same, for the JSON of a fuzz.json. */
-int publish_fuzz(const char *path, const cJSON *campaign, struct problem *problem);
+/* The same, and fuzz.json. `own` are the files and folders that the campaign has written by itself;
+ * the seal covers those that lie in the output folder. */
+int publish_fuzz(const char *path, const cJSON *campaign, struct strings own,
+                 struct problem *problem);

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from campaigns import CampaignTest
 from saved_reports import FORMATS, minimal
 
-EVERYTHING = sorted([*FORMATS, "report.json", "evidence"])
+EVERYTHING = sorted([*FORMATS, "report.json", "report.sha256", "evidence"])
 
 
 def contents(folder):
@@ -30,6 +30,7 @@ class Folder(CampaignTest):
         lines = subprocess.run(["sha256sum", "--strict", "-c", "SHA256SUMS"], check=True, text=True,
                                cwd=folder / "evidence", capture_output=True).stdout.splitlines()
         self.assertEqual(set(lines), {f"{name}: OK" for name in files | {"../report.json"}})
+        self.assertEqual(self.sandproof("verify", folder).returncode, 0)
         for name in FORMATS:
             self.assertIn(ids[0], (folder / name).read_text())
 
