@@ -10,7 +10,7 @@ target_link_libraries(sandproof-broker-core PUBLIC sandproof-lib)
 file(GLOB service_sources CONFIGURE_DEPENDS store/*.c sandbox/*.c server/*.c)
 add_library(sandproof-broker-service STATIC ${service_sources})
 target_link_libraries(sandproof-broker-service PUBLIC sandproof-broker-core PkgConfig::SQLITE
-                      PkgConfig::SECCOMP Threads::Threads)
+                      PkgConfig::SECCOMP Threads::Threads sandproof-version)
 
 add_executable(sandproof-broker main.c)
 target_link_libraries(sandproof-broker PRIVATE sandproof-broker-service)

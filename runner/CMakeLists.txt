@@ -12,7 +12,8 @@ embed(html_script report/page.js)
 embed(libfuzzer_options fuzz/libfuzzer.options)
 
 add_library(sandproof-runner STATIC ${sources} html_style.c html_script.c libfuzzer_options.c)
-target_link_libraries(sandproof-runner PUBLIC sandproof-lib PkgConfig::RUNNER_LIBRARIES)
+target_link_libraries(sandproof-runner PUBLIC sandproof-lib sandproof-version
+                      PkgConfig::RUNNER_LIBRARIES)
 
 add_executable(sandproof main.c)
 target_link_libraries(sandproof PRIVATE sandproof-runner)

@@ -1,6 +1,7 @@
 #include "broker/server/options.h"
 
 #include "lib/text.h"
+#include "lib/version.h"
 
 #include <stdio.h>
 
@@ -72,7 +73,10 @@ int options_parse(struct options *options, char **argv, struct problem *problem)
         bool version = same_text(*argv, "--version");
 
         if (version || same_text(*argv, "--help") || same_text(*argv, "-h")) {
-            fputs(version ? "sandproof-broker " SANDPROOF_VERSION "\n" : help, stdout);
+            if (version)
+                printf("sandproof-broker %s\n", sandproof_version);
+            else
+                fputs(help, stdout);
             return 1;
         }
         taken = read_flag(flags, argv, problem);

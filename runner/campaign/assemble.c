@@ -2,7 +2,9 @@
 #include "runner/campaign/campaign.h"
 
 #include "lib/clock.h"
+#include "lib/version.h"
 #include "runner/base/cut.h"
+#include "runner/campaign/launcher_files.h"
 #include "runner/report/waivers.h"
 
 /* For the subjects of one report, so that it can always be read again. */
@@ -13,14 +15,14 @@ enum {
 
 /* Of the values, so that line endings and encoding do not matter. Secrets are masked by now, so
  * the digest neither gives one away nor changes with it. */
-static void add_digest(cJSON *object, const cJSON *value)
+static void add_digest(cJSON *object, const char *key, const cJSON *value)
 {
     AUTO_BUFFER struct buffer text = BUFFER_WITH_LIMIT(4 * DOCUMENT_MAX_BYTES);
     char digest[SHA256_HEX_SIZE];
 
     json_append(&text, value, false);
     sha256_hex_of(buffer_text(&text), text.size, digest);
-    cJSON_AddStringToObject(object, "digest", digest);
+    cJSON_AddStringToObject(object, key, digest);
 }
 
 /* Only a file under the working directory, which is where SARIF's locations start. */
@@ -51,18 +53,29 @@ static void describe_plan(const struct campaign *campaign, cJSON *plan)
                             secrets_mask(campaign->arena, &campaign->secrets, campaign->plan.name));
     cJSON_AddBoolToObject(plan, "written", campaign->plan_given);
     add_file(campaign, plan, campaign->plan.document.name);
-    add_digest(plan, content);
+    add_digest(plan, "digest", content);
     cJSON_AddItemToObject(plan, "limits", job_limits_to_json(&campaign->plan.limits));
     cJSON_AddItemToObject(plan, "content", content);
 }
 
-static void describe_target(const struct campaign *campaign, cJSON *object)
+/* Those that no word of its command names. */
+static struct strings more_launcher_files(const struct campaign *campaign)
+{
+    return template_expand_all(
+        campaign->arena, campaign->variables,
+        strings_from_json(campaign->arena, target_get(&campaign->target, "keepPaths")));
+}
+
+static void describe_target(const struct campaign *campaign, int64_t started_epoch_ms,
+                            cJSON *object)
 {
     const struct target *target = &campaign->target;
     const cJSON *shares_kernel = target_get(target, "sharesKernel");
     struct strings command =
         secrets_mask_words(campaign->arena, &campaign->secrets, target->command);
     AUTO_JSON cJSON *whole = masked_copy(campaign, target->document.root);
+    struct launcher_files files =
+        launcher_files_of(campaign, more_launcher_files(campaign), started_epoch_ms);
 
     cJSON_AddStringToObject(object, "name", target->name);
     cJSON_AddStringToObject(object, "kind", target_kinds[target->kind]);
@@ -74,7 +87,12 @@ static void describe_target(const struct campaign *campaign, cJSON *object)
     cJSON_AddItemToObject(object, "command", strings_to_json(command));
     add_file(campaign, object, target->document.name);
     report_set(whole, "command", strings_to_json(command));
-    add_digest(object, whole);
+    add_digest(object, "commandDigest", whole);
+    cJSON_AddStringToObject(whole, "files", files.digest);
+    add_digest(object, "digest", whole);
+    cJSON_AddItemToObject(
+        object, "files",
+        strings_to_json(secrets_mask_words(campaign->arena, &campaign->secrets, files.paths)));
     cJSON_AddItemToObject(object, "sharesKernel",
                           shares_kernel ? cJSON_Duplicate(shares_kernel, false)
                                         : cJSON_CreateNull());
@@ -151,7 +169,7 @@ cJSON *campaign_report(struct campaign *campaign, int64_t started_epoch_ms)
     char text[CLOCK_UTC_SIZE];
 
     cJSON_AddNumberToObject(report, "format", 1);
-    cJSON_AddStringToObject(report, "version", SANDPROOF_VERSION);
+    cJSON_AddStringToObject(report, "version", sandproof_version);
     clock_format_utc(started_epoch_ms, text);
     cJSON_AddStringToObject(report, "startedAt", text);
     cJSON_AddNumberToObject(report, "durationMs", (double)(clock_epoch_ms() - started_epoch_ms));
@@ -162,7 +180,7 @@ cJSON *campaign_report(struct campaign *campaign, int64_t started_epoch_ms)
     report_add_host(report, campaign->cores);
     describe_folders(campaign, report);
     describe_plan(campaign, cJSON_AddObjectToObject(report, "plan"));
-    describe_target(campaign, cJSON_AddObjectToObject(report, "target"));
+    describe_target(campaign, started_epoch_ms, cJSON_AddObjectToObject(report, "target"));
 
     cJSON *checks = cJSON_AddArrayToObject(report, "checks");
     for (size_t i = 0; i < campaign->count; i++) {

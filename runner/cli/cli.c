@@ -2,6 +2,7 @@
 #include "runner/cli/cli.h"
 
 #include "lib/text.h"
+#include "lib/version.h"
 #include "runner/report/console.h"
 
 #include <fcntl.h>
@@ -113,7 +114,7 @@ enum exit_status cli_main(int argc, char **argv)
         return STATUS_USAGE;
     }
     if (same_text(argv[1], "--version")) {
-        puts("sandproof " SANDPROOF_VERSION);
+        printf("sandproof %s\n", sandproof_version);
         return STATUS_HELD;
     }
 

@@ -73,8 +73,8 @@ struct fuzz_campaign {
     bool engines[FUZZ_ENGINE_COUNT];
     int64_t seconds, jobs, seed;
     const char *out;
-    const char *keep;     /* where the corpora are */
-    struct strings known; /* causes in the baseline */
+    const char *keep;            /* where the corpora are */
+    struct known_finding *known; /* those of the baseline */
 
     const char *scratch;
     struct fuzz_run *runs;
@@ -105,9 +105,11 @@ int fuzz_run_campaign(struct fuzz_campaign *campaign, struct problem *problem);
 enum exit_status fuzz_replay(struct fuzz_campaign *campaign, const char *input,
                              struct problem *problem);
 
-/* summary.c */
+/* baseline.c */
 
 int fuzz_load_baseline(struct fuzz_campaign *campaign, const char *path, struct problem *problem);
+
+/* summary.c */
 
 /* The whole of fuzz.json; the arena's. */
 cJSON *fuzz_summarise(struct fuzz_campaign *campaign);

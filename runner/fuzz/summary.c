@@ -1,31 +1,13 @@
 /* fuzz.json, and the same for the terminal. */
 #include "lib/clock.h"
+#include "lib/version.h"
 #include "runner/fuzz/corpus.h"
 #include "runner/fuzz/fuzz.h"
 #include "runner/report/console.h"
 #include "runner/report/report.h"
 
 /* What a baseline is matched by. */
-static const char *const never_masked[] = {"harness", "engine", "cause", NULL};
-
-int fuzz_load_baseline(struct fuzz_campaign *campaign, const char *path, struct problem *problem)
-{
-    const char *inside = path_from(campaign->arena, path, "fuzz.json");
-    struct document document;
-
-    int result = path_load_document(campaign->arena, access(inside, F_OK) == 0 ? inside : path,
-                                    NULL, &document, problem);
-    if (result < 0)
-        return result;
-    if (json_integer(document.root, "format", 0) != 1 ||
-        !cJSON_IsArray(json_get(document.root, "runs")))
-        return document_refuse(&document, document.root, problem,
-                               "not a fuzz.json: it needs \"format\": 1 and a list of \"runs\"");
-    JSON_EACH (run, json_get(document.root, "runs"))
-        JSON_EACH (finding, json_get(run, "findings"))
-            strings_add(campaign->arena, &campaign->known, json_text(finding, "cause", ""));
-    return 0;
-}
+static const char *const never_masked[] = {"harness", "engine", "cause", "inputBase64", NULL};
 
 static const char *error_of(const struct fuzz_run *run)
 {
@@ -90,7 +72,7 @@ cJSON *fuzz_summarise(struct fuzz_campaign *campaign)
     }
     clock_format_utc(campaign->started_epoch_ms, started);
     cJSON_AddNumberToObject(summary, "format", 1);
-    cJSON_AddStringToObject(summary, "version", SANDPROOF_VERSION);
+    cJSON_AddStringToObject(summary, "version", sandproof_version);
     cJSON_AddStringToObject(summary, "startedAt", started);
     cJSON_AddNumberToObject(summary, "durationMs", (double)(clock_now_ms() - campaign->started_ms));
     cJSON_AddNumberToObject(summary, "seconds", (double)campaign->seconds);

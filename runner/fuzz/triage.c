@@ -2,6 +2,7 @@
 
 #include "lib/io.h"
 #include "lib/sha256.h"
+#include "runner/fuzz/baseline.h"
 #include "runner/fuzz/cause.h"
 #include "runner/fuzz/corpus.h"
 #include "runner/fuzz/minimise.h"
@@ -65,25 +66,17 @@ static cJSON *describe(struct fuzz_run *run, const char *title, const struct buf
         dialogue = show_input(arena, input);
     }
 
-    bool listed = strings_contain(campaign->known, cause);
-    bool known = listed && cause_is_specific(title, output);
-    if (listed && !known)
-        strings_add_once(arena, &campaign->notes,
-                         arena_format(arena,
-                                      "The baseline does not cover \"%s\": with no oracle and no "
-                                      "stack, it may be another bug.",
-                                      title));
-
     cJSON *entry = cJSON_CreateObject();
     cJSON_AddStringToObject(entry, "cause", cause);
     cJSON_AddStringToObject(entry, "title", title);
     cJSON_AddNumberToObject(entry, "count", 0);
-    cJSON_AddBoolToObject(entry, "known", known);
     cJSON_AddBoolToObject(entry, "reproduced", !said);
     cJSON_AddItemToObject(entry, "dialogue", dialogue);
     cJSON_AddItemToObject(entry, "evidence", cause_evidence(arena, output));
     cJSON_AddStringToObject(entry, "input", name);
     cJSON_AddStringToObject(entry, "replay", replay_command(run, path));
+    baseline_keep_input(campaign, input, entry);
+    cJSON_AddBoolToObject(entry, "known", baseline_covers(run, entry, output));
     return entry;
 }
 

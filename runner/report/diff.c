@@ -72,6 +72,14 @@ static const cJSON *find_same_fault(struct entries by_fault, const cJSON *entry)
     return *fault ? entries_find_by(by_fault, "fault", fault) : NULL;
 }
 
+/* A fuzz finding that is not fixed is found again from its own input, which the corpus keeps. */
+static bool has_another_input(const cJSON *before, const cJSON *after)
+{
+    const char *key = json_get(before, "input") && json_get(after, "input") ? "input" : "dialogue";
+
+    return !same_text(json_text(before, key, ""), json_text(after, key, ""));
+}
+
 static const char *why_absent(const cJSON *report, const cJSON *before)
 {
     return json_lists(json_get(report, "notSelected"), report_id(before)) ? LEFT_OUT
@@ -130,7 +138,7 @@ static struct difference compare(const struct comparison *comparison, const cJSO
     if (!before || report_verdict(before) != VERDICT_BREACHED ||
         report_verdict(after) != VERDICT_BREACHED)
         return (struct difference){classify(before, after), json_text(after, "reason", "")};
-    if (!same_text(json_text(before, "trigger", ""), json_text(after, "trigger", "")))
+    if (has_another_input(before, after))
         return (struct difference){CHANGE_UNCLEAR,
                                    "another input fails in the same place, and may be another bug; "
                                    "`fuzz --baseline` replays the old one to tell"};
@@ -163,6 +171,17 @@ static bool differs(const cJSON *a, const cJSON *b, const char *part, const char
            !same_text(left->valuestring, right->valuestring);
 }
 
+/* The digest of a report that lists no files covers the command alone. */
+static bool target_differs(const cJSON *baseline, const cJSON *report)
+{
+    const cJSON *was = json_get(baseline, "target");
+    const char *command = json_text(json_get(report, "target"), "commandDigest", NULL);
+
+    return command && !json_get(was, "files")
+               ? !same_text(command, json_text(was, "digest", command))
+               : differs(baseline, report, "target", "digest");
+}
+
 static int compare_texts(const void *a, const void *b)
 {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
@@ -181,7 +200,7 @@ void diff_apply(struct arena *arena, const cJSON *baseline, cJSON *report)
     cJSON_AddStringToObject(outcome, "target", report_target(baseline));
     cJSON_AddStringToObject(outcome, "startedAt", json_text(baseline, "startedAt", ""));
     cJSON_AddBoolToObject(outcome, "planChanged", differs(baseline, report, "plan", "digest"));
-    cJSON_AddBoolToObject(outcome, "targetChanged", differs(baseline, report, "target", "digest"));
+    cJSON_AddBoolToObject(outcome, "targetChanged", target_differs(baseline, report));
     if (shared.count)
         qsort(shared.items, shared.count, sizeof *shared.items, compare_texts);
 

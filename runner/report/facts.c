@@ -80,6 +80,7 @@ struct strings report_facts(struct arena *arena, const cJSON *report)
     add_fact(arena, &facts, "Target version",
              json_text(json_get(report, "target"), "version", NULL));
     add_fact(arena, &facts, "Command", strings_quote(arena, strings_from_json(arena, command)));
+    add_fact(arena, &facts, "Target digest", json_text(json_get(report, "target"), "digest", NULL));
     add_fact(arena, &facts, "Plan", json_text(plan, "name", NULL));
     add_fact(arena, &facts, "Plan digest", json_text(plan, "digest", NULL));
     add_fact(arena, &facts, "Limits", describe_limits(arena, json_get(plan, "limits")));

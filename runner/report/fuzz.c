@@ -46,6 +46,10 @@ static void add_finding(struct arena *arena, cJSON *checks, const char *harness,
     if (json_text(finding, "cause", NULL))
         cJSON_AddStringToObject(
             entry, "fault", arena_format(arena, "%s %s", harness, json_text(finding, "cause", "")));
+    cJSON_AddItemToObject(entry, "input", cJSON_Duplicate(json_get(finding, "inputBase64"), true));
+    cJSON_AddStringToObject(
+        entry, "dialogue",
+        strings_join(arena, strings_from_json(arena, json_get(finding, "dialogue")), "\n"));
     cJSON_AddStringToObject(entry, "severity", "high");
     cJSON_AddStringToObject(entry, "fix",
                             "Replay the input, fix the fault, and keep the input as a regression.");

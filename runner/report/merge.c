@@ -10,7 +10,8 @@ static const struct {
 } agreed[] = {
     {NULL, "version", "version of sandproof"},
     {"plan", "digest", "plan"},
-    {"target", "digest", "target"},
+    {"target", "commandDigest", "target"},
+    {"target", "digest", "target: the content of its files differs"},
     {"target", "version", "version of the target"},
     {"shard", "count", "number of shards"},
     {"shard", "selected", "selection of checks"},

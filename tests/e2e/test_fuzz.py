@@ -204,6 +204,46 @@ class QuietFaultTest(FuzzTest):
         self.fuzz(1, *arguments, "--baseline", "out/fuzz.json", env=fault("signal"))
         self.assertIn("The baseline does not cover", self.done.stdout)
 
+    def test_a_baseline_does_not_cover_a_new_bug_in_the_place_of_a_fixed_one(self):
+        def night(status, bugs, seed, *more):
+            shutil.rmtree(self.scratch / "out", ignore_errors=True)
+            self.write("seeds/a", seed)
+            [finding] = self.fuzz(status, *faulty(), "--corpus", "seeds", *more,
+                                  env=fault(bugs)).values()
+            return finding
+
+        old = night(1, "old bug", "old")
+        self.write("baseline.json", self.report)
+        del old["inputBase64"]
+        self.write("without-input.json", self.report)
+        shutil.copytree(self.scratch / "out", self.scratch / "folder")
+        self.write("folder/fuzz.json", self.report)
+        for baseline in ("baseline.json", "folder"):
+            night(0, "old and new bug", "new", "--baseline", baseline)
+            self.assertEqual(night(1, "new bug", "new", "--baseline", baseline)["cause"],
+                             old["cause"])
+            self.assertIn("its own input no longer fails", self.done.stdout)
+        night(1, "new bug", "new", "--baseline", "without-input.json")
+        self.assertEqual(self.sandproof("diff", "baseline.json", "out").returncode, 3)
+
+    def test_verify_covers_the_findings_and_the_corpus_beside_a_run(self):
+        self.write("seeds/a", "abc")
+        self.sandproof("run", "--only", "env.inherit", "--out", "out", "--", "env")
+        [finding] = self.fuzz(1, *faulty(), "--corpus", "seeds", env=fault("overflow")).values()
+        out = self.scratch / "out"
+        for path in (out / "fuzz.json", out / finding["input"], out / "report.json",
+                     next(out.glob("corpus/*/failing/*"))):
+            self.assertEqual(self.sandproof("verify", out).returncode, 0)
+            content = path.read_bytes()
+            path.write_bytes(content + b" ")
+            self.assertIn(f"changed   {path}", self.sandproof("verify", out).stdout)
+            path.write_bytes(content)
+        self.sandproof("run", "--only", "env.inherit", "--out", "latest", "--", "env")
+        out.rename(self.scratch / "latest/fuzz")
+        self.assertEqual(self.sandproof("verify", "latest").returncode, 0)
+        (self.scratch / "latest/fuzz/fuzz.json").unlink()
+        self.assertEqual(self.sandproof("verify", "latest").returncode, 1)
+
 
 class LeftoverTest(FuzzTest):
     def strays(self):

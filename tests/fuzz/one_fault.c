@@ -57,6 +57,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (chosen("hang"))
         for (int seconds = 0; seconds < 60; seconds++)
             sleep(1);
+    if ((chosen("old bug") && data[0] == 'o') || (chosen("new bug") && data[0] == 'n') ||
+        chosen("old and new bug"))
+        number += data[0] == 'o' || data[0] == 'n';
     if (chosen("overflow"))
         number += 1 + data[0];
     if (chosen("uninitialised")) {
