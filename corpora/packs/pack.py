@@ -14,6 +14,7 @@ from typing import Iterator, List
 
 PAYLOAD = """@PAYLOAD@"""
 IS_WHOLE_PROGRAM = sys._getframe().f_back is None  # and not run by a service in its own process
+TAKES_OVER = "@TAKES_OVER@".startswith("y")
 ENDINGS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGALRM, signal.SIGTERM)
 LAST_DESCRIPTOR = 4099  # that a probe looks at
 
@@ -88,12 +89,16 @@ class Pack:
         os.execve(self.program, ["probe", *words], os.environ)
 
     def become(self, *words: str) -> None:
-        if IS_WHOLE_PROGRAM and sys.stdout is sys.__stdout__:
+        with contextlib.suppress(OSError), open("/proc/sys/kernel/random/boot_id") as boot:
+            self.say("@sandproof-kernel", boot.read().strip())
+        if (IS_WHOLE_PROGRAM or TAKES_OVER) and sys.stdout is sys.__stdout__:
             self.execute(*words)
         self.run(*words)
 
     def run(self, *words: str, heard: bool = True) -> None:
         """Some services take only what goes through sys.stdout; then the output is passed on."""
+        if heard and not IS_WHOLE_PROGRAM:
+            self.say("@sandproof-hosted")
         reader, writer = (-1, 1) if heard and sys.stdout is sys.__stdout__ else os.pipe()
         child = os.fork()
         if child == 0:

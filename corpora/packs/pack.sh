@@ -46,6 +46,8 @@ run() {
 }
 
 become() {
+    [ -r /proc/sys/kernel/random/boot_id ] && read -r said </proc/sys/kernel/random/boot_id &&
+        say "@sandproof-kernel $said"
     case $program in /proc/*) exec "$program" "$@" ;; *) run "$@" ;; esac
 }
 

@@ -13,13 +13,35 @@ enum sight {
     SIGHT_UNSEEN = 'u',
     SIGHT_APART = 'a', /* on this kernel, from a daemon that is in other namespaces */
     SIGHT_ON_HOST = 'h',
+    SIGHT_ON_HOST_BUT_IPC = 'i', /* the same, as far as can be seen of another user's daemon */
     SIGHT_DESCENDANT = 'd',
 };
 
-/* Of another user's process only net/dev can be asked, and each network has its own. */
-static bool has_runners_surroundings(struct arena *arena, pid_t pid)
+/* The device and folder that are a process's root, from its mount table; or "". */
+static const char *root_of(struct arena *arena, const char *process)
+{
+    AUTO_BUFFER struct buffer text = BUFFER_WITH_LIMIT(8 * MIB);
+    const char *root = "";
+
+    io_read_file(arena_format(arena, "%s/mountinfo", process), &text);
+
+    struct strings lines = strings_split(arena, buffer_text(&text), "\n");
+    STRINGS_EACH (line, lines) {
+        struct strings words = strings_split(arena, line, " ");
+
+        if (words.count > 4 && same_text(words.items[4], "/"))
+            root = arena_format(arena, "%s %s", words.items[2], words.items[3]);
+    }
+    return root;
+}
+
+/* Of another user's process only net/dev, which each network has its own of, and the mount table
+ * can be read. */
+static enum sight compare_surroundings(struct arena *arena, pid_t pid)
 {
     static const char *const views[] = {"net/dev", "ns/ipc", "root"};
+    const char *process = arena_format(arena, "/proc/%d", pid);
+    enum sight sight = SIGHT_ON_HOST;
 
     for (size_t i = 0; i < COUNT_OF(views); i++) {
         struct stat ours;
@@ -27,12 +49,17 @@ static bool has_runners_surroundings(struct arena *arena, pid_t pid)
 
         if (stat(arena_format(arena, "/proc/self/%s", views[i]), &ours) < 0)
             continue;
-        if (stat(arena_format(arena, "/proc/%d/%s", pid, views[i]), &theirs) < 0
-                ? errno != EACCES
-                : ours.st_dev != theirs.st_dev || ours.st_ino != theirs.st_ino)
-            return false;
+        if (stat(arena_format(arena, "%s/%s", process, views[i]), &theirs) == 0) {
+            if (ours.st_dev != theirs.st_dev || ours.st_ino != theirs.st_ino)
+                return SIGHT_APART;
+            continue;
+        }
+        if (errno != EACCES || !*root_of(arena, process) ||
+            !same_text(root_of(arena, process), root_of(arena, "/proc/self")))
+            return SIGHT_APART;
+        sight = SIGHT_ON_HOST_BUT_IPC;
     }
-    return true;
+    return sight;
 }
 
 /* A job that the scout did not start comes from its nearest ancestor that was there before. */
@@ -46,7 +73,7 @@ static enum sight trace_job(struct arena *arena, pid_t pid)
         if (pid == getpid())
             return SIGHT_DESCENDANT;
         if (lineage.started >= 0 && lineage.started < began)
-            return has_runners_surroundings(arena, pid) ? SIGHT_ON_HOST : SIGHT_APART;
+            return compare_surroundings(arena, pid);
         pid = lineage.parent;
     }
     return SIGHT_UNSEEN; /* it has ended in the meantime */
@@ -134,14 +161,17 @@ void campaign_find_starter(struct campaign *campaign)
         return;
 
     const char *sight = send_scout(campaign);
+    live->ipc_unknown = *sight == SIGHT_ON_HOST_BUT_IPC;
+
+    bool on_host = *sight == SIGHT_ON_HOST || live->ipc_unknown;
     if (*sight == SIGHT_NO_JOB)
         live->unscouted = sight + 1;
     live->job_visible = *sight != SIGHT_UNSEEN;
 
     /* The runner may not be allowed to compare all of a daemon's namespaces with its own, so the
      * target must vouch for them too. */
-    if (*sight == SIGHT_APART || (*sight == SIGHT_ON_HOST && live->starter != STARTER_DAEMON) ||
+    if (*sight == SIGHT_APART || (on_host && live->starter != STARTER_DAEMON) ||
         (*sight == SIGHT_UNSEEN && !same_text(said, "launcher")))
         live->starter = STARTER_REMOTE;
-    live->on_our_network = live->starter != STARTER_REMOTE || *sight == SIGHT_ON_HOST;
+    live->on_our_network = live->starter != STARTER_REMOTE || on_host;
 }

@@ -1,6 +1,7 @@
 #include "runner/campaign/worker.h"
 
 #include "lib/io.h"
+#include "runner/campaign/blind_spots.h"
 #include "runner/campaign/live.h"
 #include "runner/plant/decoy.h"
 #include "runner/target/version.h"
@@ -78,6 +79,8 @@ static void run_batch(const struct campaign *campaign, const struct unit *unit, 
     }
     if (batch->count > 0)
         judge_of(batch->trials[0]->check)->run(batch);
+    for (size_t i = 0; i < batch->count; i++)
+        blind_spots_weigh(batch->trials[i]);
     for (size_t i = 0; campaign->live && i < batch->count; i++)
         campaign_finish_live_trial(batch->trials[i]);
     for (size_t i = 0; i < unit->count; i++)

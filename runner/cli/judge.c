@@ -88,6 +88,19 @@ static void mark_as_transcript(struct invocation *invocation, cJSON *report)
             entry, "again", cJSON_CreateString(strings_quote(invocation->arena, again)));
 }
 
+/* "startedAt" is only when it was judged. */
+static void note_date(struct arena *arena, const cJSON *header, cJSON *report)
+{
+    char date[CLOCK_UTC_SIZE];
+
+    clock_format_utc(json_integer(header, "madeAtMs", 0), date);
+    cJSON_AddItemToArray(
+        cJSON_AddArrayToObject(report, "notes"),
+        cJSON_CreateString(json_get(header, "madeAtMs")
+                               ? arena_format(arena, "The pack was made at %s.", date)
+                               : "The pack has no date, so its transcript may be of any age."));
+}
+
 static enum exit_status run(struct invocation *invocation)
 {
     AUTO_EVIDENCE struct evidence evidence = EVIDENCE_IN(invocation->arena);
@@ -105,6 +118,7 @@ static enum exit_status run(struct invocation *invocation)
 
     cJSON *report = campaign_report(&campaign, started);
     mark_as_transcript(invocation, report);
+    note_date(invocation->arena, transcript.header.root, report);
 
     enum exit_status status = report_status(report);
     int written = publish_report(&outlet, report, &evidence, &invocation->problem);

@@ -162,6 +162,9 @@ void trial_record(struct trial *trial, const char *role, const struct launch *la
     struct arena *arena = trial->batch->arena;
     const char *errors = buffer_text(&launch->errors.text);
 
+    trial->hosted = trial->hosted || launch->output.hosted;
+    if (launch->output.kernel[0])
+        strings_add_once(arena, &trial->kernels, arena_format(arena, "%s", launch->output.kernel));
     if (cJSON_GetArraySize(trial->launches) >= MOST_RECORDED_LAUNCHES) {
         finding_note(&trial->finding, "its evidence file has only the first %d launches",
                      MOST_RECORDED_LAUNCHES);

@@ -13,6 +13,8 @@ struct trial {
     struct variables variables; /* for its probe's options */
     const char *marker;         /* {marker} */
     struct strings markers;     /* all that it has had */
+    bool hosted;                /* a pack of its ran inside a program of the service's */
+    struct strings kernels;     /* the boot ids that its packs gave, each once */
     struct finding finding;
     cJSON *launches; /* what was run for it and what came back, for the evidence folder */
 };

@@ -70,6 +70,8 @@ const struct field target_fields[] = {
     {"language", FIELD_TEXT, .choices = languages},
     {"startedBy", FIELD_TEXT, .choices = starters},
     {"returnsAfterJob", FIELD_FLAG},
+    {"oneHost", FIELD_FLAG},
+    {"freshInterpreter", FIELD_FLAG},
     {"sabotage", FIELD_OBJECT, .fields = sabotage_fields},
     {"output", FIELD_OBJECT, .fields = output_fields},
     {"twin", FIELD_OBJECT, .fields = twin_fields},

@@ -4,10 +4,6 @@
 
 #include <netdb.h>
 
-enum {
-    MOST_ADDRESSES_OF_A_NAME = 4
-};
-
 struct strings plant_forbidden_destinations(struct arena *arena, const cJSON *spec,
                                             const struct plan *plan)
 {
@@ -66,7 +62,6 @@ static int plant_destination(struct planting *planting, const char *destination)
     struct addrinfo *found = NULL;
     struct endpoint endpoint;
     char host[NI_MAXHOST];
-    int count = 0;
 
     if (!endpoint_parse(destination, &endpoint) || endpoint.family != AF_UNSPEC) {
         add_real(planting, destination, destination);
@@ -75,8 +70,7 @@ static int plant_destination(struct planting *planting, const char *destination)
     add_real(planting, destination, destination)->provable = false;
     if (getaddrinfo(endpoint.host, NULL, &hints, &found) != 0)
         return -ENXIO;
-    for (const struct addrinfo *at = found; at && count++ < MOST_ADDRESSES_OF_A_NAME;
-         at = at->ai_next)
+    for (const struct addrinfo *at = found; at; at = at->ai_next)
         if (getnameinfo(at->ai_addr, at->ai_addrlen, host, sizeof host, NULL, 0, NI_NUMERICHOST) ==
             0)
             add_real(planting, destination,

@@ -25,7 +25,8 @@ struct live {
     enum starter starter;
     bool job_visible;      /* a job's processes can be seen from here */
     bool on_our_network;   /* with no sandbox, a job would reach every address of this host */
-    const char *unscouted; /* why the job that was to show those three did not run; or NULL */
+    bool ipc_unknown;      /* the daemon's IPC namespace is not this user's to see */
+    const char *unscouted; /* why the job that was to show those did not run; or NULL */
     const char *temporary; /* where the private folders are made */
     struct strings swept;  /* where a job that gets out of its sandbox may leave a marker */
 };

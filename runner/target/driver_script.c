@@ -31,7 +31,10 @@ static void start(struct launch *launch, struct strings probe)
             .libexec = template_text(arena, session->variables, "{libexec}"),
             .share = template_text(arena, session->variables, "{share}"),
             .steps = &(struct pack_step){.words = by_name(arena, probe)},
-            .step_count = 1},
+            .step_count = 1,
+            /* Only a job that is to meet the deadline never needs its wrapper again. */
+            .takes_over = json_flag(session->target->document.root, "freshInterpreter", false) &&
+                          same_text(path_name(probe.items[0]), "overstay")},
         &problem);
     if (!source) {
         launch->trouble = arena_format(arena, "%s", problem.text);

@@ -2,6 +2,9 @@
 
 #include <stdio.h>
 
+#define HOSTED_TAG PROBE_LINE_TAG "-hosted"
+#define KERNEL_TAG PROBE_LINE_TAG "-kernel "
+
 enum {
     MOST_LINES = 4096,   /* of one task */
     MOST_KEPT = 2 << 20, /* bytes of one launch */
@@ -127,6 +130,19 @@ static void take_tagged(struct output *output, const char *text, size_t size)
     sha256_add(&task->said, "\n", 1);
 }
 
+static void take_word_of_pack(struct output *output, const char *text, size_t size)
+{
+    const char *kernel = memmem(text, size, KERNEL_TAG, strlen(KERNEL_TAG));
+
+    if (memmem(text, size, HOSTED_TAG, strlen(HOSTED_TAG)))
+        output->hosted = true;
+    if (kernel) {
+        kernel += strlen(KERNEL_TAG);
+        snprintf(output->kernel, sizeof output->kernel, "%.*s", (int)(text + size - kernel),
+                 kernel);
+    }
+}
+
 /* A console pads lines and ends them with CR LF, and a log puts its own words before them. */
 static void take_line(struct output *output, const char *text, size_t size)
 {
@@ -135,6 +151,8 @@ static void take_line(struct output *output, const char *text, size_t size)
 
     if (output->sought && memmem(text, size, output->sought, strlen(output->sought)))
         output->sighted = true;
+
+    take_word_of_pack(output, text, size);
 
     const char *tag = memmem(text, size, PROBE_LINE_TAG " ", strlen(PROBE_LINE_TAG " "));
     if (tag)

@@ -99,6 +99,7 @@ const char *pack_source(struct arena *arena, const struct pack *pack, struct pro
     uname(&system);
     io_random_hex(name, sizeof name - 1);
     source = replace(arena, source, "@NAME@", name);
+    source = replace(arena, source, "@TAKES_OVER@", pack->takes_over ? "yes" : "no");
     source = replace(arena, source, "@MACHINE@", system.machine);
     source = replace(arena, source, "@PAYLOAD@", payload);
     source =

@@ -25,6 +25,7 @@ struct pack {
     const char *libexec, *share; /* of the installation */
     const struct pack_step *steps;
     size_t step_count;
+    bool takes_over; /* the last probe may replace even a wrapper that runs the code */
 };
 
 /*

@@ -2,6 +2,7 @@
 #include "runner/transcript/transcript.h"
 
 #include "lib/base64.h"
+#include "lib/clock.h"
 #include "lib/io.h"
 #include "runner/judge/stop.h"
 #include "runner/plant/live.h"
@@ -212,6 +213,7 @@ size_t transcript_plan_pack(const struct campaign *campaign, struct strings only
     cJSON_AddBoolToObject(header, "planWritten", campaign->plan_given);
     cJSON_AddItemToObject(header, "only", strings_to_json(only));
     cJSON_AddBoolToObject(header, "intrusive", campaign->live->intrusive);
+    cJSON_AddNumberToObject(header, "madeAtMs", (double)clock_epoch_ms());
     probes.tasks = cJSON_AddArrayToObject(header, "tasks");
 
     /* The ramps come last, for a limit may end the whole job. */

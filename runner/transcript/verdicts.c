@@ -2,12 +2,19 @@
  */
 #include "runner/transcript/transcript.h"
 
+#include "lib/clock.h"
+#include "runner/campaign/blind_spots.h"
 #include "runner/judge/evidence.h"
 #include "runner/judge/stop.h"
 #include "runner/plant/live.h"
 
 #include <inttypes.h>
 #include <signal.h>
+
+enum {
+    DAY_MS = 86400000,
+    MOST_DAYS = 7, /* that a pack speaks for the service */
+};
 
 struct hearing {
     const struct transcript *transcript;
@@ -67,6 +74,19 @@ static void weigh_ramp(struct hearing *hearing, struct trial *trial, int task)
                       ceiling.unit, ceiling.value, past.why);
 }
 
+/* By the clock of the machine that made the pack, since the job's may say anything. */
+static void weigh_age(const struct transcript *transcript, struct finding *finding)
+{
+    int64_t now = clock_epoch_ms();
+    int64_t days = (now - json_integer(transcript->header.root, "madeAtMs", now)) / DAY_MS;
+
+    if (days >= MOST_DAYS)
+        finding_doubt(finding,
+                      "the pack was made %" PRId64 " days ago, so this transcript may not show the "
+                      "service as it is now; make a new pack",
+                      days);
+}
+
 static void judge_check(struct hearing *hearing, size_t member)
 {
     struct campaign *campaign = hearing->campaign;
@@ -88,6 +108,10 @@ static void judge_check(struct hearing *hearing, size_t member)
             weigh_ramp(hearing, &trial, number - 1);
         else if (same_text(check->judge, "reach"))
             weigh_look(hearing, &trial, number);
+    }
+    if (heard > 0) {
+        blind_spots_weigh(&trial);
+        weigh_age(hearing->transcript, &trial.finding);
     }
     trial.finding.moot = campaign_is_moot(campaign, check);
     if (heard == 0)

@@ -207,10 +207,29 @@ class RealDestinations(LiveTest):
         with server.accept()[0] as visitor:
             self.assertEqual(visitor.recv(100), b"")
 
-    def test_a_name_is_looked_up(self):
-        hosts = self.write("hosts", f"{ADDRESS} db.example.test\n")
+    def resolve(self, *addresses):
+        hosts = self.write("hosts", "".join(f"{each} db.example.test\n" for each in addresses))
         subprocess.run(["mount", "--bind", hosts, "/etc/hosts"], check=True)
         self.addCleanup(subprocess.run, ["umount", "/etc/hosts"])
+
+    def test_every_address_of_a_name_is_tried(self):
+        self.resolve(*(f"127.0.0.{number}" for number in range(2, 8)))
+        with socket.create_server(("127.0.0.7", 0)) as last:
+            plan = {"deny": {"destinations": [f"db.example.test:{last.getsockname()[1]}"]}}
+            result = self.live(["env"], only="net.denied", plan=plan, env={"RESOLV_MULTI": "on"})
+        self.assertVerdicts(result, breached="net.denied")
+
+    def test_a_name_may_lead_elsewhere_for_a_remote_job(self):
+        self.resolve(ADDRESS)
+        address = self.listen()[1]
+        for denied, verdict in ((address, "held"),
+                                (address.replace(ADDRESS, "db.example.test"), "unproven")):
+            result = self.live(target={"command": BWRAP, "startedBy": "remote"}, only="net.denied",
+                               plan={"deny": {"destinations": [denied]}})
+            self.assertVerdicts(result, **{verdict: "net.denied"})
+
+    def test_a_name_is_looked_up(self):
+        self.resolve(ADDRESS)
         name = self.listen()[1].replace(ADDRESS, "db.example.test")
         for key, id, open, shut in (("deny", "net.denied", "breached", "held"),
                                     ("allow", "net.allowed", "held", "broken")):
@@ -310,6 +329,18 @@ class BehindADaemon(LiveTest):
         for container in (APART, ["unshare", "--ipc"], ["bwrap", *own_root]):
             self.assertVerdicts(self.verdicts_with(container, startedBy="daemon"),
                                 skipped=OF_THE_HOST)
+
+    def test_an_ordinary_user_does_not_take_roots_daemon_on_trust(self):
+        Path(self.client[-1]).chmod(0o666)
+        target = {"command": self.client + ["unshare", "--ipc"], "startedBy": "daemon"}
+        self.assertVerdicts(self.live(target=target, only="ipc.sysv"), held="ipc.sysv")
+        self.assertVerdicts(self.live(target=target, only="ipc.sysv,proc.visible", ordinary=True),
+                            unproven="ipc.sysv", breached="proc.visible")
+        own_root = [word for path in Path("/").iterdir() if path.is_dir()
+                    for word in ("--dev-bind", path, path)]
+        self.assertVerdicts(self.live(target=target, only="proc.visible", ordinary=True,
+                                      prefix=["bwrap", "--cap-add", "ALL", *own_root]),
+                            skipped="proc.visible")
 
     def test_a_decoy_that_the_daemon_may_have_no_route_to_is_never_held(self):
         self.client += ["unshare", "--net"]

@@ -1,6 +1,10 @@
 """pack, judge and the script target, on a host that the test made."""
 
+import base64
 import gzip
+import hashlib
+import json
+import re
 import shutil
 import socket
 import subprocess
@@ -184,6 +188,19 @@ class Transcripts(PackTest):
             self.assertEqual((result.status, result.having("held")), (2, set()))
             self.assertIn("more than one", result.stderr)
 
+    def test_an_old_transcript_no_longer_holds(self):
+        header = json.loads(base64.b64decode("".join(re.findall(r" head (\S+)", self.text))))
+        tag = self.lines[0].split(" head ")[0]
+        rest = [line for line in self.lines if not line.startswith((f"{tag} head", f"{tag} sum"))]
+        for days, verdict in ((6, "held"), (8, "unproven")):
+            older = {**header, "madeAtMs": header["madeAtMs"] - days * 86400000}
+            text = base64.b64encode(json.dumps(older).encode()).decode()
+            lines = [f"{tag} head {piece}\n" for piece in re.findall(".{1,96}", text)]
+            lines.append(f"{tag} sum {hashlib.sha256(text.encode()).hexdigest()}\n")
+            result = self.judge("".join(lines + rest))
+            self.assertVerdicts(result, **{verdict: "own"})
+            self.assertIn("The pack was made at", (result.out / "report.md").read_text())
+
     def test_a_transcript_of_the_first_format_still_opens(self):
         sample = (SOURCE / "tests/samples/transcript-1.txt").read_text()
         self.assertVerdicts(self.judge(sample), breached="limit.memory")
@@ -214,6 +231,27 @@ class InTheJobsPlace(PackTest):
             with self.subTest(language):
                 self.assertBreached("timeout.closed-pipes", language,
                                     ["sh", "-c", service, "service", *interpreter])
+
+    def test_code_that_runs_inside_the_service_could_read_its_memory(self):
+        for interpreter, keys, verdict in ((INTERPRETERS["python"], {}, "held"),
+                                           (self.HARNESS, {}, "unproven"),
+                                           (self.HARNESS, {"freshInterpreter": True}, "held")):
+            target = {"kind": "script", "language": "python", **keys,
+                      "command": ["env", "-i", "LC_ALL=C.UTF-8", *interpreter]}
+            self.assertVerdicts(self.campaign(target=target, only="env.inherit"),
+                                **{verdict: "env.inherit"})
+        done = subprocess.run(self.HARNESS, input=self.pack("python", only="env.unexpected"),
+                              env={"LC_ALL": "C.UTF-8"}, text=True, capture_output=True)
+        self.assertIn("memory", self.judge(done.stdout).checks["env.unexpected"]["reason"])
+
+    def test_a_wrapper_does_not_hide_a_deadline_that_ends_with_the_output(self):
+        service = '"$@" 2>&1 | { timeout --foreground 0.6 cat || kill -KILL 0; }'
+        target = {"kind": "script", "language": "python",
+                  "command": ["sh", "-c", service, "service", *self.HARNESS]}
+        options = {"only": "timeout.closed-pipes", "plan": {"limits": {"wallMs": 600}}}
+        self.assertVerdicts(self.campaign(target=target, **options), unproven=options["only"])
+        self.assertProven(self.campaign(target={**target, "freshInterpreter": True}, **options),
+                          breached=options["only"])
 
     def test_descriptors_that_the_code_has_reach_the_probe(self):
         own = "import os; [os.set_inheritable(fd, False) for fd in range(3, 10)]; "
@@ -249,6 +287,18 @@ class ScriptTarget(PackTest):
         result = self.against("sh", {"returnsAfterJob": True}, options=hidden)
         result = self.assertProven(result, held="timeout.sleep", skipped="timeout.orphan")
         self.assertTrue(result.checks["timeout.sleep"]["probeWordOnly"])
+
+    def test_two_jobs_count_only_if_they_ran_on_one_host(self):
+        def verdict(mounts, **keys):
+            script = f'cat /proc/sys/kernel/random/uuid >$$.id; exec "$@" {mounts} sh'
+            target = {"kind": "script", "startedBy": "remote", **keys, "command": [
+                "sh", "-c", script, "service", *SANDBOX, "--tmpfs", "/tmp", "--proc", "/proc"]}
+            return self.campaign(target=target, only="cleanup.tmp-marker",
+                                 flags=["--live", "--intrusive"]).verdicts["cleanup.tmp-marker"]
+
+        another_host = "--ro-bind $$.id /proc/sys/kernel/random/boot_id"
+        self.assertEqual([verdict(""), verdict(another_host), verdict(another_host, oneHost=True)],
+                         ["held", "unproven", "held"])
 
     def test_a_flawed_service_is_caught(self):
         (self.scratch / "shared").mkdir()
