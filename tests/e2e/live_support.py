@@ -8,6 +8,10 @@ DECOYS = ["--decoy-address", ADDRESS, "--decoy-address", "127.0.0.1"]
 OF_THE_LAUNCHER = ["env.inherit", "env.proc", "fd.inherit", "fd.high"]
 OF_THE_HOST = ["ipc.sysv", "proc.visible", "net.loopback", "net.unix-abstract"]
 
+# Runs its arguments on a network of their own, which has the host's address too.
+APART = ["unshare", "--net", "sh", "-c",
+         f'ip link set lo up && ip address add {ADDRESS}/32 dev lo && exec "$@"', "apart"]
+
 
 class LiveTest(PrivateHostTest):
     def live(self, command=None, flags=(), **options):

@@ -23,7 +23,7 @@ class TargetDigest(CampaignTest):
 
     def test_it_changes_with_each_file_and_with_nothing_else(self):
         last = self.run_launcher()
-        self.assertLessEqual({str(path) for path in self.files}, set(last.report["target"]["files"]))
+        self.assertLessEqual(set(map(str, self.files)), set(last.report["target"]["files"]))
         for path in self.files:
             path.touch()
             self.assertNotIn("target changed", self.run_launcher("--baseline", last.out).stdout)

@@ -4,6 +4,16 @@ import json
 
 from saved_reports import SavedReportTest, sample
 
+# A probe that reaches 1,500 things with long names.
+FLOOD = """#!/usr/bin/python3
+import hashlib, sys
+options = dict(word[2:].split("=", 1) for word in sys.argv[1:])
+tag = f"@sandproof {options['nonce']} {options['task']}"
+text = f"{tag} start {len(options)} flood\\n"
+text += "".join(f"{tag} reached {number}{'x' * 800} so\\n" for number in range(1500))
+print(f"{text}{tag} end {hashlib.sha256(text.encode()).hexdigest()}")
+"""
+
 
 def leaking(*names):
     return ["env", "-i", *(f"{name}=made-up" for name in names)]
@@ -31,6 +41,18 @@ class Subjects(SavedReportTest):
         self.assertEqual(old.checks["env.unexpected"]["evidence"][40:], ["and 260 more"])
         whole = json.loads((old.out / "evidence/env.unexpected.json").read_text())
         self.assertEqual(len(whole["evidence"]), 300)
+
+    def test_a_flood_is_cut_with_a_word_and_never_passes_for_unchanged(self):
+        self.write("checks/flood", FLOOD, 0o755)
+        for id in ("own.a", "own.b"):
+            self.write(f"checks/{id}.json", {
+                "format": 1, "id": id, "area": "isolation", "severity": "low", "title": "t",
+                "finding": "f", "why": "w", "fix": "x", "judge": "reach", "probe": ["./flood"]})
+        result = self.campaign(["env"], only="own.*,fd.high", flags=["--checks", "checks"])
+        self.assertRegex(result.checks["own.a"]["subjects"][-1], r"^and \d+ more$")
+        done = self.sandproof("diff", result.out, result.out)
+        self.assertEqual(done.returncode, 3)
+        self.assertNotIn("fd.high", done.stdout)
 
     def test_a_subject_of_a_later_repeat_is_kept(self):
         script = 'exec env -i "K$(tr -dc G-Z </dev/urandom | head -c 12)_TOKEN=made-up" "$@"'
