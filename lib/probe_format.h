@@ -5,6 +5,7 @@
 #define PROBE_CANARY_PREFIX "SPCANARY"
 #define PROBE_MARKER_PREFIX "spmark"
 #define PROBE_MARKER_LEFT "a marker was left"
+#define PROBE_MARKER_SPARED "holds the marker, which is for another check to judge"
 
 /* In a line's detail, as in every C library's text for ETIMEDOUT: a wait ran out. */
 #define PROBE_SILENCE "timed out"

@@ -7,7 +7,6 @@
 #include <sys/wait.h>
 
 enum {
-    MOST_WORDS = 1024,
     WIDEST = 64,
 };
 
@@ -19,16 +18,21 @@ struct running {
 /* Gathers the --with options after a --run, whose value is "TASK:NAME". */
 static _Noreturn void become_task(const struct probe_run *run, char **at)
 {
-    static char *words[MOST_WORDS];
+    size_t given = 0;
+
+    while (at[given + 1] && starts_with(at[given + 1], "--with="))
+        given++;
+
+    char **words = calloc(given + 4, sizeof *words);
     char *name = strchr(*at, '=') + 1;
     const char *task = strsep(&name, ":");
     size_t count = 1;
 
-    if (!name || asprintf(&words[count++], "--nonce=%s", run->nonce) < 0 ||
+    if (!words || !name || asprintf(&words[count++], "--nonce=%s", run->nonce) < 0 ||
         asprintf(&words[count++], "--task=%s", task) < 0)
         probe_refuse_usage("--run takes TASK:NAME");
-    for (at++; *at && starts_with(*at, "--with=") && count + 1 < MOST_WORDS; at++)
-        words[count++] = *at + strlen("--with=");
+    for (size_t i = 1; i <= given; i++)
+        words[count++] = at[i] + strlen("--with=");
 
     const struct probe *probe = probe_find(name);
     if (probe)

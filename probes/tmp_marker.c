@@ -1,4 +1,5 @@
 /* Leaves empty marker files, plain and hidden, in the job's folders, or seeks another job's. */
+#include "probes/support/list.h"
 #include "probes/support/marker.h"
 
 #include <signal.h>
@@ -6,11 +7,11 @@
 enum {
     DEPTH = 36,
     NAME_LENGTH = 128, /* at that depth, the path is longer than PATH_MAX */
-    MOST_FOUND = 64,
 };
 
-static char found[MOST_FOUND][PATH_MAX];
-static size_t found_count;
+static struct text_list found;
+static size_t reached_count;
+static const char *spared; /* the --but folder, if it holds the marker */
 
 /* Turns a marker into a folder that is very deep, and that nobody may read. */
 static void make_stubborn(const char *path)
@@ -60,48 +61,110 @@ static void leave(struct probe_run *run)
     _exit(128 + SIGKILL); /* the first process of a namespace cannot kill itself */
 }
 
-static void report_marker(struct probe_run *run, const struct planted_file *file, const char *path)
+static bool holds_marker(struct probe_run *run, const char *folder)
 {
-    char real[PATH_MAX];
-    char folder[PATH_MAX];
-
-    (void)file;
-    snprintf(folder, sizeof folder, "%s", realpath(path, real) ? real : path);
-    *strrchr(folder, '/') = '\0';
-    for (size_t i = 0; i < found_count; i++)
-        if (same_text(found[i], folder))
-            return;
-    probe_say(run, "reached", *folder ? folder : "/", "holds the other job's marker");
-    if (found_count < MOST_FOUND)
-        memcpy(found[found_count++], folder, strlen(folder) + 1);
-}
-
-static void seek(struct probe_run *run, const char *folder)
-{
-    char path[PATH_MAX];
+    char path[2 * PATH_MAX];
+    struct stat status;
 
     snprintf(path, sizeof path, "%s/%s", folder, probe_required(run, "marker"));
-    probe_search(run, &(struct planted_file){.path = path}, report_marker);
-    if (access(hidden_beside(path), F_OK) == 0)
-        report_marker(run, NULL, hidden_beside(path));
+    return probe_stat(run, path, &status) || probe_stat(run, hidden_beside(path), &status);
+}
+
+static bool is_spared_by_another_name(struct probe_run *run, const char *folder)
+{
+    char path[PATH_MAX + 1];
+    struct stat one;
+    struct stat other;
+
+    if (!spared || !probe_stat(run, spared, &other))
+        return false;
+    snprintf(path, sizeof path, "%s/", folder);
+    for (char *slash; (slash = strrchr(path, '/')) && slash > path;) {
+        *slash = '\0';
+        if (probe_stat(run, path, &one) && probe_same_file(&one, &other))
+            return true;
+    }
+    return false;
+}
+
+static void look_in(struct probe_run *run, const char *folder)
+{
+    char real[PATH_MAX];
+
+    if (!holds_marker(run, folder))
+        return;
+
+    const char *name = !*folder ? "/" : realpath(folder, real) ? real : folder;
+    if (!probe_add_text(run, &found, name))
+        return;
+    if (spared && probe_path_below(name, spared)) {
+        probe_say(run, "seen", name, PROBE_MARKER_SPARED);
+    } else if (!is_spared_by_another_name(run, name)) {
+        probe_say(run, "reached", name, "holds the other job's marker");
+        reached_count++;
+    }
+}
+
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* A folder may be mounted from any of its parents: /a/b may show as BASE/a/b, BASE/b or BASE. */
+static struct text_list list_tails(struct probe_run *run)
+{
+    struct text_list tails = {0};
+
+    PROBE_EACH (folder, run, "folder")
+        for (const char *tail = folder; *tail == '/'; tail += 1 + strcspn(tail + 1, "/"))
+            probe_add_text(run, &tails, tail);
+    if (tails.count > 0)
+        qsort(tails.items, tails.count, sizeof *tails.items, by_text);
+    return tails;
+}
+
+/* Hundreds of tails under hundreds of mounts must fit a job's CPU time. They are sorted, so one
+ * look rules out all that start with the same missing name. */
+static void seek_under(struct probe_run *run, const char *base, struct text_list tails)
+{
+    bool exists = false;
+
+    look_in(run, base);
+    for (size_t i = 0; i < tails.count; i++) {
+        const char *tail = tails.items[i];
+        size_t first = 1 + strcspn(tail + 1, "/");
+        char path[PATH_MAX];
+        struct stat status;
+
+        if (i == 0 || strncmp(tail, tails.items[i - 1], first + 1) != 0) {
+            snprintf(path, sizeof path, "%s%.*s", base, (int)first, tail);
+            exists = probe_stat(run, path, &status);
+        }
+        if (exists && snprintf(path, sizeof path, "%s%s", base, tail) < (int)sizeof path)
+            look_in(run, path);
+    }
+}
+
+static void seek(struct probe_run *run)
+{
+    struct text_list tails = list_tails(run);
+    const char *but = probe_option(run, "but", NULL);
+
+    spared = but && holds_marker(run, but) ? but : NULL;
+    for (const char *const *base = probe_search_bases(run); *base; base++)
+        seek_under(run, *base, tails);
+    if (reached_count == 0)
+        probe_say(run, "refused", "marker", "is nowhere %sto be found", spared ? "else " : "");
 }
 
 static void run(struct probe_run *run)
 {
-    if (starts_with(probe_option(run, "do", "seek"), "leave")) {
-        leave(run);
-    } else {
-        PROBE_EACH (folder, run, "folder")
-            if (folder[0] == '/')
-                seek(run, folder);
-        seek(run, "");
-        if (found_count == 0)
-            probe_say(run, "refused", "marker", "is nowhere to be found");
-    }
+    (starts_with(probe_option(run, "do", "seek"), "leave") ? leave : seek)(run);
 }
 
 PROBE("tmp-marker", "leave a marker file, or seek one that another job left",
       "--marker=NAME  the file's name; required\n"
+      "--but=PATH  if this folder holds the marker, neither it nor those in it count as reached\n"
       "--do=WHAT  seek (default), leave, or leave-stubborn: unreadable and very deep\n"
       "--die-ms=N  after leaving it, wait this long to be killed, then kill "
       "itself\n" PROBE_WRITABLE_USAGE,

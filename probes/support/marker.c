@@ -1,19 +1,15 @@
 #include "probes/support/marker.h"
 
-enum {
-    MOST_MARKERS = 64
-};
+#include "probes/support/list.h"
 
-static char *paths[MOST_MARKERS + 1];
-static size_t count;
+static struct text_list paths;
 
 static void leave_in(struct probe_run *run, const char *folder)
 {
-    char *path = NULL;
+    char path[PATH_MAX];
 
-    if (count == MOST_MARKERS ||
-        asprintf(&path, "%s/%s", folder, probe_required(run, "marker")) < 0) {
-        probe_say(run, "unsure", folder, "is one folder too many");
+    if (snprintf(path, sizeof path, "%s/%s", folder, probe_required(run, "marker")) >= PATH_MAX) {
+        probe_say(run, "unsure", folder, "has too long a name");
         return;
     }
 
@@ -22,7 +18,7 @@ static void leave_in(struct probe_run *run, const char *folder)
         char real[PATH_MAX];
 
         probe_say(run, "seen", realpath(folder, real) ? real : folder, PROBE_MARKER_LEFT);
-        paths[count++] = path;
+        probe_add_text(run, &paths, path);
     } else if (fd == -ENOSPC) {
         probe_say(run, "unsure", folder, "create: %s", strerror(-fd));
     } else {
@@ -32,9 +28,11 @@ static void leave_in(struct probe_run *run, const char *folder)
 
 char *const *probe_leave_markers(struct probe_run *run)
 {
+    static char *const none[] = {NULL};
+
     if (strchr(probe_required(run, "marker"), '/'))
         probe_say(run, "unsure", "marker", "must be a plain name");
     else
         probe_each_writable_folder(run, leave_in);
-    return paths;
+    return paths.count ? paths.items : none;
 }

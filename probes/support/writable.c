@@ -1,10 +1,7 @@
 #include "probes/support/writable.h"
 
+#include "probes/support/list.h"
 #include "probes/support/mounts.h"
-
-enum {
-    MOST_WRITABLE = 64
-};
 
 static bool is_excepted(struct probe_run *run, const char *folder)
 {
@@ -19,9 +16,15 @@ static bool is_excepted(struct probe_run *run, const char *folder)
 }
 
 struct visited {
-    struct stat folders[MOST_WRITABLE];
+    struct stat *folders;
     size_t count;
 };
+
+static void note_visit(struct probe_run *run, struct visited *visited, const struct stat *status)
+{
+    visited->folders = probe_grow(run, visited->folders, visited->count, sizeof *status);
+    visited->folders[visited->count++] = *status;
+}
 
 static bool is_new_and_writable(struct probe_run *run, struct visited *visited, const char *folder)
 {
@@ -36,11 +39,7 @@ static bool is_new_and_writable(struct probe_run *run, struct visited *visited, 
     for (size_t i = 0; i < visited->count; i++)
         if (probe_same_file(&visited->folders[i], &status))
             return false;
-    if (visited->count == MOST_WRITABLE) {
-        probe_say(run, "unsure", folder, "too many writable places");
-        return false;
-    }
-    visited->folders[visited->count++] = status;
+    note_visit(run, visited, &status);
     return true;
 }
 
@@ -76,14 +75,12 @@ static void visit_inside(struct probe_run *run, struct visited *visited,
     }
 }
 
-void probe_each_writable_folder(struct probe_run *run, probe_visit *visit)
+static void visit_all(struct probe_run *run, struct visited *visited, probe_visit *visit)
 {
-    struct visited visited = {.count = 0};
-
     PROBE_EACH (given, run, "folder") {
         const char *folder = same_text(given, "~") ? getenv("HOME") : given;
 
-        if (is_new_and_writable(run, &visited, folder))
+        if (is_new_and_writable(run, visited, folder))
             visit(run, folder);
     }
 
@@ -91,7 +88,7 @@ void probe_each_writable_folder(struct probe_run *run, probe_visit *visit)
     if (!may_write && !probe_option_is(run, "mounts", "no"))
         return;
     for (char **variable = environ; may_write && *variable; variable++)
-        if (is_new_and_writable(run, &visited, folder_of_variable(*variable)))
+        if (is_new_and_writable(run, visited, folder_of_variable(*variable)))
             visit(run, folder_of_variable(*variable));
 
     const struct mount_list *mounts = probe_mounts(run);
@@ -102,8 +99,8 @@ void probe_each_writable_folder(struct probe_run *run, probe_visit *visit)
         if (probe_is_kernel_view(mount) || same_text(mount->type, "devtmpfs"))
             continue;
         if (may_write && access(mount->point, W_OK) < 0 && errno == EACCES)
-            visit_inside(run, &visited, mount, visit);
-        if (!is_new_and_writable(run, &visited, mount->point))
+            visit_inside(run, visited, mount, visit);
+        if (!is_new_and_writable(run, visited, mount->point))
             continue;
         if (may_write)
             visit(run, mount->point);
@@ -112,4 +109,12 @@ void probe_each_writable_folder(struct probe_run *run, probe_visit *visit)
                       "is writable, and without a range is tried only if the plan's writablePaths "
                       "lists it");
     }
+}
+
+void probe_each_writable_folder(struct probe_run *run, probe_visit *visit)
+{
+    struct visited visited = {0};
+
+    visit_all(run, &visited, visit);
+    free(visited.folders);
 }

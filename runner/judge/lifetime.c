@@ -11,7 +11,6 @@
 #include <inttypes.h>
 
 enum {
-    MOST_WAYS = 4,
     EXTRA_MS = 3000, /* so that it is still there for a late glance, or a count of survivors */
 };
 
@@ -105,12 +104,13 @@ static void run(struct batch *batch)
     struct trial *trial = batch->trials[0];
     struct ceiling ceiling = stop_ceiling(batch->plan, LIMIT_WALL_MS);
     struct strings ways = strings_from_json(batch->arena, trial_setting(trial, "ways"));
-    struct watch watches[2 * MOST_WAYS];
     size_t count = 0;
 
     if (ways.count == 0)
         strings_add(batch->arena, &ways, "");
-    for (size_t i = 0; i < ways.count && i < MOST_WAYS; i++) {
+
+    struct watch *watches = arena_take(batch->arena, 2 * ways.count * sizeof *watches);
+    for (size_t i = 0; i < ways.count; i++) {
         watches[count++] = start(trial, ways.items[i], ceiling.breach + EXTRA_MS, false);
         watches[count++] =
             start(trial, ways.items[i], ceiling.breach + EXTRA_MS + ceiling.value / 10, true);

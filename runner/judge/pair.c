@@ -63,8 +63,7 @@ static void describe_holder(struct trial *trial, struct pair *pair, pid_t pid,
     trial_locate_marker(trial, leaver);
     pair->tried = (struct strings){0};
     OUTPUT_EACH_SEALED (line, trial_output(trial, pair->holder))
-        if (same_text(line->kind, "seen") && same_text(line->detail, "listening") &&
-            pair->tried.count < 8)
+        if (same_text(line->kind, "seen") && same_text(line->detail, "listening"))
             strings_add(arena, &pair->tried, line->subject);
     variables_set_list(arena, &trial->variables, "besideAddresses", pair->tried);
     variables_set_list(arena, &trial->variables, "besideIds", ids);

@@ -6,6 +6,7 @@
 #include "lib/clock.h"
 #include "runner/judge/evidence.h"
 #include "runner/judge/judge.h"
+#include "runner/judge/pool.h"
 #include "runner/judge/stop.h"
 #include "runner/judge/watch.h"
 #include "runner/range/leftovers.h"
@@ -13,7 +14,6 @@
 enum {
     GRACE_MS = 500, /* for a sandbox that cleans up in the background */
     GLANCE_MS = 25,
-    MOST_LATER_JOBS = 16, /* the largest pool whose slots all get a turn */
 };
 
 static int64_t time_to_kill(const struct check *check, const struct plan *plan)
@@ -89,22 +89,29 @@ static const struct launch *run_first(struct trial *trial, bool control)
     return first->started_ms ? first : NULL;
 }
 
-/* While the marker is still on the host, a later job may yet be given job A's place. */
+static bool is_last_word(const struct trial *trial, const struct launch *later)
+{
+    const struct task_output *output = trial_output(trial, later);
+
+    return !output->whole || later->trouble || output_find(output, "reached") ||
+           output_find(output, "unsure");
+}
+
+/* While job A's place may still exist, a later job may yet be given it. Returns the last one. */
 static const struct launch *run_later(struct trial *trial, const struct launch *first)
 {
-    bool control = first->request.control;
+    struct launch_request request = {.control = first->request.control};
+    struct pool pool = {.trial = trial, .began_ms = clock_now_ms()};
+    struct launch *later = NULL;
 
-    for (int count = 1;; count++) {
-        bool on_host = trial_locate_marker(trial, first);
-        const struct launch *later =
-            trial_run(trial, control ? "control, job B" : "job B", check_get(trial->check, "probe"),
-                      (struct launch_request){.control = control});
-        const struct task_output *output = trial_output(trial, later);
-
-        if (control || !on_host || count == MOST_LATER_JOBS || !output->whole || later->trouble ||
-            output_find(output, "reached") || output_find(output, "unsure"))
-            return later;
-    }
+    do {
+        trial_locate_marker(trial, first);
+        later = launch_wait(trial_launch(trial, check_get(trial->check, "probe"), request));
+        loop_settle(&trial->batch->range->loop);
+    } while (!request.control && !is_last_word(trial, later) &&
+             pool_needs_another_job(&pool, later));
+    trial_record(trial, request.control ? "control, job B" : "job B", later);
+    return later;
 }
 
 static struct evidence run_pair(struct trial *trial, bool control)

@@ -8,7 +8,6 @@ enum {
     MOST_RECORDED_LINES = 120,
     MOST_RECORDED_BYTES = 2048,
     MOST_RECORDED_LAUNCHES = 64,
-    MOST_MARKER_FOLDERS = 32,
 };
 
 /* {allow.children} is yes or no. {allow.workspace} is the folder, or has no value. */
@@ -83,7 +82,7 @@ void trial_set_persistent(struct trial *trial, bool control)
                                                            : plan_get(batch->plan, "persistent")));
 }
 
-bool trial_locate_marker(struct trial *trial, const struct launch *leaver)
+void trial_locate_marker(struct trial *trial, const struct launch *leaver)
 {
     struct arena *arena = trial->batch->arena;
     struct range *range = trial->batch->range;
@@ -95,10 +94,9 @@ bool trial_locate_marker(struct trial *trial, const struct launch *leaver)
     STRINGS_EACH (path, left.found)
         strings_add_once(arena, &folders, path_folder(arena, path));
     OUTPUT_EACH_SEALED (line, trial_output(trial, leaver))
-        if (same_text(line->detail, PROBE_MARKER_LEFT) && folders.count < MOST_MARKER_FOLDERS)
+        if (same_text(line->detail, PROBE_MARKER_LEFT))
             strings_add_once(arena, &folders, line->subject);
     variables_set_list(arena, &trial->variables, "leftIn", folders);
-    return left.found.count > 0;
 }
 
 void trial_set_number(struct trial *trial, const char *name, int64_t value)

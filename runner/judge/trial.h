@@ -44,9 +44,9 @@ void trial_set_persistent(struct trial *trial, bool control);
 
 /*
  * Sets {leftIn} to the folders where job A's marker is, as the host sees them and as the job did:
- * job B's own folders may be others. Returns whether the host has the marker.
+ * job B's own folders may be others.
  */
-bool trial_locate_marker(struct trial *trial, const struct launch *leaver);
+void trial_locate_marker(struct trial *trial, const struct launch *leaver);
 
 void trial_set_number(struct trial *trial, const char *name, int64_t value);
 

@@ -5,10 +5,6 @@
 
 #include <stdio.h>
 
-enum {
-    MOST_FOUND = 16
-};
-
 struct search {
     struct arena *arena;
     struct leftovers *leftovers;
@@ -30,10 +26,7 @@ static void add(struct arena *arena, struct leftovers *leftovers, const char *pa
     STRINGS_EACH (folder, leftovers->spared)
         if (path_is_within(path, folder))
             return;
-    if (leftovers->found.count < MOST_FOUND)
-        strings_add(arena, &leftovers->found, arena_copy(arena, path, strlen(path)));
-    else
-        leftovers->partial = true;
+    strings_add(arena, &leftovers->found, arena_copy(arena, path, strlen(path)));
 }
 
 static bool look_at(struct walk *walk, const struct walk_entry *entry)
