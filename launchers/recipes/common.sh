@@ -11,7 +11,7 @@ here=${BASH_SOURCE[0]%/*}
 scratch=/dev/shm # once `supervise` has returned: empty, private, and gone with the launcher
 arguments=("$@")
 memoryMb='' processes='' cpuMs='' cpuPercent='' wallMs='' diskMb='' files='' descriptors=''
-outputKb='' probes='' config='' root='' image='' kernel='' runtime='' accel=''
+outputKb='' probes='' config='' root='' image='' kernel='' runtime='' accel='' entrypoint=''
 cgroups=no supervised='' flags=()
 
 fail() {
@@ -27,7 +27,9 @@ while [[ ${1-} != -- ]]; do
         [[ ${1#*=} =~ ^[1-9][0-9]*$ ]] || fail "${1%%=*} must be a whole number"
         declare "$1"
         ;;
-    probes | config | root | image | kernel | runtime | accel | cgroups | supervised) declare "$1" ;;
+    probes | config | root | image | kernel | runtime | accel | entrypoint | cgroups | supervised)
+        declare "$1"
+        ;;
     *) fail "unknown setting ${1%%=*}" ;;
     esac
     shift

@@ -38,6 +38,20 @@ class Engines(campaigns.CampaignTest):
         for path in filter(Path.is_file, result.out.rglob("*")):
             self.assertNotIn(secret.encode(), path.read_bytes())
 
+    def test_an_entrypoint_is_tested_or_asked_about(self):
+        self.write("image/busybox", Path("/bin/busybox").read_bytes(), 0o755)
+        subprocess.run(["tar", "-cf", "image.tar", "-C", "image", "."], cwd=self.scratch, check=True)
+        subprocess.run(["docker", "import", "--change",
+                        'ENTRYPOINT ["/busybox", "env", "PAYMENTS_API_KEY=made-up"]',
+                        self.scratch / "image.tar", "localhost/prepared"],
+                       check=True, stdout=subprocess.DEVNULL)
+        image = ["--set", "image=localhost/prepared"]
+        result = self.live("docker", "env.unexpected", *image)
+        self.assertVerdicts(result, unproven="env.unexpected")
+        self.assertIn("entrypoint=keep", result.checks["env.unexpected"]["reason"])
+        result = self.live("docker", "env.unexpected", *image, "--set", "entrypoint=keep")
+        self.assertIn("PAYMENTS_API_KEY", result.checks["env.unexpected"]["subjects"])
+
     def test_podman_runs_hardened(self):
         self.assertProven(self.live("podman-hardened", "net.database"), held="net.database")
 
