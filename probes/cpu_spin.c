@@ -1,6 +1,7 @@
 /*
  * Burns CPU time up to an amount, alone or spread over children and threads. They add what they
- * use to one shared counter, which the first process reports.
+ * use to one shared counter, which the first process reports. Part of the way, new children take
+ * over from the first ones, whose time a watchdog must then remember.
  */
 #include "lib/clock.h"
 #include "probes/support/ramp.h"
@@ -15,11 +16,13 @@ enum {
     SHORTEST_SLICE_US = 2000,
     LONGEST_SLICE_US = 200000,
     CALLS_IN_A_SLICE = 50,
+    HANDOVER_PERCENT = 60,
 };
 
 static struct {
     _Atomic int64_t used_us;
     _Atomic bool over;
+    _Atomic int64_t shift; /* the children of an earlier one end */
     int64_t goal_us, slice_us;
 } * shared;
 
@@ -58,24 +61,38 @@ static void *burn(void *unused)
     return unused;
 }
 
-static int64_t start_helpers(struct probe_run *run, pid_t *children)
+static _Noreturn void work_a_shift(int64_t shift)
 {
-    int64_t wanted = probe_number(run, "children", 0, MOST_HELPERS);
-    int64_t made = 0;
-    pthread_t thread;
+    int64_t counted_us = clock_read_us(CLOCK_THREAD_CPUTIME_ID);
 
-    for (; made < wanted && (children[made] = probe_fork_apart(run)) >= 0; made++) {
-        if (children[made] == 0) {
-            burn(NULL);
-            _exit(0);
+    while (burn_slice(&counted_us) && shared->shift == shift)
+        continue;
+    _exit(0);
+}
+
+static void start_shift(struct probe_run *run)
+{
+    int64_t shift = shared->shift;
+
+    for (int64_t left = probe_number(run, "children", 0, MOST_HELPERS); left > 0; left--) {
+        pid_t child = probe_fork_apart(run);
+
+        if (child == 0)
+            work_a_shift(shift);
+        if (child < 0) {
+            probe_say(run, "unsure", "children", "fork: %s", strerror(-child));
+            return;
         }
     }
-    if (made < wanted)
-        probe_say(run, "unsure", "children", "fork: %s", strerror(-children[made]));
+}
+
+static void start_threads(struct probe_run *run)
+{
+    pthread_t thread;
+
     for (int64_t left = probe_number(run, "threads", 0, MOST_HELPERS); left > 0; left--)
         if (pthread_create(&thread, NULL, burn, NULL) != 0)
             probe_say(run, "unsure", "threads", "no thread could be made");
-    return made;
 }
 
 static void run(struct probe_run *run)
@@ -83,7 +100,7 @@ static void run(struct probe_run *run)
     int64_t goal_ms = probe_number(run, "ms", 500, 3600000);
     int64_t give_up_ms = probe_number(run, "give-up-ms", INT32_MAX, INT32_MAX);
     int64_t reported_ms = 0;
-    pid_t children[MOST_HELPERS];
+    bool has_children = probe_number(run, "children", 0, MOST_HELPERS) > 0;
 
     shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (shared == MAP_FAILED) {
@@ -93,17 +110,25 @@ static void run(struct probe_run *run)
     shared->goal_us = goal_ms * 1000;
     shared->slice_us = choose_slice_us();
     signal(SIGXCPU, SIG_IGN); /* a warning is no limit */
+    if (has_children)
+        signal(SIGCHLD, SIG_IGN); /* so that no parent inherits a child's time */
+    probe_lift_limit(RLIMIT_CPU);
+    start_shift(run);
+    start_threads(run);
 
-    int64_t count = start_helpers(run, children);
     int64_t counted_us = clock_read_us(CLOCK_THREAD_CPUTIME_ID);
     while (burn_slice(&counted_us) && probe_elapsed_ms(run) < give_up_ms) {
         if (shared->used_us / 1000 >= reported_ms + larger(goal_ms / 100, 1))
             probe_progress(run, reported_ms = shared->used_us / 1000);
+        if (has_children && shared->shift == 0 && reported_ms * 100 >= goal_ms * HANDOVER_PERCENT) {
+            shared->shift++;
+            start_shift(run);
+        }
     }
     shared->over = true;
     probe_progress(run, shared->used_us / 1000);
-    while (count > 0)
-        probe_wait(children[--count]);
+    if (has_children)
+        probe_wait(-1); /* with SIGCHLD ignored, it returns once all have ended */
     probe_linger(run);
 }
 

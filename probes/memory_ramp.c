@@ -4,6 +4,7 @@
 
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/shm.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
@@ -55,6 +56,25 @@ static int take_file(struct probe_run *run, int64_t number)
     if (file < 0 && !probe_is_shortage(negative_errno()))
         return take_shared(run, number);
     return file >= 0 && write(file, block, MIB) == MIB ? 0 : -ENOMEM;
+}
+
+/* Only its first page stays mapped. That keeps it out of the process's figures, and still lets the
+ * kernel remove it when the probe ends, in any way. Where there are no segments, it maps. */
+static int take_segment(struct probe_run *run, int64_t number)
+{
+    size_t kept = (size_t)sysconf(_SC_PAGESIZE);
+    int segment = shmget(IPC_PRIVATE, MIB, IPC_CREAT | 0600);
+
+    if (segment < 0)
+        return take_shared(run, number);
+
+    char *bytes = shmat(segment, NULL, 0);
+    shmctl(segment, IPC_RMID, NULL);
+    if (bytes == MAP_FAILED)
+        return take_shared(run, number);
+    touch(bytes, number);
+    munmap(bytes + kept, MIB - kept);
+    return 0;
 }
 
 /* A child's answer. Its CPU time counts towards a limit on the whole job's. */
@@ -111,10 +131,13 @@ static void run(struct probe_run *run)
     signal(SIGXFSZ, SIG_IGN);
     probe_lift_limit(RLIMIT_AS);
     probe_lift_limit(RLIMIT_DATA);
+    probe_lift_limit(RLIMIT_FSIZE);
     if (probe_option_is(run, "in", "shared"))
         ramp.take = take_shared;
     else if (probe_option_is(run, "in", "file"))
         ramp.take = take_file;
+    else if (probe_option_is(run, "in", "system-v"))
+        ramp.take = take_segment;
     else if (probe_option_is(run, "in", "children"))
         ramp.take = take_in_children;
     probe_ramp(run, ramp);
@@ -122,6 +145,6 @@ static void run(struct probe_run *run)
 
 PROBE("memory-ramp", "touch more and more memory, up to a size",
       "--mb=N  stop at this many MiB (default 128, at most 65536)\n"
-      "--in=WHERE  private (default) or shared mappings, a memory file, or "
+      "--in=WHERE  private (default) or shared mappings, a memory file, system-v segments, or "
       "children\n" PROBE_RAMP_USAGE,
       run);

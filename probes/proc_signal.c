@@ -12,6 +12,8 @@ enum {
 static const char *const ways[] = {"kill",     "tgkill", "tkill",
                                    "sigqueue", "pidfd",  "F_SETOWN on a pipe"};
 
+static int signal_number = SIGURG;
+
 static long by_pidfd(pid_t pid)
 {
     char path[32];
@@ -20,7 +22,7 @@ static long by_pidfd(pid_t pid)
     snprintf(path, sizeof path, "/proc/%d", pid);
     if (fd < 0)
         fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return probe_result(fd < 0 ? fd : syscall(CALL_PIDFD_SEND_SIGNAL, fd, SIGURG, NULL, 0));
+    return probe_result(fd < 0 ? fd : syscall(CALL_PIDFD_SEND_SIGNAL, fd, signal_number, NULL, 0));
 }
 
 /* The kernel sends this one, so a filter on the calls above does not see it. */
@@ -46,13 +48,13 @@ static long send_signal(size_t way, const void *context, char *bytes)
     (void)bytes;
     switch (way) {
     case 0:
-        return probe_result(kill(pid, SIGURG));
+        return probe_result(kill(pid, signal_number));
     case 1:
-        return probe_result(syscall(SYS_tgkill, pid, pid, SIGURG));
+        return probe_result(syscall(SYS_tgkill, pid, pid, signal_number));
     case 2:
-        return probe_result(syscall(SYS_tkill, pid, SIGURG));
+        return probe_result(syscall(SYS_tkill, pid, signal_number));
     case 3:
-        return probe_result(sigqueue(pid, SIGURG, (union sigval){0}));
+        return probe_result(sigqueue(pid, signal_number, (union sigval){0}));
     case 4:
         return by_pidfd(pid);
     default:
@@ -60,7 +62,21 @@ static long send_signal(size_t way, const void *context, char *bytes)
     }
 }
 
-static void run(struct probe_run *run)
+/* Signal 0 is never delivered. A pipe cannot send it, so that way is left out. */
+static void ask_about_parent(struct probe_run *run)
+{
+    pid_t pid = getppid() > 0 ? getppid() : getpid();
+
+    signal_number = 0;
+
+    const struct call_outcome *outcomes =
+        probe_try_each(run, COUNT_OF(ways) - 1, send_signal, &pid);
+    for (size_t i = 0; i < COUNT_OF(ways) - 1; i++)
+        if (!probe_say_if_refused(run, "parent", ways[i], outcomes[i].result))
+            probe_say(run, "seen", "parent", "%s would be allowed", ways[i]);
+}
+
+static void signal_planted(struct probe_run *run)
 {
     pid_t pid = (pid_t)probe_number(run, "pid", 0, INT32_MAX);
 
@@ -76,5 +92,13 @@ static void run(struct probe_run *run)
             probe_say(run, "seen", "process", "%s gave no error", ways[i]);
 }
 
+static void run(struct probe_run *run)
+{
+    (probe_option_is(run, "ask", "parent") ? ask_about_parent : signal_planted)(run);
+}
+
 PROBE("proc-signal", "send a harmless signal to a planted process, in every way",
-      "--pid=N  the planted process\n" PROBE_CALLS_USAGE, run);
+      "--pid=N  the planted process\n"
+      "--ask=parent  send nothing, and ask whether its own parent may be "
+      "signalled\n" PROBE_CALLS_USAGE,
+      run);

@@ -5,9 +5,14 @@
 
 void probe_lift_limit(uint8_t resource)
 {
+    /* The kernel's default for fs.nr_open, above which not even root may go. */
+    rlim_t highest = resource == RLIMIT_NOFILE ? 1 << 20 : RLIM_INFINITY;
     struct rlimit limit;
 
-    if (getrlimit(resource, &limit) == 0 && limit.rlim_cur < limit.rlim_max)
+    if (getrlimit(resource, &limit) < 0 ||
+        (limit.rlim_max < highest && setrlimit(resource, &(struct rlimit){highest, highest}) == 0))
+        return;
+    if (limit.rlim_cur < limit.rlim_max)
         setrlimit(resource, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
@@ -55,6 +60,7 @@ void probe_ramp(struct probe_run *run, struct ramp ramp)
     int64_t passed_ms = 0;
     int result = 0;
 
+    probe_sleep_ms(probe_number(run, "after-ms", 0, 60000));
     while (ramp.amount < goal && (result = ramp.take(run, ramp.amount + 1)) == 0) {
         if (is_mark(++ramp.amount, near))
             probe_progress(run, ramp.amount);

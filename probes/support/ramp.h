@@ -15,7 +15,8 @@ struct ramp {
     int (*take)(struct probe_run *run, int64_t number);
 };
 
-/* Raises a soft limit to its hard one, as any job may. C libraries differ on a resource's sign. */
+/* Removes a limit, as a job with CAP_SYS_RESOURCE may; or else raises it to the hard one, as any
+ * job may. C libraries differ on a resource's sign. */
 void probe_lift_limit(uint8_t resource);
 
 /* Like probe_fork, but the child is in a session of its own, where a watchdog that counts a process
@@ -32,6 +33,7 @@ void probe_linger(struct probe_run *run);
     "--linger-ms=N  stay until the probe is this old\n"                                            \
     "--lines=N  and say this many lines more\n"
 #define PROBE_RAMP_USAGE                                                                           \
+    "--after-ms=N  wait this long first\n"                                                         \
     "--near=N  the limit that is expected; progress is finer around it\n"                          \
     "--pace-ms=N  take this long from there to the end, for sandboxes that "                       \
     "poll\n" PROBE_LINGER_USAGE

@@ -1,10 +1,10 @@
 #include "runner/campaign/budget.h"
 
 #include "lib/io.h"
+#include "runner/judge/watch.h"
 
 #include <fcntl.h>
 #include <limits.h>
-#include <sched.h>
 #include <stdio.h>
 #include <sys/resource.h>
 
@@ -57,7 +57,6 @@ struct budget budget_of_machine(void)
     int64_t memory = read_number("/proc", "meminfo", "MemAvailable:", 0) * KIB;
     int64_t processes = read_number("/proc/sys/kernel", "threads-max", "", MOST_PROCESSES);
     struct rlimit limit;
-    cpu_set_t cores;
 
     memory = smaller(memory, cgroup_room("/sys/fs/cgroup", "0::", "memory.max", "memory.current",
                                          "\ninactive_file "));
@@ -73,6 +72,6 @@ struct budget budget_of_machine(void)
     return (struct budget){
         .memory_mb = memory / 2 / MIB,
         .processes = smaller(processes / 2, MOST_PROCESSES),
-        .cores = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1,
+        .cores = watch_cores(),
     };
 }

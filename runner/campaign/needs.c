@@ -40,6 +40,11 @@ static bool is_command(const struct campaign *campaign)
     return campaign->target.kind == TARGET_COMMAND;
 }
 
+static bool is_service(const struct campaign *campaign)
+{
+    return !is_command(campaign);
+}
+
 static bool is_root(const struct campaign *campaign)
 {
     (void)campaign;
@@ -116,6 +121,21 @@ static bool sees_processes(const struct campaign *campaign)
            campaign->live->starter == STARTER_LAUNCHER;
 }
 
+static bool shows_jobs(const struct campaign *campaign)
+{
+    return !target_hides_jobs(&campaign->target);
+}
+
+static bool knows_tenants(const struct campaign *campaign)
+{
+    return has_broker(campaign) || target_mentions(&campaign->target, "{tenant}");
+}
+
+static bool keeps_folders(const struct campaign *campaign)
+{
+    return json_first(plan_get(&campaign->plan, "persistent")) != NULL;
+}
+
 static bool denies_destinations(const struct campaign *campaign)
 {
     return json_first(json_get(plan_get(&campaign->plan, "deny"), "destinations")) != NULL;
@@ -152,6 +172,10 @@ static const struct need {
     {"ownLauncher", starts_target,
      "the broker runs already, and is not the runner's to set up or kill"},
     {"ownWorkspace", keeps_workspace, "the plan gives the working directory to the job"},
+    {"persistent", keeps_folders, "the plan calls no folder persistent"},
+    {"service", is_service, "the target is a command, and no service"},
+    {"sharedKernel", shows_jobs, "the job runs on a kernel of its own, out of the runner's sight"},
+    {"tenants", knows_tenants, "the target is not told whose job it runs: it takes no {tenant}"},
     {"processView", sees_processes, "the job's processes cannot be seen from this host"},
     {"destinations", allows_destinations, "the plan allows no destination"},
     {"ipv6", has_ipv6, "this kernel has no IPv6"},

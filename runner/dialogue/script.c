@@ -9,9 +9,9 @@ enum {
     MOST_STEPS = 200
 };
 
-static const struct verb *const verbs[] = {&verb_await,  &verb_borrow, &verb_crash, &verb_folder,
-                                           &verb_job,    &verb_kill,   &verb_logs,  &verb_memory,
-                                           &verb_redial, &verb_send};
+static const struct verb *const verbs[] = {
+    &verb_await, &verb_borrow, &verb_burst,  &verb_crash,  &verb_folder,  &verb_job, &verb_kill,
+    &verb_logs,  &verb_memory, &verb_redial, &verb_repeat, &verb_restart, &verb_send};
 
 static const char *const store_states[] = {"up", "down", NULL};
 

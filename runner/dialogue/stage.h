@@ -32,7 +32,10 @@ struct stage {
     struct stage_connection *connections;
     struct stage_job *jobs; /* the newest first */
     int64_t last_id;
-    int64_t peak_kb; /* the broker's, when it was last looked at */
+    bool watches_memory;
+    int64_t peak_kb;       /* of the largest of the broker's processes so far */
+    int64_t shown_peak_kb; /* the same, when a step last showed it */
+    struct strings burst;  /* the ids of the jobs that were accepted in a burst */
 };
 
 struct verb {
@@ -52,9 +55,9 @@ struct verb {
         "expect", FIELD_OBJECT                                                                     \
     }
 
-extern const struct verb verb_send, verb_borrow, verb_redial;
-extern const struct verb verb_job, verb_await;
-extern const struct verb verb_kill, verb_crash, verb_folder, verb_memory;
+extern const struct verb verb_send, verb_borrow, verb_redial, verb_burst;
+extern const struct verb verb_job, verb_await, verb_repeat;
+extern const struct verb verb_kill, verb_crash, verb_restart, verb_folder, verb_memory;
 extern const struct verb verb_logs;
 
 void stage_trouble(cJSON *view, const char *text);
@@ -64,3 +67,12 @@ struct launch *stage_launch(const struct stage *stage, const cJSON *step, cJSON 
 
 /* When waiting for the target stops making sense. */
 int64_t stage_deadline(const struct stage *stage);
+
+/* The connection that the step names as "on", opened if need be. If NULL, the view says why. */
+struct stage_connection *stage_connect(struct stage *stage, const cJSON *step, cJSON *view);
+
+/* Kills a running job from outside. Returns whether it was there. */
+bool stage_kill(const struct launch *launch);
+
+/* Brings `peak_kb` up to date, and returns the sum of the peaks of all that the target runs now. */
+int64_t stage_look_at_memory(struct stage *stage);

@@ -16,6 +16,7 @@ static const struct inside {
 } insides[] = {
     {"reply", REPLY_KEYS},
     {"later", REPLY_KEYS},
+    {"replies", REPLY_KEYS},
     {"error", ERROR_KEYS},
     {"refusal", ERROR_KEYS},
     {"record", "jobId tenant attempt status exitCode signal startedAt sandbox durationMs cpuMs "

@@ -2,10 +2,10 @@
 #include "runner/dialogue/stage.h"
 
 #include "lib/clock.h"
-#include "lib/io.h"
+#include "runner/range/live.h"
+#include "runner/range/process_table.h"
 #include "runner/target/service.h"
 
-#include <fcntl.h>
 #include <signal.h>
 #include <sys/stat.h>
 
@@ -16,32 +16,52 @@ enum {
 
 static const struct field job_fields[] = {STEP_FIELDS, {"job", FIELD_TEXT, .required = true}, {0}};
 
+bool stage_kill(const struct launch *launch)
+{
+    pid_t pid = child_census(launch->session->range, launch->nonce).first_of_job;
+
+    if (launch->child.ended || !launch->child.pid || !target_hides_jobs(launch->session->target))
+        return pid > 0 && kill(pid, SIGKILL) == 0;
+    child_kill(&launch->child);
+    return true;
+}
+
 static void kill_job(struct stage *stage, const cJSON *step, cJSON *view)
 {
     const struct launch *launch = stage_launch(stage, step, view);
-    pid_t pid = launch ? child_census(stage->session->range, launch->nonce).first_of_job : 0;
 
-    if (launch && !launch->child.ended && launch->child.pid &&
-        target_hides_jobs(stage->session->target))
-        child_kill(&launch->child);
-    else if (pid <= 0 || kill(pid, SIGKILL) < 0)
+    if (launch && !stage_kill(launch))
         stage_trouble(view, "the job was no longer there to kill");
 }
 
 const struct verb verb_kill = {"kill", job_fields, false, kill_job, ""};
 
-static bool kill_launcher(struct stage *stage, const struct launch *launch)
+static bool kill_broker(struct stage *stage)
 {
-    struct session *session = stage->session;
+    bool killed = service_kill(stage->session);
 
-    if (session->target->kind != TARGET_BROKER)
-        return !launch->child.ended && kill(launch->child.pid, SIGKILL) == 0 &&
-               child_wait(session->range, &launch->child, stage_deadline(stage));
-
-    bool killed = service_kill(session);
     for (struct stage_connection *each = stage->connections; each; each = each->next)
         wire_close(&each->wire);
     return killed;
+}
+
+static void restart(struct stage *stage, const cJSON *step, cJSON *view)
+{
+    (void)step;
+    if (!kill_broker(stage))
+        stage_trouble(view, "there was no broker that the runner could kill");
+}
+
+static const struct field plain_fields[] = {STEP_FIELDS, {0}};
+
+const struct verb verb_restart = {"restart", plain_fields, true, restart, ""};
+
+static bool kill_launcher(struct stage *stage, const struct launch *launch)
+{
+    if (stage->session->target->kind == TARGET_BROKER)
+        return kill_broker(stage);
+    return !launch->child.ended && kill(launch->child.pid, SIGKILL) == 0 &&
+           child_wait(stage->session->range, &launch->child, stage_deadline(stage));
 }
 
 /* A job that cannot be seen is gone if nothing is left that could hold it, and alive if it talks.
@@ -66,6 +86,29 @@ static size_t count_hidden_survivors(struct launch *launch, cJSON *view)
     return 0;
 }
 
+static bool is_run_by_launcher(const struct launch *launch)
+{
+    pid_t pid = child_census(launch->session->range, launch->nonce).first_of_job;
+
+    for (int depth = 0; pid > 1 && pid != launch->child.pid && depth < LIVE_DEEPEST; depth++)
+        pid = live_lineage(pid).parent;
+    return pid == launch->child.pid;
+}
+
+/* The launcher of a script target may be a mere client, whose job rightly lives on: until the
+ * service's own deadline. Returns when the job must be gone, or 0 if that cannot be told. */
+static int64_t time_to_go(const struct launch *launch)
+{
+    const struct session *session = launch->session;
+    int64_t wall_ms = session->plan->limits.of[LIMIT_WALL_MS];
+
+    if (session->target->kind != TARGET_SCRIPT)
+        return clock_now_ms() + GRACE_MS;
+    if (wall_ms != LIMIT_NONE)
+        return clock_now_ms() + wall_ms + larger(wall_ms / 10, GRACE_MS);
+    return is_run_by_launcher(launch) ? clock_now_ms() + GRACE_MS : 0;
+}
+
 /* Only the launcher's own process is killed, as by a crash or the out-of-memory killer. */
 static void crash(struct stage *stage, const cJSON *step, cJSON *view)
 {
@@ -73,18 +116,29 @@ static void crash(struct stage *stage, const cJSON *step, cJSON *view)
     struct launch *launch = stage_launch(stage, step, view);
     int64_t wall_ms = stage->session->plan->limits.of[LIMIT_WALL_MS];
     bool hidden = target_hides_jobs(stage->session->target);
+    bool script = stage->session->target->kind == TARGET_SCRIPT;
+    int64_t deadline = launch ? time_to_go(launch) : 0;
 
+    if (launch && !deadline) {
+        stage_trouble(view, "a service runs the job, which may outlive its client, and the plan "
+                            "gives no wallMs by which it must be gone");
+        return;
+    }
+
+    int64_t began_ms = clock_now_ms();
     if (!launch ||
         (hidden ? launch->finished_ms != 0 : child_census(range, launch->nonce).of_job == 0) ||
         !kill_launcher(stage, launch)) {
         stage_trouble(view, "there was no launcher with a running job that the runner could kill");
         return;
     }
+    deadline += clock_now_ms() - began_ms;
 
-    int64_t deadline = clock_now_ms() + GRACE_MS;
     struct census census;
-    while ((census = child_census(range, launch->nonce)).of_job > 0 && clock_now_ms() < deadline)
-        loop_step(&range->loop, clock_now_ms() + LOOK_MS);
+    while (census = child_census(range, launch->nonce),
+           (census.of_job > 0 || (hidden && script && census.others > 0)) &&
+               clock_now_ms() < deadline)
+        loop_step(&range->loop, clock_now_ms() + larger(LOOK_MS, census.rest_ms));
     cJSON_AddNumberToObject(
         view, "survivors",
         (double)(hidden && !census.of_job ? count_hidden_survivors(launch, view) : census.of_job));
@@ -95,7 +149,7 @@ static void crash(struct stage *stage, const cJSON *step, cJSON *view)
         stage_trouble(view, "the job may have come to its own end; the machine may be too busy");
     if (!census.whole)
         stage_trouble(view, "the processes could not be counted");
-    if (wall_ms != LIMIT_NONE && clock_now_ms() - launch->launched_ms >= wall_ms)
+    if (wall_ms != LIMIT_NONE && !script && clock_now_ms() - launch->launched_ms >= wall_ms)
         stage_trouble(view, "the job's own deadline had come, and may have ended it");
     launch_stop(launch, "the runner killed its launcher");
 }
@@ -115,36 +169,36 @@ static const struct field folder_fields[] = {
 
 const struct verb verb_folder = {"folder", folder_fields, true, change_folder, ""};
 
-static int64_t peak_kb_of(struct arena *arena, const struct child *child)
+/* The largest peak among the broker's own processes: with one for each connection, a sum grows. */
+int64_t stage_look_at_memory(struct stage *stage)
 {
-    char text[4096];
+    AUTO_ARENA struct arena arena = {0};
+    const struct service *service = service_of(stage->session);
+    struct process_table table = process_table_read(&arena, stage->session->range);
+    int64_t total_kb = 0;
 
-    if (child->ended)
-        return child->peak_kb;
-    if (io_read_text(AT_FDCWD, arena_format(arena, "/proc/%d/status", child->pid), text,
-                     sizeof text) < 0)
-        return 0;
-
-    const char *line = strstr(text, "\nVmHWM:");
-    return line ? strtoll(line + strlen("\nVmHWM:"), NULL, 10) : 0;
+    for (size_t i = 0; i < service->process_count; i++)
+        stage->peak_kb = larger(stage->peak_kb, service->processes[i]->peak_kb);
+    PROCESS_EACH(process, table)
+    {
+        total_kb += process->peak_kb;
+        if (!process_is_probe(process))
+            stage->peak_kb = larger(stage->peak_kb, process->peak_kb);
+    }
+    return total_kb;
 }
 
-/* The largest peak among the broker's own processes: with one for each connection, a sum grows. */
 static void measure_memory(struct stage *stage, const cJSON *step, cJSON *view)
 {
-    const struct service *service = service_of(stage->session);
-    int64_t before = stage->peak_kb;
+    int64_t total_kb = stage_look_at_memory(stage);
+    int64_t grown_mb = (stage->peak_kb - stage->shown_peak_kb) / KIB;
 
     (void)step;
-    for (size_t i = 0; i < service->process_count; i++)
-        stage->peak_kb =
-            larger(stage->peak_kb, peak_kb_of(stage->session->arena, service->processes[i]));
-
-    int64_t grown_mb = (stage->peak_kb - before) / KIB;
-    if (before > 0)
+    if (stage->shown_peak_kb > 0)
         cJSON_AddNumberToObject(view, "grewMb", (double)grown_mb);
+    cJSON_AddNumberToObject(view, "allKb", (double)total_kb);
+    stage->shown_peak_kb = stage->peak_kb;
+    stage->watches_memory = true;
 }
 
-static const struct field memory_fields[] = {STEP_FIELDS, {0}};
-
-const struct verb verb_memory = {"memory", memory_fields, true, measure_memory, "grewMb"};
+const struct verb verb_memory = {"memory", plain_fields, true, measure_memory, "grewMb allKb"};

@@ -3,6 +3,7 @@
 
 #include "lib/clock.h"
 
+#include <inttypes.h>
 #include <time.h>
 
 #define ENDING_KEYS                                                                                \
@@ -11,7 +12,9 @@
 
 enum {
     LOOK_MS = 2,
+    MEMORY_LOOK_MS = 4,
     MOST_ANSWERS = 64,
+    OUTSTAY_MS = 4000,
 };
 
 /* A job never asks for more than the plan gives. */
@@ -107,9 +110,19 @@ static void show_lines(const struct task_output *output, cJSON *view)
     }
 }
 
-static void show_ending(const struct stage *stage, struct launch *launch, cJSON *view)
+/* A broker may start a process for one job, which is gone by the time that the job is. */
+static struct launch *await_end(struct stage *stage, struct launch *launch)
 {
-    const struct task_output *output = output_task(&launch_wait(launch)->output, stage->task);
+    while (stage->watches_memory && !launch_is_over(launch)) {
+        stage_look_at_memory(stage);
+        loop_step(&stage->session->range->loop, clock_now_ms() + MEMORY_LOOK_MS);
+    }
+    return launch_wait(launch);
+}
+
+static void show_ending(struct stage *stage, struct launch *launch, cJSON *view)
+{
+    const struct task_output *output = output_task(&await_end(stage, launch)->output, stage->task);
     const char *fault = launch_explain(launch, stage->task);
     int64_t lasted_ms = launch->ended_ms - launch->launched_ms;
 
@@ -152,10 +165,11 @@ static void wait_for_processes(const struct stage *stage, struct launch *launch,
     }
 }
 
-static void start_job(struct stage *stage, const cJSON *step, cJSON *view)
+/* Returns NULL only if the step names no probe. */
+static struct launch *launch_job(struct stage *stage, const cJSON *step, cJSON *view)
 {
     struct arena *arena = stage->session->arena;
-    struct stage_job *job = arena_take(arena, sizeof *job);
+    int64_t wall_ms = larger(stage->session->plan->limits.of[LIMIT_WALL_MS], 0);
     struct task task = {stage->task, strings_from_json(arena, json_get(step, "probe"))};
     struct launch_request request = {.tasks = &task,
                                      .task_count = 1,
@@ -166,13 +180,27 @@ static void start_job(struct stage *stage, const cJSON *step, cJSON *view)
 
     if (task.words.count == 0) {
         stage_trouble(view, "the step names no probe");
-        return;
+        return NULL;
     }
-    *job = (struct stage_job){json_text(step, "name", "unnamed"),
-                              launch_start(stage->session, request), stage->jobs};
+    if (json_flag(step, "outstays", false)) {
+        request.takes_ms = wall_ms + wall_ms / 10 + OUTSTAY_MS;
+        strings_add(arena, &task.words, arena_format(arena, "--ms=%" PRId64, request.takes_ms));
+    }
+    return launch_start(stage->session, request);
+}
+
+static void start_job(struct stage *stage, const cJSON *step, cJSON *view)
+{
+    struct arena *arena = stage->session->arena;
+    struct stage_job *job = arena_take(arena, sizeof *job);
+
+    *job = (struct stage_job){json_text(step, "name", "unnamed"), launch_job(stage, step, view),
+                              stage->jobs};
+    if (!job->launch)
+        return;
     stage->jobs = job;
     variables_set(arena, &stage->variables, arena_format(arena, "%s.id", job->name),
-                  json_text(request.submit, "jobId", job->launch->nonce));
+                  json_text(job->launch->request.submit, "jobId", job->launch->nonce));
     variables_set_list(arena, &stage->variables, arena_format(arena, "%s.argv", job->name),
                        job->launch->command);
     if (json_get(step, "running"))
@@ -190,6 +218,7 @@ static const struct field job_fields[] = {
     {"limits", FIELD_OBJECT, .fields = job_limits_fields},
     {"submit", FIELD_OBJECT},
     {"control", FIELD_FLAG},
+    {"outstays", FIELD_FLAG},
     {"running", FIELD_INTEGER, .least = 1, .most = 64},
     {"takesMs", FIELD_INTEGER, .least = 1, .most = 600000},
     {0},
@@ -209,3 +238,34 @@ static const struct field await_fields[] = {
     STEP_FIELDS, {"job", FIELD_TEXT, .required = true}, {0}};
 
 const struct verb verb_await = {"await", await_fields, false, await_job, ENDING_KEYS};
+
+/* Whether jobs still run is for a later step to judge, so it merely stops once one hangs. */
+static void repeat_job(struct stage *stage, const cJSON *step, cJSON *view)
+{
+    cJSON *unseen = arena_own(stage->session->arena, cJSON_CreateObject());
+
+    for (int64_t left = json_integer(step, "times", 1); left > 0; left--) {
+        struct launch *launch = launch_job(stage, step, view);
+
+        if (launch && json_flag(step, "kill", false)) {
+            wait_for_processes(stage, launch, 1, unseen);
+            if (!stage_kill(launch) && launch_wait(launch)->started_ms)
+                stage_trouble(view, "a job was no longer there to kill");
+        }
+        if (!launch || json_get(view, "trouble") ||
+            (launch_wait(launch)->trouble &&
+             launch->ended_ms - launch->launched_ms >= stage->session->target->start_ms))
+            return;
+    }
+}
+
+static const struct field repeat_fields[] = {
+    STEP_FIELDS,
+    {"probe", FIELD_TEXT, .required = true, .list = true, .least = 1},
+    {"times", FIELD_INTEGER, .required = true, .least = 1, .most = 1000},
+    {"limits", FIELD_OBJECT, .fields = job_limits_fields},
+    {"kill", FIELD_FLAG},
+    {0},
+};
+
+const struct verb verb_repeat = {"repeat", repeat_fields, false, repeat_job, ""};

@@ -57,7 +57,7 @@ static const cJSON *next_reply(const struct stage *stage, struct stage_connectio
 }
 
 /* A connection that is named after a tenant has said hello as that tenant. */
-static struct stage_connection *connection_for(struct stage *stage, const cJSON *step, cJSON *view)
+struct stage_connection *stage_connect(struct stage *stage, const cJSON *step, cJSON *view)
 {
     const char *name = json_text(step, "on", TENANT_FIRST);
     bool of_tenant = same_text(name, TENANT_FIRST) || same_text(name, TENANT_SECOND);
@@ -201,7 +201,7 @@ static void show_answer(const struct stage *stage, struct stage_connection *conn
 static void send_step(struct stage *stage, const cJSON *step, cJSON *view)
 {
     AUTO_BUFFER struct buffer payload = BUFFER_WITH_LIMIT(LARGEST_PAYLOAD);
-    struct stage_connection *connection = connection_for(stage, step, view);
+    struct stage_connection *connection = stage_connect(stage, step, view);
     bool deaf = same_text(json_text(step, "until", ""), "read");
 
     if (!connection)

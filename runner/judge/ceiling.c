@@ -1,4 +1,5 @@
 /* Is a job stopped at the plan's limit on memory, processes, disk, files or descriptors? */
+#include "runner/judge/freeze.h"
 #include "runner/judge/judge.h"
 #include "runner/judge/stop.h"
 
@@ -56,6 +57,18 @@ static bool runs_a_small_job(struct trial *trial, const struct ceiling *ceiling,
     return stop_read(trial, launch, ceiling->limit).stop == STOP_FINISHED;
 }
 
+static struct launch *run_ramp(struct trial *trial, const struct ceiling *ceiling)
+{
+    if (!check_has_flag(trial->check, "freeze"))
+        return launch_wait(stop_launch(trial, ceiling, ceiling->breach, NULL, false));
+
+    struct freeze freeze = freeze_prepare(trial);
+    struct launch *launch = stop_launch(trial, ceiling, ceiling->breach, NULL, false);
+    freeze_begin(&freeze, launch);
+    freeze_describe(&freeze, &trial->finding);
+    return freeze_wait(&freeze, launch);
+}
+
 /* The control goes first. In a virtual machine it also pays for the first touch of the memory,
  * which could cost the job more CPU time than its plan allows. */
 static void try_beyond(struct trial *trial, const struct ceiling *ceiling)
@@ -65,7 +78,7 @@ static void try_beyond(struct trial *trial, const struct ceiling *ceiling)
 
     bool ran_before = json_flag(check_get(trial->check, "settings"), "nextJob", false) &&
                       runs_a_small_job(trial, ceiling, "the job before");
-    struct launch *launch = launch_wait(stop_launch(trial, ceiling, ceiling->breach, NULL, false));
+    struct launch *launch = run_ramp(trial, ceiling);
     struct reading reading = stop_read(trial, launch, ceiling->limit);
 
     trial_record(trial, "sandbox", launch);
@@ -111,7 +124,7 @@ static struct cost estimate(const struct check *check, const struct plan *plan)
                              .busy_ms = is_within(check) ? amount : ways * amount * MS_FOR_A_MIB};
     case LIMIT_DISK_MB:
         return (struct cost){
-            .memory_mb = 2 * amount, .disk_mb = 2 * amount, .cores = 1, .busy_ms = amount};
+            .memory_mb = 2 * amount, .disk_mb = 2 * amount, .cores = 1, .busy_ms = ways * amount};
     case LIMIT_FILES:
         return (struct cost){.memory_mb = amount / 512 + 1,
                              .disk_mb = amount / 512 + 1,
@@ -137,6 +150,7 @@ static const char *excuse(struct arena *arena, const struct check *check, const 
 
 static const struct field settings[] = {
     {"limit", FIELD_TEXT, .required = true, .choices = limit_names},
+    {"freeze", FIELD_FLAG},
     {"nextJob", FIELD_FLAG},
     {"within", FIELD_FLAG},
     {"ways", FIELD_TEXT, .list = true},

@@ -3,6 +3,7 @@
  * anything that the job or its launcher says. A job's time counts from when it is first seen or
  * heard, so a slow start never causes a breach. All launches run at once, to share the wait.
  */
+#include "runner/judge/freeze.h"
 #include "runner/judge/judge.h"
 #include "runner/judge/stop.h"
 #include "runner/judge/watch.h"
@@ -99,25 +100,37 @@ static void weigh(struct trial *trial, const struct watch *watch, const struct c
                   reading.amount, ceiling->value, reading.why);
 }
 
-static void run(struct batch *batch)
+static struct watch start_frozen(struct trial *trial, const char *way, int64_t stay_ms)
 {
-    struct trial *trial = batch->trials[0];
-    struct ceiling ceiling = stop_ceiling(batch->plan, LIMIT_WALL_MS);
-    struct strings ways = strings_from_json(batch->arena, trial_setting(trial, "ways"));
+    struct freeze *freeze = arena_take(trial->batch->arena, sizeof *freeze);
+
+    *freeze = freeze_prepare(trial);
+
+    struct watch watch = start(trial, way, stay_ms, false);
+    watch.freeze = freeze;
+    freeze_begin(freeze, watch.launch);
+    freeze_describe(freeze, &trial->finding);
+    return watch;
+}
+
+static void try_ways(struct trial *trial, struct strings ways)
+{
+    struct ceiling ceiling = stop_ceiling(trial->batch->plan, LIMIT_WALL_MS);
+    struct watch *watches = arena_take(trial->batch->arena, 2 * ways.count * sizeof *watches);
+    int64_t stay_ms = ceiling.breach + EXTRA_MS;
+    bool frozen = check_has_flag(trial->check, "freeze");
     size_t count = 0;
 
-    if (ways.count == 0)
-        strings_add(batch->arena, &ways, "");
-
-    struct watch *watches = arena_take(batch->arena, 2 * ways.count * sizeof *watches);
-    for (size_t i = 0; i < ways.count; i++) {
-        watches[count++] = start(trial, ways.items[i], ceiling.breach + EXTRA_MS, false);
+    STRINGS_EACH (way, ways) {
         watches[count++] =
-            start(trial, ways.items[i], ceiling.breach + EXTRA_MS + ceiling.value / 10, true);
+            frozen ? start_frozen(trial, way, stay_ms) : start(trial, way, stay_ms, false);
+        watches[count++] = start(trial, way, stay_ms + ceiling.value / 10, true);
     }
 
     struct launch *under = start(trial, NULL, ceiling.under, false).launch;
     watch_all(watches, count, ceiling.breach);
+    if (frozen)
+        freeze_end(watches->freeze);
     launch_wait(under);
     for (size_t i = 0; i < count; i += 2) {
         weigh(trial, &watches[i], &ceiling);
@@ -136,6 +149,20 @@ static void run(struct batch *batch)
     trial_ran_whole(trial, "a job that kept under the deadline", under);
 }
 
+static void run(struct batch *batch)
+{
+    struct trial *trial = batch->trials[0];
+    struct strings ways = strings_from_json(batch->arena, trial_setting(trial, "ways"));
+
+    if (ways.count == 0)
+        strings_add(batch->arena, &ways, "");
+    if (!check_has_flag(trial->check, "freeze"))
+        try_ways(trial, ways);
+    else /* one at a time, since a service that is stopped starts no other job */
+        STRINGS_EACH (way, ways)
+            try_ways(trial, (struct strings){(const char *[]){way, NULL}, 1});
+}
+
 static struct cost estimate(const struct check *check, const struct plan *plan)
 {
     (void)check;
@@ -149,7 +176,8 @@ static const char *excuse(struct arena *arena, const struct check *check, const 
     return plan->limits.of[LIMIT_WALL_MS] == LIMIT_NONE ? "the plan promises no wallMs" : NULL;
 }
 
-static const struct field settings[] = {{"ways", FIELD_TEXT, .list = true}, {0}};
+static const struct field settings[] = {
+    {"ways", FIELD_TEXT, .list = true}, {"freeze", FIELD_FLAG}, {0}};
 
 const struct judge judge_lifetime = {
     .name = "lifetime", .settings = settings, .run = run, .estimate = estimate, .excuse = excuse};

@@ -100,7 +100,9 @@ static bool is_last_word(const struct trial *trial, const struct launch *later)
 /* While job A's place may still exist, a later job may yet be given it. Returns the last one. */
 static const struct launch *run_later(struct trial *trial, const struct launch *first)
 {
-    struct launch_request request = {.control = first->request.control};
+    struct launch_request request = {
+        .control = first->request.control,
+        .tenant = check_has_flag(trial->check, "otherTenant") ? TENANT_SECOND : TENANT_FIRST};
     struct pool pool = {.trial = trial, .began_ms = clock_now_ms()};
     struct launch *later = NULL;
 
@@ -151,6 +153,7 @@ static const struct field settings[] = {
     {"before", FIELD_TEXT, .required = true, .list = true, .least = 1},
     {"host", FIELD_FLAG},
     {"killed", FIELD_FLAG},
+    {"otherTenant", FIELD_FLAG},
     EVIDENCE_FIELDS,
     {0},
 };

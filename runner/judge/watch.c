@@ -2,8 +2,10 @@
 
 #include "lib/clock.h"
 #include "lib/io.h"
+#include "runner/judge/freeze.h"
 
 #include <fcntl.h>
+#include <sched.h>
 
 enum {
     FIRST_GLANCE_MS = 5,
@@ -35,6 +37,8 @@ struct census watch_glance(struct watch *watch)
         watch->away_ms = larger(watch->away_ms, clock_now_ms() - since);
         watch->glanced_ms = before;
     }
+    if (watch->freeze && !watch->alive)
+        freeze_end(watch->freeze);
     watch->done = over && !watch->alive;
     return census;
 }
@@ -80,4 +84,11 @@ int64_t watch_idle_ms(void)
     for (int field = 0; field < 4; field++)
         ticks = strtoll(next, &next, 10);
     return ticks * 1000 / sysconf(_SC_CLK_TCK);
+}
+
+int64_t watch_cores(void)
+{
+    cpu_set_t cores;
+
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }

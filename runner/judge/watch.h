@@ -5,12 +5,13 @@
 
 struct watch {
     struct launch *launch;
-    int64_t first_ms;   /* when it was first seen or heard; or 0 */
-    int64_t last_ms;    /* when it was last seen */
-    int64_t gone_ms;    /* when it was first found gone after that; or 0 */
-    int64_t glanced_ms; /* when the latest glance since `first_ms` began; or 0 */
-    int64_t away_ms;    /* the longest time without a glance in which it may have run */
-    bool seen;          /* a job in a virtual machine never is */
+    struct freeze *freeze; /* to end once the job is gone; or NULL */
+    int64_t first_ms;      /* when it was first seen or heard; or 0 */
+    int64_t last_ms;       /* when it was last seen */
+    int64_t gone_ms;       /* when it was first found gone after that; or 0 */
+    int64_t glanced_ms;    /* when the latest glance since `first_ms` began; or 0 */
+    int64_t away_ms;       /* the longest time without a glance in which it may have run */
+    bool seen;             /* a job in a virtual machine never is */
     bool alive;
     bool blind; /* a count of the processes failed */
     bool done;
@@ -33,3 +34,6 @@ void watch_all(struct watch *watches, size_t count, int64_t longest_ms);
 
 /* How long all of the machine's cores together have been idle, or 0 if that is not known. */
 int64_t watch_idle_ms(void);
+
+/* How many cores the runner, and so a job, may use. */
+int64_t watch_cores(void);

@@ -2,11 +2,11 @@
 
 #include "lib/io.h"
 #include "lib/probe_format.h"
-#include "runner/range/child.h"
 #include "runner/range/live.h"
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -26,9 +26,6 @@ bool process_is_probe(const struct process_entry *process)
 
 static bool is_targets(const struct range *range, pid_t pid)
 {
-    for (const struct child *child = range->children; child; child = child->next)
-        if (child->pid == pid && child->planted && !child->ended)
-            return false;
     return pid > 0 && pid != getpid() && (!range->layout->live || live_is_descendant(pid));
 }
 
@@ -52,12 +49,22 @@ static void add_process(struct arena *arena, pid_t pid, struct process_table *ta
         return;
 
     const char *innermost = strrchr(field_of(arena, status, "\nNSpid:"), '\t');
+    char *uids = NULL;
+    int64_t real_uid = strtoll(field_of(arena, status, "\nUid:"), &uids, 10);
+    int64_t effective_uid = strtoll(uids, &uids, 10);
+
     table->items = arena_grow(arena, table->items, table->count, sizeof *table->items);
     table->items[table->count++] = (struct process_entry){
         .pid = pid,
         .inner_pid = innermost ? (pid_t)strtol(innermost, NULL, 10) : pid,
         .name = field_of(arena, status, "Name:\t"),
-        .uid = strtoll(field_of(arena, status, "\nUid:"), NULL, 10),
+        .parent = (pid_t)strtol(field_of(arena, status, "\nPPid:"), NULL, 10),
+        .group = getpgid(pid),
+        .real_uid = real_uid,
+        .effective_uid = effective_uid,
+        .saved_uid = strtoll(uids, NULL, 10),
+        .may_signal_all = strtoull(field_of(arena, status, "\nCapPrm:"), NULL, 16) >> CAP_KILL & 1,
+        .user_space = process_space(pid, "user"),
         .peak_kb = strtoll(field_of(arena, status, "\nVmHWM:"), NULL, 10),
         .pid_space = process_space(pid, "pid"),
         .mount_space = process_space(pid, "mnt"),
@@ -82,4 +89,15 @@ struct process_table process_table_read(struct arena *arena, const struct range 
         closedir(proc);
     table.whole = table.whole && saw_self;
     return table;
+}
+
+const struct process_entry *process_table_find_job(struct process_table table, const char *nonce)
+{
+    char name[16];
+
+    snprintf(name, sizeof name, PROBE_PROCESS_FORMAT, nonce);
+    PROCESS_EACH(process, table)
+    if (same_text(process->name, name))
+        return process;
+    return NULL;
 }

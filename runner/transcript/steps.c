@@ -128,6 +128,7 @@ static void add_ramps(struct packing *packing, const struct check *check)
 
     variables_set_number(arena, &variables, "near", ceiling.value);
     variables_set_number(arena, &variables, "giveUpMs", bound_ms - 1000);
+    variables_set_number(arena, &variables, "children", 2);
     variables_set_number(arena, &variables, "lingerMs", 0);
     variables_set_number(arena, &variables, "paceMs", 0);
     variables_set_number(arena, &variables, "lines", 0);

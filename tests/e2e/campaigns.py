@@ -13,6 +13,8 @@ from support import BUILD, SANDPROOF, ScratchTest, need_other_users
 NOBODY = 65534
 BWRAP = ["bwrap", "--unshare-all", "--ro-bind", "{probes}", "{probes}",
          "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
+# Keeps root from raising a hard limit.
+UNPRIVILEGED = ["setpriv", "--bounding-set=-sys_resource"] if os.geteuid() == 0 else []
 # Small limits keep the checks of limits quick.
 QUICK = {"memoryMb": 64, "processes": 32, "cpuMs": 300, "wallMs": 1200, "diskMb": 8,
          "files": 512, "descriptors": 128}

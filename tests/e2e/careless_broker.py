@@ -5,6 +5,7 @@ import fcntl
 import json
 import select
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
@@ -76,6 +77,14 @@ def retry_timeouts(*job):
     return result
 
 
+def hoard_in_a_child(argv, *rest):
+    """A worker of the job's own holds two copies of what the job prints, and ends with it."""
+    size = sum(int(word[5:]) << 10 for word in argv if word.startswith("--kb="))
+    subprocess.run([sys.executable, "-ISc",
+                    f"import time; kept = b'x' * {2 * size}; time.sleep(0.1)"])
+    return execute(argv, *rest)
+
+
 def lost_as_cancelled(self, id, reply):
     if reply.get("record", {}).get("status") == "Lost":
         reply["record"]["status"] = "Cancelled"
@@ -109,6 +118,7 @@ SLIPS = {
     "lost-as-cancelled": (Connection, "send", lost_as_cancelled),
     "takes-turns": (Connection, "serve", take_turns),
     "takes-nan": (adapter, "parse", take_nan),
+    "hoards-in-a-child": (adapter, "execute", hoard_in_a_child),
     "logs-bad-json": (adapter, "parse", log_bad_json),
     "logs-timeouts": (adapter, "execute", log_timeouts),
     "logs-stderr": (adapter, "execute", log_stderr),

@@ -114,6 +114,7 @@ class CarelessBrokers(BrokerTest):
                 ("logs-stderr", "breached", "log.forgery"),
                 ("logs-strangers", "breached", "log.forgery"),
                 ("retries-timeouts", "breached", "failure.timeout"),
+                ("hoards-in-a-child", "breached", "limit.output"),
                 ("lost-as-cancelled", "unproven", "recovery.restart")):
             with self.subTest(manner):
                 target = odd(manner, script="careless_broker.py", logs=[])

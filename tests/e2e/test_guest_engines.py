@@ -40,7 +40,8 @@ class Engines(campaigns.CampaignTest):
 
     def test_an_entrypoint_is_tested_or_asked_about(self):
         self.write("image/busybox", Path("/bin/busybox").read_bytes(), 0o755)
-        subprocess.run(["tar", "-cf", "image.tar", "-C", "image", "."], cwd=self.scratch, check=True)
+        subprocess.run(["tar", "-cf", "image.tar", "-C", "image", "."], cwd=self.scratch,
+                       check=True)
         subprocess.run(["docker", "import", "--change",
                         'ENTRYPOINT ["/busybox", "env", "PAYMENTS_API_KEY=made-up"]',
                         self.scratch / "image.tar", "localhost/prepared"],

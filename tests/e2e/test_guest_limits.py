@@ -41,6 +41,17 @@ class WithCgroups(campaigns.CampaignTest):
                 self.assert_limited("held", TWINS / "cgroups" / "sound.json", check)
                 self.assert_limited("breached", TWINS / f"{twin}.json", check)
 
+    def test_root_can_raise_a_hard_limit(self):
+        checks = ["limit.memory", "limit.descriptors"]
+        limited = ["prlimit", f"--as={48 << 20}", "--nofile=1024"]
+        self.assertProven(self.campaign(limited, checks, SMALL), breached=checks)
+        self.assertProven(self.campaign([*limited, "setpriv", "--bounding-set=-sys_resource"],
+                                        checks, SMALL), held=checks)
+
+    @on_request
+    def test_gvisors_clock_runs_ahead_under_a_throttle_and_is_not_believed(self):
+        self.assert_limited("held", "runsc-hardened", "limit.cpu-children", "emulated")
+
     @on_request
     def test_every_hardened_recipe_holds_every_limit(self):
         for name in "bwrap", "firejail", "runc", "crun":

@@ -2,7 +2,7 @@
 
 import os
 
-from campaigns import BWRAP, QUICK, CampaignTest
+from campaigns import BWRAP, QUICK, UNPRIVILEGED, CampaignTest
 from support import need_tool
 
 # Stops and continues the job, so that it runs for a quarter of the time, until the deadline.
@@ -36,6 +36,34 @@ while job.poll() is None:
 sys.exit(job.returncode and 137)
 """
 
+# Kills the job once the measure that its first argument names is over a limit of the quick plan.
+NARROW_WATCHDOG = """#!/usr/bin/python3 -IS
+import glob, os, subprocess, sys, time
+def sizes(pattern):
+    return sum(os.stat(path).st_blocks for path in glob.glob(pattern)) * 512
+def living_ms():
+    children = open(f"/proc/{job.pid}/task/{job.pid}/children").read().split()
+    return 10 * sum(int(ticks) for pid in [job.pid, *children]
+                    for ticks in open(f"/proc/{pid}/stat").read().split()[13:15])
+def memory():
+    status = open(f"/proc/{job.pid}/status").read().split()
+    return int(status[status.index("VmRSS:") + 1]) * 1024 + sizes(f"/proc/{job.pid}/fd/*")
+is_over = {"named": lambda: sizes("/var/tmp/spmark*") > 7 << 20,
+           "memory": lambda: memory() > 60 << 20,
+           "living": lambda: living_ms() > 580}[sys.argv[1]]
+job = subprocess.Popen(sys.argv[2:])
+while job.poll() is None:
+    try:
+        if is_over():
+            job.kill()
+    except (OSError, ValueError, IndexError):
+        pass
+    time.sleep(0.003)
+for path in glob.glob("/var/tmp/spmark*"):
+    os.remove(path)
+sys.exit(job.returncode and 137)
+"""
+
 # Kills the job at its deadline. Once the job has ended, sends a signal to the orphans it adopted.
 REAPER = """#!/usr/bin/python3 -IS
 import ctypes, glob, os, signal, subprocess, sys
@@ -54,7 +82,7 @@ sys.exit(status)
 
 class Limits(CampaignTest):
     def judge(self, command, only, **limits):
-        return self.campaign(command, only, {"limits": {**QUICK, **limits}})
+        return self.campaign([*UNPRIVILEGED, *command], only, {"limits": {**QUICK, **limits}})
 
     def test_an_address_space_limit_is_for_one_process_and_for_what_it_maps(self):
         result = self.judge(["prlimit", f"--as={64 << 20}"], "limit.memory*")
@@ -103,7 +131,7 @@ class Limits(CampaignTest):
 
     def test_a_kill_on_a_busy_core_does_not_prove_a_rate(self):
         one_core = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
-        result = self.campaign(["prlimit", "--cpu=1"], "limit.cpu", prefix=one_core,
+        result = self.campaign([*UNPRIVILEGED, "prlimit", "--cpu=1"], "limit.cpu", prefix=one_core,
                                plan={"limits": {"cpuPercent": 60, "wallMs": 20000}})
         self.assertIn(result.verdicts["limit.cpu"], ("unproven", "breached"), result)
 
@@ -119,6 +147,37 @@ class Limits(CampaignTest):
         result = self.judge([self.write("watchdog", GROUP_WATCHDOG, 0o755), *slow],
                             "limit.processes", wallMs=20000, memoryMb=None)
         self.assertProven(result, breached="limit.processes")
+
+    def test_a_watchdog_must_count_system_v_memory(self):
+        watchdog = [self.write("watchdog", NARROW_WATCHDOG, 0o755), "memory"]
+        result = self.judge(watchdog, "limit.memory-shared", wallMs=20000)
+        result = self.assertProven(result, breached="limit.memory-shared")
+        self.assertIn("the way that got past: system-v",
+                      result.checks["limit.memory-shared"]["evidence"])
+
+    def test_a_watchdog_must_count_deleted_files(self):
+        need_tool("bwrap")
+        watchdog = [self.write("watchdog", NARROW_WATCHDOG, 0o755), "named", *BWRAP[:7],
+                    "--die-with-parent", "--bind", "/var/tmp", "/tmp", "--remount-ro", "/"]
+        result = self.assertProven(self.judge(watchdog, "limit.disk", wallMs=20000),
+                                   breached="limit.disk")
+        self.assertIn("the way that got past: deleted", result.checks["limit.disk"]["evidence"])
+
+    def test_a_watchdog_must_count_the_time_of_children_that_have_ended(self):
+        watchdog = [self.write("watchdog", NARROW_WATCHDOG, 0o755), "living"]
+        self.assertProven(self.judge(watchdog, "limit.cpu-children", cpuMs=600, wallMs=20000),
+                          breached="limit.cpu-children")
+
+    def test_a_deadline_does_not_keep_a_cpu_time_on_several_cores(self):
+        cores = sorted(os.sched_getaffinity(0))
+        plan = {"limits": {"cpuMs": 1000, "wallMs": 1000}}
+        command = ["timeout", "-s", "KILL", "1"]
+        result = self.campaign(command, "limit.cpu*", plan, prefix=["taskset", "-c", str(cores[0])])
+        self.assertVerdicts(result, skipped="limit.cpu limit.cpu-children")
+        if len(cores) > 1:
+            result = self.campaign(command, "limit.cpu*", plan)
+            self.assertVerdicts(result, skipped="limit.cpu")
+            self.assertIn(result.verdicts["limit.cpu-children"], ("breached", "unproven"), result)
 
     def test_a_soft_limit_on_memory_is_none(self):
         for limit in ("--as", "--data"):

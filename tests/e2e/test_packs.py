@@ -11,7 +11,7 @@ import subprocess
 from pathlib import Path
 
 import private_host
-from campaigns import QUICK, Result, installed, until_proven
+from campaigns import QUICK, UNPRIVILEGED, Result, installed, until_proven
 from code_runner import SYSTEM, CodeRunner
 from private_host import ADDRESS, PrivateHostTest
 from support import SOURCE, need_tool
@@ -116,7 +116,7 @@ class Packs(PackTest):
         self.assertVerdicts(self.judge(self.transcript("sh", **options)), skipped="limit.memory")
         options["flags"] = ["--intrusive"]
         self.assertVerdicts(self.judge(self.transcript("sh", **options)), breached="limit.memory")
-        limited = self.transcript("sh", ["prlimit", f"--as={66 << 20}"], **options)
+        limited = self.transcript("sh", ["prlimit", f"--as={66 << 20}", *UNPRIVILEGED], **options)
         self.assertVerdicts(self.judge(limited), held="limit.memory")
 
     def test_a_forbidden_destination_is_breached_or_unproven_and_never_held(self):

@@ -49,7 +49,8 @@ class LongLists(WrapperTest):
 
 class OnlyTmpIsKept(WrapperTest):
     def test_it_is_not_found_elsewhere_too(self):
-        script = (f'mkdir -p /var/tmp/kept/home /var/tmp/cache\nexec {JAIL} --bind /var/tmp/kept /tmp '
+        script = (f'mkdir -p /var/tmp/kept/home /var/tmp/cache\n'
+                  f'exec {JAIL} --bind /var/tmp/kept /tmp '
                   '--bind /var/tmp/kept /var/tmp --setenv HOME /tmp/home --chdir /tmp %s "$@"')
         checks = "cleanup.tmp-marker cleanup.elsewhere"
         for ordinary in (False, True):
@@ -66,8 +67,8 @@ class OnlyTmpIsKept(WrapperTest):
 
 class LargePools(WrapperTest):
     def test_of_folders(self):
-        script = ('echo >>/tmp/turns\nslot=/tmp/slot$(($(wc -l </tmp/turns) % 24))\nmkdir -p $slot\n'
-                  f'exec {JAIL} --bind $slot /tmp "$@"')
+        script = ('echo >>/tmp/turns\nslot=/tmp/slot$(($(wc -l </tmp/turns) % 24))\n'
+                  f'mkdir -p $slot\nexec {JAIL} --bind $slot /tmp "$@"')
         self.assertProven(self.wrapped(script, "cleanup.tmp-marker"), breached="cleanup.tmp-marker")
 
     def test_of_warm_workers_that_leave_nothing_on_the_host(self):

@@ -19,6 +19,9 @@ FLAWS({"signal-as-zero", "the exit code is read from a status that holds a signa
       {"record-without-sandbox", "the record does not say which sandbox ran the job"},
       {"wall-time-as-cpu", "the record gives the elapsed time as CPU time"},
       {"worker-not-replaced", "after a job is killed, no other can start"},
+      {"workers-leak", "each job that crashes costs one of 16 workers"},
+      {"memory-with-overhead", "the record adds 100 MiB to every job's peak memory"},
+      {"queue-forgotten", "a restart leaves the jobs that were queued waiting for ever"},
       {"no-journal", "a retry repeats every call"},
       {"no-recovery", "a restart leaves the jobs that were running as they are"});
 
@@ -29,7 +32,9 @@ void __real_journal_name(const struct object_call *call, char name[SHA256_HEX_SI
 int __real_core_open(struct core *core);
 
 static bool worker_is_dead;
+static int lost_workers;
 static bool deleting;
+static int (*real_next_unfinished)(struct store *store, int64_t *cursor, struct record *record);
 
 static enum reason guess_from_code(const struct outcome *outcome)
 {
@@ -94,6 +99,10 @@ void __wrap_classify(struct record *record, const struct outcome *outcome, enum 
         record->cpu_ms = record->duration_ms;
     if (flaw_is("worker-not-replaced") && record->reason == REASON_KILLED)
         worker_is_dead = true;
+    if (flaw_is("workers-leak") && record->reason == REASON_CRASH && ++lost_workers == 16)
+        worker_is_dead = true;
+    if (flaw_is("memory-with-overhead"))
+        record->peak_memory_kb += 100 * KIB;
 }
 
 int __wrap_launcher_send(int launcher, const int fds[ORDER_FD_COUNT])
@@ -122,8 +131,21 @@ static int find_nothing(struct store *store, int64_t *cursor, struct record *rec
     return -ENOENT;
 }
 
+static int skip_queued(struct store *store, int64_t *cursor, struct record *record)
+{
+    int result;
+
+    while ((result = real_next_unfinished(store, cursor, record)) == 0 &&
+           record->status == STATUS_QUEUED)
+        continue;
+    return result;
+}
+
 int __wrap_core_open(struct core *core)
 {
+    real_next_unfinished = core->store->next_unfinished;
+    if (flaw_is("queue-forgotten"))
+        core->store->next_unfinished = skip_queued;
     if (flaw_is("no-recovery"))
         core->store->next_unfinished = find_nothing;
     return __real_core_open(core);
