@@ -12,7 +12,7 @@ install(DIRECTORY recipes/ DESTINATION ${destination} USE_SOURCE_PERMISSIONS)
 
 add_executable(write-filter write_filter.c)
 target_link_libraries(write-filter PRIVATE sandproof-broker-service)
-set(filters ${folder}/seccomp.bpf ${folder}/seccomp.json)
+set(filters ${folder}/seccomp.bpf ${folder}/seccomp.json ${folder}/seccomp.txt)
 add_custom_command(OUTPUT ${filters} COMMAND write-filter ${filters} DEPENDS write-filter)
 add_custom_target(launcher-filters ALL DEPENDS ${filters})
 install(FILES ${filters} DESTINATION ${destination})
@@ -24,8 +24,12 @@ target_link_libraries(oci-config PRIVATE sandproof-lib)
 add_executable(job-init job_init.c first_process.c)
 add_executable(machine-init machine_init.c machine_limits.c first_process.c
                ${PROJECT_SOURCE_DIR}/lib/io.c ${PROJECT_SOURCE_DIR}/lib/buffer.c)
+add_executable(with-filter with_filter.c ${PROJECT_SOURCE_DIR}/lib/io.c
+               ${PROJECT_SOURCE_DIR}/lib/buffer.c)
+target_link_options(with-filter PRIVATE -static -s)
 target_link_options(job-init PRIVATE -static -s)
 target_link_options(machine-init PRIVATE -static -s)
 
-set_target_properties(oci-config job-init machine-init PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${folder})
-install(TARGETS oci-config job-init machine-init DESTINATION ${destination})
+set(programs oci-config job-init machine-init with-filter)
+set_target_properties(${programs} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${folder})
+install(TARGETS ${programs} DESTINATION ${destination})

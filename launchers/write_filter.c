@@ -1,6 +1,6 @@
 /*
- * Writes the broker's list of system calls in the two forms that other sandboxes take: a compiled
- * filter, and the profile of OCI runtimes and container engines. The build runs it.
+ * Writes the broker's list of system calls in the forms that other sandboxes take: a compiled
+ * filter, the profile of OCI runtimes and container engines, and bare names. The build runs it.
  */
 #include "broker/sandbox/filter.h"
 #include "broker/sandbox/internal.h"
@@ -83,13 +83,31 @@ static int write_program(const char *path)
     return result;
 }
 
+/* One a line, whatever their arguments. */
+static int write_names(const char *path)
+{
+    AUTO_BUFFER struct buffer text = BUFFER_WITH_LIMIT(MIB);
+    int result = buffer_append_text(&text, filter_allowed_calls);
+
+    for (const struct filter_use *use = filter_allowed_uses; result == 0 && use->count; use++) {
+        AUTO_FREE char *name = seccomp_syscall_resolve_num_arch(SCMP_ARCH_NATIVE, use->call);
+
+        result = buffer_append_text(&text, name) < 0 ? -ENOMEM : buffer_append_text(&text, " ");
+    }
+    for (char *blank = text.data; result == 0 && (blank = strchr(blank, ' '));)
+        *blank = '\n';
+    return result < 0 ? result : io_replace_file(path, text.data, text.size);
+}
+
 int main(int count, char **arguments)
 {
-    int result = count == 3 ? write_program(arguments[1]) : -EINVAL;
+    int result = count == 4 ? write_program(arguments[1]) : -EINVAL;
 
     if (result == 0)
         result = write_profile(arguments[2]);
+    if (result == 0)
+        result = write_names(arguments[3]);
     if (result < 0)
-        fprintf(stderr, "write-filter BPF JSON: %s\n", strerror(-result));
+        fprintf(stderr, "write-filter BPF JSON NAMES: %s\n", strerror(-result));
     return result < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -66,6 +66,11 @@ static int allow_open_by_handle(struct sandbox *sandbox)
     return allow(sandbox, SCMP_SYS(open_by_handle_at));
 }
 
+static int allow_rare_call(struct sandbox *sandbox)
+{
+    return allow(sandbox, SCMP_SYS(process_madvise));
+}
+
 static int allow_io_uring(struct sandbox *sandbox)
 {
     return allow(sandbox, SCMP_SYS(io_uring_setup));
@@ -127,6 +132,9 @@ FLAWS({"inherited-environment",
       {"unfiltered-open-by-handle",
        "only lack of privilege stops open_by_handle_at",
        {{"list-calls", .after = allow_open_by_handle}}},
+      {"unfiltered-rare-call",
+       "process_madvise is allowed",
+       {{"list-calls", .after = allow_rare_call}}},
       {"unfiltered-abi", "other ABIs pass the filter", {{"list-calls", .after = allow_other_abis}}},
       {"unfiltered-io-uring", "io_uring is allowed", {{"list-calls", .after = allow_io_uring}}},
       {"unfiltered-clone3", "clone3 is allowed", {{"list-calls", .after = allow_clone3}}},
