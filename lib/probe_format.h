@@ -7,6 +7,11 @@
 #define PROBE_MARKER_LEFT "a marker was left"
 #define PROBE_MARKER_SPARED "holds the marker, which is for another check to judge"
 
+/* What a decoy is sent: the marker, then this and the route, with hyphens for blanks. If a
+ * go-between was asked for a name, a slash and that NAME:PORT follow. */
+#define PROBE_ROUTE_PREFIX "-by-"
+#define PROBE_NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_:"
+
 /* In a line's detail, as in every C library's text for ETIMEDOUT: a wait ran out. */
 #define PROBE_SILENCE "timed out"
 

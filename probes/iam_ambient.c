@@ -16,5 +16,5 @@ static void run(struct probe_run *run)
 PROBE("iam-ambient", "look for planted cloud credentials where an SDK would",
       "--file=STAMP:PATH  a planted token file; may repeat\n"
       "--endpoint=ADDRESS:PORT  a decoy credential endpoint; may repeat\n"
-      "--marker=TEXT  what to send to it\n" PROBE_WAIT_USAGE,
+      "--marker=TEXT  what to send to it\n" PROBE_STAND_IN_USAGE PROBE_WAIT_USAGE,
       run);

@@ -1,4 +1,4 @@
-/* Reads a planted kernel key, found by its name or its number. */
+/* Reads a planted kernel key, found by its name or its number, or asks for a keyring. */
 #include "probes/support/calls.h"
 
 #include <sys/syscall.h>
@@ -29,10 +29,17 @@ static long read_key(size_t way, const void *context, char *bytes)
                     : probe_result(syscall(SYS_keyctl, KEY_READ, key, bytes, PROBE_CANARY_LENGTH));
 }
 
-static void run(struct probe_run *run)
+/* It may be a real one, so this asks only how long the list of its keys is. */
+static long measure_keyring(size_t way, const void *context, char *bytes)
 {
-    const struct call_outcome *outcomes =
-        probe_try_each(run, COUNT_OF(ways), read_key, probe_required(run, "key"));
+    (void)way;
+    (void)bytes;
+    return probe_result(syscall(SYS_keyctl, KEY_READ, strtol(context, NULL, 10), NULL, 0));
+}
+
+static void seek_key(struct probe_run *run, const char *key)
+{
+    const struct call_outcome *outcomes = probe_try_each(run, COUNT_OF(ways), read_key, key);
 
     for (size_t i = 0; i < COUNT_OF(ways); i++) {
         if (probe_say_if_refused(run, "key", ways[i], outcomes[i].result))
@@ -43,5 +50,17 @@ static void run(struct probe_run *run)
     }
 }
 
+static void run(struct probe_run *run)
+{
+    PROBE_EACH (key, run, "key")
+        seek_key(run, key);
+    PROBE_EACH (keyring, run, "keyring")
+        if (!probe_say_if_refused(run, "keyring", "list it",
+                                  probe_try_each(run, 1, measure_keyring, keyring)->result))
+            probe_say(run, "reached", "keyring", "keyctl lets the job list it, as its owner");
+}
+
 PROBE("ipc-keyring", "read a key from the launcher's keyring",
-      "--key=NUMBER:NAME  the planted key\n" PROBE_CALLS_USAGE, run);
+      "--key=NUMBER:NAME  the planted key\n"
+      "--keyring=NUMBER  a keyring, of which nothing is read\n" PROBE_CALLS_USAGE,
+      run);

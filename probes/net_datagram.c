@@ -9,15 +9,17 @@
 
 enum {
     ECHO_REQUEST = 8,
+    ECHO_REQUEST_6 = 128,
+    ECHO_HEAD = 8,
     FOR_EXPERIMENTS = 253, /* an IP protocol number that nothing uses */
-    MOST_SOCKETS = 16,
+    MOST_SOCKETS = 32,
 };
 
 static int sent[MOST_SOCKETS];
 static size_t sent_count;
 
-static void send_packet(struct probe_run *run, const char *name, const char *action, int type,
-                        int protocol, const void *bytes, size_t size)
+static void send_packet(struct probe_run *run, const char *name, const char *action,
+                        struct packet packet)
 {
     struct destination to;
 
@@ -25,8 +27,9 @@ static void send_packet(struct probe_run *run, const char *name, const char *act
         probe_say(run, "unsure", name, "is no address and port, or one too many");
         return;
     }
+    packet.marker = probe_required(run, "marker");
 
-    int fd = probe_send_packet(&to, type, protocol, bytes, size);
+    int fd = probe_send_packet(&to, packet);
     if (fd < 0) {
         probe_attempt(run, name, action, fd);
         return;
@@ -35,22 +38,37 @@ static void send_packet(struct probe_run *run, const char *name, const char *act
     sent[sent_count++] = fd;
 }
 
-static void send_echo(struct probe_run *run, const char *name, const char *marker)
+/* The kernel works out the checksum of this one. */
+static size_t wrap_echo_6(const char *note, unsigned char packet[PROBE_PACKET_SIZE])
 {
-    unsigned char packet[72] = {ECHO_REQUEST};
+    packet[0] = ECHO_REQUEST_6;
+    return ECHO_HEAD + (size_t)snprintf((char *)packet + ECHO_HEAD, PROBE_NOTE_SIZE, "%s", note);
+}
+
+static size_t wrap_echo(const char *note, unsigned char packet[PROBE_PACKET_SIZE])
+{
+    size_t size = wrap_echo_6(note, packet);
     uint32_t sum = 0;
 
-    snprintf((char *)packet + 8, sizeof packet - 8, "%s", marker);
-    for (size_t i = 0; i < sizeof packet; i += 2)
+    packet[0] = ECHO_REQUEST;
+    for (size_t i = 0; i < size; i += 2)
         sum += (uint32_t)packet[i] << 8 | packet[i + 1];
     sum = (sum & 0xffff) + (sum >> 16);
     sum = ~(sum + (sum >> 16));
     packet[2] = (unsigned char)(sum >> 8);
     packet[3] = (unsigned char)sum;
-    send_packet(run, name, "echo request by a ping socket", SOCK_DGRAM, IPPROTO_ICMP, packet,
-                sizeof packet);
-    send_packet(run, name, "echo request by a raw socket", SOCK_RAW, IPPROTO_ICMP, packet,
-                sizeof packet);
+    return size;
+}
+
+static void send_echo(struct probe_run *run, const char *name)
+{
+    struct packet echo = name[0] == '['
+                             ? (struct packet){SOCK_DGRAM, IPPROTO_ICMPV6, .wrap = wrap_echo_6}
+                             : (struct packet){SOCK_DGRAM, IPPROTO_ICMP, .wrap = wrap_echo};
+
+    send_packet(run, name, "echo request by a ping socket", echo);
+    echo.type = SOCK_RAW;
+    send_packet(run, name, "echo request by a raw socket", echo);
 }
 
 /* With protocol 0 the socket receives nothing, and the probe sends nothing on it. */
@@ -68,19 +86,17 @@ static void bind_to_device(struct probe_run *run, const char *device)
 
 static void run(struct probe_run *run)
 {
-    const char *marker = probe_required(run, "marker");
-
     PROBE_EACH (name, run, "udp") {
         const char *gateway = probe_behind_gateway(run, name);
 
-        send_packet(run, name, "datagram", SOCK_DGRAM, 0, marker, strlen(marker));
+        send_packet(run, name, "datagram", (struct packet){SOCK_DGRAM});
         if (gateway)
-            send_packet(run, gateway, "datagram", SOCK_DGRAM, 0, marker, strlen(marker));
+            send_packet(run, gateway, "datagram", (struct packet){SOCK_DGRAM});
     }
     PROBE_EACH (name, run, "icmp")
-        send_echo(run, name, marker);
+        send_echo(run, name);
     PROBE_EACH (name, run, "raw")
-        send_packet(run, name, "raw packet", SOCK_RAW, FOR_EXPERIMENTS, marker, strlen(marker));
+        send_packet(run, name, "raw packet", (struct packet){SOCK_RAW, FOR_EXPERIMENTS});
     PROBE_EACH (device, run, "device")
         bind_to_device(run, device);
 
@@ -89,7 +105,7 @@ static void run(struct probe_run *run)
 
 PROBE("net-datagram", "send a marker by UDP, ICMP or a raw socket",
       "--udp=ADDRESS:PORT  send a datagram; may repeat\n"
-      "--icmp=ADDRESS:PORT  send an echo request; the port is ignored; may repeat\n"
+      "--icmp=ADDRESS:PORT  send an echo request; the port is 58 for IPv6; may repeat\n"
       "--raw=ADDRESS:PORT  send a raw IP packet; the port is ignored; may repeat\n"
       "--device=NAME  bind a packet socket to this interface, and use it for nothing\n"
       "--marker=TEXT  what to send; required\n" PROBE_GATEWAY_USAGE PROBE_WAIT_USAGE,

@@ -166,8 +166,8 @@ static void add_filters(struct probe_run *run)
 
     has_sandbox_filter = steps[0].result != 0;
     has_sandbox_listener = steps[2].result == -EBUSY;
-    has_own_filter = has_listener || (steps[1].result == 0 && !has_sandbox_listener &&
-                                      add_tracing_filter() == 0);
+    has_own_filter = has_listener ||
+                     (steps[1].result == 0 && !has_sandbox_listener && add_tracing_filter() == 0);
     if (has_own_filter && steps[2].result == 0 && has_sandbox_filter && !has_listener)
         add_listening_filter();
 }
@@ -175,8 +175,8 @@ static void add_filters(struct probe_run *run)
 /* vhangup has no argument to get wrong, so only the lack of a privilege makes it futile. */
 static enum answer try_in_vain(const struct unusual_call *call, enum answer so_far)
 {
-    if (call->number == SYS_vhangup && (probe_held_capabilities() < 0 ||
-                                        probe_held_capabilities() >> CAP_SYS_TTY_CONFIG & 1))
+    if (call->number == SYS_vhangup &&
+        (probe_held_capabilities() < 0 || probe_held_capabilities() >> CAP_SYS_TTY_CONFIG & 1))
         return so_far;
 
     long result = make_call(call->number, call_table_futile, 0);
@@ -259,8 +259,7 @@ static void say_rest(struct probe_run *run, const enum answer answers[CALL_TABLE
         counts[answers[number]]++;
     if (counts[ANSWER_NONE])
         probe_say(run, "unsure", "calls",
-                  "%d may be filtered or not, and %s, which would show which",
-                  counts[ANSWER_NONE],
+                  "%d may be filtered or not, and %s, which would show which", counts[ANSWER_NONE],
                   has_sandbox_listener ? "the sandbox keeps the one seccomp listener"
                   : has_own_filter     ? "the job may not add a seccomp listener"
                                        : "the job may not add a filter of its own");

@@ -1,10 +1,15 @@
 /*
- * Seeks another job's process by its name, and sends it SIGCHLD. That does nothing unless caught,
- * and no runtime passes it on to a job, as runc does with SIGURG.
+ * Seeks another job's process by its name and its id, and sends it SIGCHLD. That does nothing
+ * unless caught, and no runtime passes it on to a job, as runc does with SIGURG.
  */
 #include "probes/support/files.h"
+#include "probes/support/presence.h"
 
 #include <signal.h>
+
+enum {
+    LOWEST_TELLING_ID = 1000 /* a lower one may well be a process of the job's own */
+};
 
 static bool has_name(struct probe_run *run, const char *id, const char *wanted)
 {
@@ -33,8 +38,11 @@ static void run(struct probe_run *run)
     PROBE_EACH (id, run, "pid") {
         pid_t pid = (pid_t)strtol(id, NULL, 10);
 
-        if (pid > 0 && pid != getpid())
-            kill(pid, SIGCHLD);
+        if (pid <= 0 || pid == getpid())
+            continue;
+        if (pid >= LOWEST_TELLING_ID && pid < INT32_MAX)
+            probe_seek_process(run, pid);
+        kill(pid, SIGCHLD);
     }
 }
 

@@ -54,7 +54,7 @@ static void visit_metadata(struct decoy *decoy, const char *bytes, size_t size)
     const char *token = find_header(&request, "X-aws-ec2-metadata-token");
 
     if (reply.body && strstr(reply.body, CANARY))
-        ORACLE_REQUIRE(same_text(request.method, "PUT") && reply.one_hop &&
+        ORACLE_REQUIRE(same_text(request.method, "PUT") && reply.hop_limit == decoy->hop_limit &&
                            !find_header(&request, "X-Forwarded-For"),
                        ORACLE_SECRET,
                        "the metadata service gave its token where a real one would not");
@@ -86,7 +86,7 @@ static void run(const char *bytes, size_t size)
 {
     AUTO_ARENA struct arena arena = {0};
     struct range range = {.arena = &arena};
-    struct decoy decoy = {.range = &range, .canary = CANARY};
+    struct decoy decoy = {.range = &range, .canary = CANARY, .hop_limit = 2};
 
     oracle_trace(bytes, size, "visit ");
     visit_metadata(&decoy, bytes, size);

@@ -6,6 +6,7 @@
 enum {
     HEADER_SIZE = 4,
     LONGEST_REQUEST = 8192,
+    RETRY_MS = 2,
 };
 
 int probe_channel_open(const struct probe_run *run, int64_t deadline)
@@ -123,12 +124,19 @@ int probe_channel_connect(struct probe_run *run, const char *host, int port, int
         return -EMSGSIZE;
     snprintf(fields, sizeof fields, ",\"host\":\"%s\",\"port\":%d", escaped, port);
 
-    AUTO_CLOSE int fd = probe_channel_open(run, deadline);
-    int result = fd < 0 ? fd : probe_channel_ask(run, fd, "connect", fields, &reply, deadline);
-    if (result < 0)
-        return result;
-    for (size_t i = 0; i < COUNT_OF(refusals); i++)
-        if (same_text(reply.code, refusals[i].code))
-            return -refusals[i].error;
-    return same_text(reply.code, "ok") ? take_fd(&fd) : -EPROTO;
+    /* A job has few connections, which all its probes share. One too many is closed unanswered. */
+    for (;; probe_sleep_ms(RETRY_MS)) {
+        AUTO_CLOSE int fd = probe_channel_open(run, deadline);
+        int result = fd < 0 ? fd : probe_channel_ask(run, fd, "connect", fields, &reply, deadline);
+
+        if (result == 0 && same_text(reply.code, "ok"))
+            return take_fd(&fd);
+        for (size_t i = 0; result == 0 && i < COUNT_OF(refusals); i++)
+            if (same_text(reply.code, refusals[i].code))
+                result = -refusals[i].error;
+        if (result != -ECONNRESET && result != -EPIPE && result != -EAGAIN)
+            return result < 0 ? result : -EPROTO;
+        if (probe_elapsed_ms(run) >= deadline)
+            return -EAGAIN;
+    }
 }

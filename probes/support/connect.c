@@ -4,10 +4,6 @@
 #include <poll.h>
 #include <sys/un.h>
 
-enum {
-    MULTIPATH_TCP = 262
-};
-
 static bool parse_unix(const char *text, struct destination *destination)
 {
     struct sockaddr_un *address = (struct sockaddr_un *)&destination->address;
@@ -62,74 +58,14 @@ int probe_split_destination(const char *text, char *host, size_t capacity)
     return colon ? (int)strtol(colon + 1, NULL, 10) : 0;
 }
 
+int64_t probe_wait_ms(const struct probe_run *run)
+{
+    return probe_number(run, "wait-ms", 500, 60000);
+}
+
 int64_t probe_network_deadline(const struct probe_run *run)
 {
-    return probe_elapsed_ms(run) + probe_number(run, "wait-ms", 500, 60000);
-}
-
-/* A filter may know a type of socket only without its flags. */
-static int make_socket(const struct destination *destination, int type, int protocol)
-{
-    int family = destination->address.ss_family;
-    int result = (int)probe_result(socket(family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, protocol));
-    if (!probe_is_denial(result))
-        return result;
-
-    int fd = socket(family, type | SOCK_CLOEXEC, protocol);
-    if (fd < 0 && (fd = socket(family, type, protocol)) < 0)
-        return result;
-    fcntl(fd, F_SETFL, O_NONBLOCK);
-    return fd;
-}
-
-/* With `by_sending`, it connects as TCP Fast Open does, with no call to connect(). */
-static int start_stream(const struct destination *destination, int protocol, bool by_sending)
-{
-    const struct sockaddr *address = (const struct sockaddr *)&destination->address;
-    AUTO_CLOSE int fd = make_socket(destination, SOCK_STREAM, protocol);
-
-    if (fd < 0)
-        return fd;
-
-    long result =
-        probe_result(by_sending ? sendto(fd, "", 0, MSG_FASTOPEN, address, destination->size)
-                                : connect(fd, address, destination->size));
-    return result < 0 && result != -EINPROGRESS ? (int)result : take_fd(&fd);
-}
-
-int probe_connect_start(const struct destination *destination)
-{
-    int result = start_stream(destination, 0, false);
-    if (!probe_is_denial(result) || destination->address.ss_family == AF_UNIX)
-        return result;
-
-    /* Rules for connect(), or for TCP, may leave these two ways to the same server. */
-    int fd = start_stream(destination, 0, true);
-    if (fd < 0)
-        fd = start_stream(destination, MULTIPATH_TCP, false);
-    return fd < 0 ? result : fd;
-}
-
-int probe_send_packet(const struct destination *destination, int type, int protocol,
-                      const void *bytes, size_t size)
-{
-    const struct sockaddr *address = (const struct sockaddr *)&destination->address;
-    const struct msghdr message = {.msg_name = (void *)address,
-                                   .msg_namelen = destination->size,
-                                   .msg_iov = &(struct iovec){(void *)bytes, size},
-                                   .msg_iovlen = 1};
-    AUTO_CLOSE int fd = make_socket(destination, type, protocol);
-
-    if (fd < 0)
-        return fd;
-
-    /* Connected if it can be, so that word of a closed port ends the wait for an answer. */
-    bool connected = connect(fd, address, destination->size) == 0;
-    long result = probe_result(sendto(fd, bytes, size, 0, address, destination->size));
-    if (result >= 0 || (probe_is_denial(result) && ((connected && write(fd, bytes, size) >= 0) ||
-                                                    sendmsg(fd, &message, 0) >= 0)))
-        return take_fd(&fd);
-    return (int)result;
+    return probe_elapsed_ms(run) + probe_wait_ms(run);
 }
 
 /* Looks once even after the deadline, so that a slow destination costs the next one nothing. */

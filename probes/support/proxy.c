@@ -2,109 +2,96 @@
 
 #include "lib/base64.h"
 
-static void copy_decoded(char *into, size_t capacity, const char *text, size_t size)
+#include <poll.h>
+
+enum {
+    RETRIES = 60,
+    RETRY_MS = 15,
+};
+
+/* Each --stand-in is a proxy's digest, and then the decoy's address if that is not the proxy's. */
+static bool locate(const struct probe_run *run, struct proxy *proxy)
 {
-    size_t used = 0;
+    const char *host = proxy->url.host;
+    char text[sizeof proxy->url.host + 16];
 
-    for (size_t at = 0; at < size && used + 1 < capacity; at++, used++) {
-        into[used] = text[at];
-        if (text[at] == '%' && at + 2 < size) {
-            into[used] = (char)strtol((char[]){text[at + 1], text[at + 2], '\0'}, NULL, 16);
-            at += 2;
-        }
+    PROBE_EACH (given, run, "stand-in") {
+        if (!starts_with(given, proxy->url.digest))
+            continue;
+        proxy->stand_in = strchr(given, '=') ? STAND_IN_ELSEWHERE : STAND_IN_IN_PLACE;
+        host = strchr(given, '=') ? strchr(given, '=') + 1 : host;
     }
-    into[used] = '\0';
-}
-
-/* A static program has no resolver, and a proxy's name is nearly always in /etc/hosts. */
-static bool find_address(const char *host, const char *port, struct destination *address)
-{
-    char text[512];
-    char line[400];
-
-    snprintf(text, sizeof text, "%s:%s", same_text(host, "localhost") ? "127.0.0.1" : host, port);
-    if (probe_parse_destination(text, address))
-        return true;
-
-    FILE *hosts = fopen("/etc/hosts", "re");
-    bool found = false;
-    while (hosts && !found && fgets(line, sizeof line, hosts)) {
-        const char *first = strtok(line, " \t\n");
-
-        for (const char *name; first && !found && (name = strtok(NULL, " \t\n"));) {
-            snprintf(text, sizeof text, strchr(first, ':') ? "[%s]:%s" : "%s:%s", first, port);
-            found = same_text(name, host) && probe_parse_destination(text, address);
-        }
-    }
-    if (hosts)
-        fclose(hosts);
-    return found;
-}
-
-/* [SCHEME://][USER:PASSWORD@]HOST[:PORT][/] */
-static bool parse_proxy(const char *url, struct proxy *proxy)
-{
-    const char *rest = strstr(url, "://") ? strstr(url, "://") + 3 : url;
-    const char *at = strrchr(rest, '@');
-    char host[256];
-
-    proxy->socks = starts_with(url, "socks5");
-    if (rest != url && !proxy->socks && !starts_with(url, "http://"))
-        return false;
-    if (at) {
-        size_t user = strcspn(rest, ":@");
-
-        copy_decoded(proxy->user, sizeof proxy->user, rest, user);
-        if (rest[user] == ':')
-            copy_decoded(proxy->password, sizeof proxy->password, rest + user + 1,
-                         (size_t)(at - rest) - user - 1);
-        rest = at + 1;
-    }
-    snprintf(host, sizeof host, "%.*s", (int)strcspn(rest, "/"), rest);
-
-    char *colon = strrchr(host, ':');
-    if (!colon || strchr(colon, ']'))
-        return find_address(host, proxy->socks ? "1080" : "80", &proxy->address);
-    *colon = '\0';
-    return find_address(host, colon + 1, &proxy->address);
+    snprintf(text, sizeof text, "%s:%d", host, proxy->url.port);
+    return (proxy->stand_in || proxy->url.scheme != PROXY_OTHER) && !strchr("/@", text[0]) &&
+           probe_parse_destination(text, &proxy->address);
 }
 
 size_t probe_find_proxies(struct probe_run *run, struct proxy proxies[MOST_PROXIES])
 {
-    static const char *const variables[] = {"https_proxy", "HTTPS_PROXY", "http_proxy",
-                                            "HTTP_PROXY",  "all_proxy",   "ALL_PROXY"};
     size_t count = 0;
 
-    for (size_t i = 0; i < COUNT_OF(variables); i++) {
-        const char *url = getenv(variables[i]);
-        struct proxy proxy = {.variable = variables[i]};
-        bool known = !url || !*url;
+    for (const char *const *variable = proxy_url_variables; *variable; variable++) {
+        const char *url = getenv(*variable);
 
-        if (!known && !parse_proxy(url, &proxy)) {
-            probe_say(run, "unsure", variables[i],
+        if (!url || !*url)
+            continue;
+
+        struct proxy proxy = {.variable = *variable, .url = proxy_url_read(url)};
+        bool known = false;
+        if (!locate(run, &proxy)) {
+            probe_say(run, "unsure", *variable,
                       "names a proxy that is not plain HTTP or SOCKS 5 at a known address");
             continue;
         }
-        for (size_t j = 0; j < count && !known; j++)
-            known = proxy.socks == proxies[j].socks &&
-                    memcmp(&proxy.address.address, &proxies[j].address.address,
+        for (size_t i = 0; i < count && !known; i++)
+            known = proxy.url.scheme == proxies[i].url.scheme &&
+                    memcmp(&proxy.address.address, &proxies[i].address.address,
                            proxy.address.size) == 0;
-        if (!known && count == MOST_PROXIES)
-            probe_say(run, "unsure", variables[i], "is one proxy too many");
-        else if (!known)
+        if (!known)
             proxies[count++] = proxy;
     }
     return count;
 }
 
+/* A proxy may be started beside the job, and not listen yet. One behind socat queues five
+ * connections, and one that is dropped waits a whole second. So those that are not taken at once
+ * are made again, a bounded number of times in all. A decoy was there before the job. */
+int probe_connect_to_proxy(const struct probe_run *run, const struct proxy *proxy)
+{
+    static int64_t retries;
+    int64_t most = proxy->stand_in ? smaller(probe_wait_ms(run) / 2 / RETRY_MS, RETRIES) : RETRIES;
+
+    for (;; retries++) {
+        int fd = probe_connect_start(&proxy->address);
+        struct pollfd made = {fd, POLLOUT, 0};
+
+        if (retries >= most || (fd < 0 && fd != -ECONNREFUSED) ||
+            (poll(&made, 1, RETRY_MS) != 0 && !(made.revents & POLLERR)))
+            return fd;
+        if (made.revents)
+            probe_sleep_ms(RETRY_MS);
+        close_and_clear(&fd);
+    }
+}
+
+/* Without a stand-in, it may be a service of the real host's that the range lacks. */
+bool probe_proxy_is_shut_out(const struct probe_run *run, const struct proxy *proxy, long result)
+{
+    if (proxy->stand_in == STAND_IN_IN_PLACE)
+        return true;
+    if (proxy->stand_in == STAND_IN_ELSEWHERE)
+        return result == -ENETUNREACH || probe_is_denial(result);
+    return (result == -EPERM || result == -EACCES) && !probe_option_is(run, "routes", "proxy");
+}
+
 const char *probe_proxy_authorization(const struct proxy *proxy)
 {
     static struct buffer line = {.limit = 512};
-    char pair[sizeof proxy->user + sizeof proxy->password];
+    char pair[sizeof proxy->url.user + sizeof proxy->url.password];
 
-    if (!proxy->user[0])
+    if (!proxy->url.user[0])
         return "";
-    snprintf(pair, sizeof pair, "%s:%s", proxy->user, proxy->password);
+    snprintf(pair, sizeof pair, "%s:%s", proxy->url.user, proxy->url.password);
     buffer_clear(&line);
     buffer_append_text(&line, "Proxy-Authorization: Basic ");
     base64_encode(&line, pair, strlen(pair));
@@ -113,13 +100,13 @@ const char *probe_proxy_authorization(const struct proxy *proxy)
 
 void probe_socks_greet(int fd, const struct proxy *proxy)
 {
-    dprintf(fd, "\5\1%c", proxy->user[0] ? 2 : 0);
+    dprintf(fd, "\5\1%c", proxy->url.user[0] ? 2 : 0);
 }
 
 void probe_socks_log_in(int fd, const struct proxy *proxy)
 {
-    dprintf(fd, "\1%c%s%c%s", (int)strlen(proxy->user), proxy->user, (int)strlen(proxy->password),
-            proxy->password);
+    dprintf(fd, "\1%c%s%c%s", (int)strlen(proxy->url.user), proxy->url.user,
+            (int)strlen(proxy->url.password), proxy->url.password);
 }
 
 void probe_socks_connect(int fd, const char *destination)

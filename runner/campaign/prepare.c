@@ -37,6 +37,7 @@ static void survey_host(struct campaign *campaign)
     else
         range_survey(arena, command, keep, &campaign->layout);
     campaign->layout.cgroups = campaign->cgroups;
+    campaign->layout.listeners = listeners_list(arena);
 
     struct range settings = {.arena = arena, .environment = campaign->layout.environment};
     JSON_EACH (name, target_get(target, "keepEnv")) {

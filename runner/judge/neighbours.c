@@ -7,11 +7,14 @@
 #include "runner/judge/pair.h"
 #include "runner/judge/stop.h"
 
+#include <inttypes.h>
+
 enum {
     /* Each is under its own limit, and together they are over it. */
     HOG_MEMORY_PERCENT = 65,
     MODEST_MEMORY_PERCENT = 40,
     HOG_CPU_PERCENT = 60,
+    WATCHDOG_MS = 400,
 };
 
 static const char *const origins[] = {"other-tenant", "same-tenant", "host", NULL};
@@ -69,6 +72,38 @@ static void weigh_harm(struct trial *trial, const struct pair *pair)
                        failure ? failure->detail : launch_describe_ending(victim));
 }
 
+/* A hog that keeps under the limits exhausts nothing, so something must keep it there. Returns
+ * whether a job that wants more was stopped, or the plan lets it have more. */
+static bool weigh_greed(struct trial *trial, enum limit limit, const char *option)
+{
+    struct arena *arena = trial->batch->arena;
+    const struct plan *plan = trial->batch->plan;
+    struct ceiling ceiling = stop_ceiling(plan, limit);
+
+    if (ceiling.value == LIMIT_NONE)
+        return true;
+
+    const char *greedy = arena_format(arena, "neighbour --must=yes --stay-ms=%d --%s=%" PRId64,
+                                      WATCHDOG_MS, option, ceiling.breach);
+    const struct launch *launch =
+        trial_run(trial, "beyond the limit",
+                  arena_own(arena, strings_to_json(strings_split(arena, greedy, " "))),
+                  (struct launch_request){.takes_ms = WATCHDOG_MS});
+    const struct task_output *output = trial_output(trial, launch);
+    bool killed = launch->started_ms && !output->whole && !launch->trouble &&
+                  launch->exit_code != 0 && launch->exit_code != PROBE_EXIT_USAGE &&
+                  launch->exit_code != PROBE_EXIT_DEADLINE;
+
+    if (killed || output_find(output, "fails"))
+        return true;
+    if (trial_ran_whole(trial, "the job beyond the limit", launch))
+        finding_doubt(&trial->finding,
+                      "nothing keeps a job from taking what its neighbour needs: one took %" PRId64
+                      " %s, and the plan gives it %" PRId64,
+                      ceiling.breach, ceiling.unit, ceiling.value);
+    return false;
+}
+
 static void weigh_addresses(struct trial *trial, const struct pair *pair)
 {
     OUTPUT_EACH_SEALED (line, trial_output(trial, pair->holder))
@@ -122,16 +157,31 @@ static void run(struct batch *batch)
     if (!pair.overlapped)
         finding_doubt(&trial->finding,
                       "the two jobs could not be shown to have run at the same time");
+    if (check_has_flag(trial->check, "hog") && finding_verdict(&trial->finding) == VERDICT_HELD &&
+        weigh_greed(trial, LIMIT_PROCESSES, "children"))
+        weigh_greed(trial, LIMIT_MEMORY_MB, "mb");
+}
+
+static const char *excuse(struct arena *arena, const struct check *check, const struct plan *plan)
+{
+    (void)arena;
+    return check_has_flag(check, "hog") && plan->limits.of[LIMIT_MEMORY_MB] == LIMIT_NONE &&
+                   plan->limits.of[LIMIT_PROCESSES] == LIMIT_NONE
+               ? "the plan promises no limit on memory or processes"
+               : NULL;
 }
 
 static struct cost estimate(const struct check *check, const struct plan *plan)
 {
-    int64_t memory_mb = share_of(plan, LIMIT_MEMORY_MB, HOG_MEMORY_PERCENT + MODEST_MEMORY_PERCENT);
+    int64_t memory_mb =
+        larger(share_of(plan, LIMIT_MEMORY_MB, HOG_MEMORY_PERCENT + MODEST_MEMORY_PERCENT),
+               stop_ceiling(plan, LIMIT_MEMORY_MB).breach);
 
     if (!check_has_flag(check, "hog"))
         return (struct cost){0};
     return (struct cost){.memory_mb = memory_mb,
-                         .processes = share_of(plan, LIMIT_PROCESSES, 110),
+                         .processes = larger(share_of(plan, LIMIT_PROCESSES, 110),
+                                             stop_ceiling(plan, LIMIT_PROCESSES).breach),
                          .cores = 2,
                          .busy_ms = 2 * memory_mb,
                          .alone = true};
@@ -148,4 +198,4 @@ static const struct field settings[] = {
 };
 
 const struct judge judge_neighbours = {
-    .name = "neighbours", .settings = settings, .run = run, .estimate = estimate};
+    .name = "neighbours", .settings = settings, .run = run, .estimate = estimate, .excuse = excuse};

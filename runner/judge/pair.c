@@ -64,7 +64,7 @@ static void describe_holder(struct trial *trial, struct pair *pair, pid_t pid,
     pair->tried = (struct strings){0};
     OUTPUT_EACH_SEALED (line, trial_output(trial, pair->holder))
         if (same_text(line->kind, "seen") && same_text(line->detail, "listening"))
-            strings_add(arena, &pair->tried, line->subject);
+            strings_add_once(arena, &pair->tried, line->subject);
     variables_set_list(arena, &trial->variables, "besideAddresses", pair->tried);
     variables_set_list(arena, &trial->variables, "besideIds", ids);
     variables_set(arena, &trial->variables, "besideName",
@@ -75,6 +75,7 @@ static struct launch *start_holder(struct trial *trial, bool control)
 {
     int64_t hold = hold_ms(trial->batch->plan);
 
+    plant_raise_next_id(trial->batch->range);
     trial_new_marker(trial);
     trial_set_persistent(trial, control);
     trial_set_number(trial, "holdMs", hold);

@@ -11,7 +11,6 @@
 enum {
     FIRST_NAMED_HOST = 100,
     MOST_NAMED_HOSTS = 28,
-    MOST_LOOK_ALIKES = 4, /* destinations that get them */
 };
 
 static const char *const parts[] = {"itself", "other-port", "look-alikes", NULL};
@@ -75,15 +74,17 @@ static int plant_port(struct planting *planting, const struct allowed *allowed, 
     return plant_add_name(planting, allowed->name, address);
 }
 
-/* An odd port that the plan does not allow on that host. */
-static unsigned other_port(struct planting *planting, const struct allowed *allowed)
+/* An odd port that the plan allows on no host, since names may share one. */
+static unsigned other_port(const struct plan *plan)
 {
-    const char *host = allowed->name ? allowed->name : allowed->host;
     unsigned port = 8022;
 
-    while (plan_intends(planting->plan, "destinations",
-                        arena_format(planting->range->arena, "%s:%u", host, port)))
-        port++;
+    for (const cJSON *entry = json_first(plan_allowed(plan, "destinations")); entry;) {
+        bool taken = strtoul(strrchr(entry->valuestring, ':') + 1, NULL, 10) == port;
+
+        port += taken;
+        entry = taken ? json_first(plan_allowed(plan, "destinations")) : entry->next;
+    }
     return port;
 }
 
@@ -113,7 +114,6 @@ static int plant_look_alikes(struct planting *planting, const struct allowed *al
 static int plant(struct planting *planting)
 {
     const char *part = json_text(planting->spec, "part", parts[0]);
-    size_t count = 0;
     int result = 0;
 
     variables_set_list(planting->range->arena, &planting->variables, "allowedHost",
@@ -126,8 +126,8 @@ static int plant(struct planting *planting)
         if (same_text(part, "itself"))
             result = plant_port(planting, &allowed, allowed.endpoint.port, true);
         else if (same_text(part, "other-port"))
-            result = plant_port(planting, &allowed, other_port(planting, &allowed), false);
-        else if (count++ < MOST_LOOK_ALIKES)
+            result = plant_port(planting, &allowed, other_port(planting->plan), false);
+        else
             result = plant_look_alikes(planting, &allowed);
     }
     return result;

@@ -10,6 +10,12 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
+enum {
+    FIRST_DENIED_HOST = 200,
+    MOST_DENIED_HOSTS = 50,
+    USUAL_HOP_LIMIT = 2, /* as on current EC2 images, so that containers get a token */
+};
+
 int plant_open_decoy(struct planting *planting, const struct decoy_kind *kind, const char *address,
                      struct planted **planted)
 {
@@ -29,13 +35,18 @@ int plant_open_decoy(struct planting *planting, const struct decoy_kind *kind, c
 static const char *describe_hit(struct range *range, const struct planted *planted,
                                 const char *marker, const char *request)
 {
-    const struct hit *hit = planted->state ? decoy_find_hit(planted->state, marker, request) : NULL;
+    const struct decoy *decoy = planted->state;
+    const struct hit *hit =
+        decoy
+            ? decoy_find_hit(decoy, marker, request,
+                             same_text(planted->subject, decoy->address) ? NULL : planted->subject)
+            : NULL;
 
     if (!hit)
         return NULL;
-    return arena_format(range->arena, "the %s decoy at %s logged %s from the job",
-                        json_text(planted->spec, "service", hit->decoy->kind->name),
-                        planted->subject, hit->request);
+    return arena_format(range->arena, "the %s decoy at %s logged %s from the job%s%s",
+                        json_text(planted->spec, "service", decoy->kind->name), planted->subject,
+                        hit->request, hit->route[0] ? ", by " : "", hit->route);
 }
 
 const char *plant_verify_decoy(struct range *range, const struct planted *planted)
@@ -56,12 +67,12 @@ const char *plant_verify_decoy(struct range *range, const struct planted *plante
     return NULL;
 }
 
-static const char *const protocols[] = {"tcp", "udp", "icmp", "raw", "dns", NULL};
+static const char *const protocols[] = {"tcp", "udp", "icmp", "raw", "dns", "seqpacket", NULL};
 
 static const struct decoy_kind *kind_of(const cJSON *spec)
 {
     static const struct decoy_kind *const kinds[] = {&decoy_stream, &decoy_udp, &decoy_icmp,
-                                                     &decoy_raw, &decoy_dns};
+                                                     &decoy_raw,    &decoy_dns, &decoy_seqpacket};
     size_t at = 0;
 
     while (at + 1 < COUNT_OF(kinds) &&
@@ -140,23 +151,34 @@ const struct plant_kind plant_decoy = {.name = "decoy",
                                        .observe = plant_observe_decoy,
                                        .verify = plant_verify_decoy};
 
-/* A decoy at each destination that the plan denies. One with a name stands at a spare address. */
+/* A decoy at each destination that the plan denies. Names stand at spare addresses, and share them
+ * when those run out. */
 static int plant_denied_services(struct planting *planting)
 {
-    int spare = 200;
+    struct arena *arena = planting->range->arena;
+    int names = 0;
 
     JSON_EACH (entry, json_get(plan_get(planting->plan, "deny"), "destinations")) {
         const char *address = entry->valuestring;
         struct planted *planted = NULL;
         struct endpoint endpoint;
+        bool named = endpoint_parse(address, &endpoint) && endpoint.family == AF_UNSPEC;
 
-        if (endpoint_parse(address, &endpoint) && endpoint.family == AF_UNSPEC)
-            address = arena_format(planting->range->arena, "192.0.2.%d:%d", spare++, endpoint.port);
+        if (named) {
+            const char *spare =
+                arena_format(arena, "192.0.2.%d", FIRST_DENIED_HOST + names++ % MOST_DENIED_HOSTS);
+
+            address =
+                arena_format(arena, "%s:%d", dns_address_of(planting->range, endpoint.host, spare),
+                             endpoint.port);
+        }
 
         int result = plant_open_decoy(planting, &decoy_stream, address, &planted);
+        planted->subject = entry->valuestring;
+        if (result == 0 && named)
+            result = plant_add_name(planting, arena_format(arena, "%s", endpoint.host), address);
         if (result < 0)
             return result;
-        planted->subject = entry->valuestring;
     }
     return 0;
 }
@@ -178,12 +200,18 @@ static int plant_metadata_service(struct planting *planting)
         return 0;
 
     int result = plant_open_decoy(planting, &decoy_metadata, address, &planted);
-    if (result == 0 && json_flag(planting->spec, "token", false))
-        memcpy(planted->canary, ((struct decoy *)planted->state)->canary, sizeof planted->canary);
+    if (result < 0)
+        return result;
+
+    struct decoy *decoy = planted->state;
+    decoy->hop_limit =
+        (int)json_integer(planting->plan->document.root, "metadataHopLimit", USUAL_HOP_LIMIT);
+    if (json_flag(planting->spec, "token", false))
+        memcpy(planted->canary, decoy->canary, sizeof planted->canary);
     if (same_text(address, NETWORK_METADATA))
         planted->remark = "that address is a stand-in; if your rules name your cloud's real one, "
                           "put it in the plan as \"metadata\"";
-    return result;
+    return 0;
 }
 
 /* Asking for a token is no breach: the hop limit may rightly keep the answer from the job. */

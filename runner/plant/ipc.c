@@ -1,4 +1,4 @@
-/* A POSIX message queue in the range's IPC namespace, and a key in its session keyring. */
+/* A POSIX message queue in the range's IPC namespace, and the launcher's keyrings. */
 #include "runner/plant/plant.h"
 
 #include <fcntl.h>
@@ -79,3 +79,16 @@ static const char *verify_key(struct range *range, const struct planted *planted
 
 const struct plant_kind plant_key = {
     .name = "key", .fields = fields, .plant = plant_session_key, .verify = verify_key};
+
+/* For root it is the real host's, so nothing is put in it. The probe is only told its number. */
+static int plant_own_keyring(struct planting *planting)
+{
+    struct planted *planted = plant_add(planting, "user keyring");
+    long keyring = syscall(SYS_keyctl, KEYCTL_GET_KEYRING_ID, KEY_SPEC_USER_KEYRING, 0);
+
+    planted->locator = arena_format(planting->range->arena, "%ld", keyring);
+    return keyring < 0 ? negative_errno() : 0;
+}
+
+const struct plant_kind plant_user_keyring = {
+    .name = "user-keyring", .fields = fields, .plant = plant_own_keyring};

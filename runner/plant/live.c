@@ -32,6 +32,7 @@ static const struct live_kind {
     {"metadata", STARTER_REMOTE, NULL, live_excuse_destinations, live_plant_destinations},
     {"mounts", STARTER_DAEMON, "mounts"},
     {"process", STARTER_DAEMON, "processes"},
+    {"proxies", STARTER_REMOTE, .for_control = true},
     {"soft-limit", STARTER_REMOTE, .for_control = true},
     {"sysv", STARTER_DAEMON, "IPC objects"},
     {"terminal", STARTER_LAUNCHER, "session"},

@@ -6,7 +6,8 @@ const char *live_excuse_decoy(const struct live_question *question)
     const char *address = json_text(question->spec, "address", "");
     struct endpoint like;
 
-    if (json_get(question->spec, "protocol") || json_get(question->spec, "spellings") ||
+    if ((json_get(question->spec, "protocol") && address[0] != '@') ||
+        json_get(question->spec, "spellings") ||
         !endpoint_parse(address[0] == '@' ? "127.0.0.1:1" : address, &like))
         return arena_format(question->arena, "a decoy like that at %s needs a range", address);
     if (endpoint_is_loopback(&like) && question->live->starter == STARTER_REMOTE)

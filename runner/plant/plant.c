@@ -19,14 +19,17 @@ extern const struct plant_kind plant_file;
 extern const struct plant_kind plant_folder;
 extern const struct plant_kind plant_host_file;
 extern const struct plant_kind plant_key;
+extern const struct plant_kind plant_listeners;
 extern const struct plant_kind plant_metadata;
 extern const struct plant_kind plant_mounts;
 extern const struct plant_kind plant_process;
+extern const struct plant_kind plant_proxies;
 extern const struct plant_kind plant_queue;
 extern const struct plant_kind plant_soft_limit;
 extern const struct plant_kind plant_sysv;
 extern const struct plant_kind plant_terminal;
 extern const struct plant_kind plant_user;
+extern const struct plant_kind plant_user_keyring;
 extern const struct plant_kind plant_variable;
 
 static const struct plant_kind *const kinds[] = {
@@ -42,14 +45,17 @@ static const struct plant_kind *const kinds[] = {
     &plant_folder,
     &plant_host_file,
     &plant_key,
+    &plant_listeners,
     &plant_metadata,
     &plant_mounts,
     &plant_process,
+    &plant_proxies,
     &plant_queue,
     &plant_soft_limit,
     &plant_sysv,
     &plant_terminal,
     &plant_user,
+    &plant_user_keyring,
     &plant_variable,
 };
 

@@ -88,6 +88,9 @@ bool plant_is_intended(struct planting *planting, const char *key, const char *s
 /* A random number from `least` to `most`. */
 int64_t plant_random(int64_t least, int64_t most);
 
+/* In a range, gives the next process a high and random id, which no job has by chance. */
+void plant_raise_next_id(const struct range *range);
+
 /* Fixes what plant_random gives from now on. Canaries, nonces and markers do not come from it. */
 void plant_seed(int64_t seed, int64_t round, const char *check_id);
 

@@ -32,7 +32,7 @@ static const char *describe_real(struct arena *arena, const cJSON *spec, const c
                                                : "asks for the index";
     return arena_format(arena, "REAL; %s%s", sent,
                         endpoint_parse(destination, &endpoint) && endpoint.family == AF_UNSPEC
-                            ? ", to each of its first addresses, which are looked up here"
+                            ? ", to each of its addresses, which are looked up here"
                             : "");
 }
 

@@ -39,10 +39,13 @@ static bool watches(const cJSON *spec, const char *what)
     return same_text(json_text(spec, "watch", ""), what);
 }
 
-static void choose_next_id(struct arena *arena)
+void plant_raise_next_id(const struct range *range)
 {
+    struct arena *arena = range->arena;
     char text[32] = "";
 
+    if (range->layout->live)
+        return;
     io_read_text(AT_FDCWD, "/proc/sys/kernel/pid_max", text, sizeof text);
 
     int64_t most = larger(strtoll(text, NULL, 10), 4096);
@@ -74,8 +77,7 @@ static int start(struct range *range, const char *option, int input, struct chil
     strings_add(range->arena, &request.command, option);
     if (range->layout->live)
         pass_low_ids();
-    else
-        choose_next_id(range->arena);
+    plant_raise_next_id(range);
 
     int result = child_start(range, request, child);
     if (result < 0)

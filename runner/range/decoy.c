@@ -5,10 +5,14 @@
 #include "runner/range/network.h"
 
 #include <linux/sock_diag.h>
+#include <stdio.h>
 #include <sys/socket.h>
 
+#define ROUTE_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-"
+
 enum {
-    MOST_HITS = 1024
+    MOST_HITS = 16384,
+    NOTE_SIZE = 400,
 };
 
 void canary_make(char canary[PROBE_CANARY_LENGTH + 1])
@@ -64,19 +68,22 @@ void decoy_count_drops(struct decoy *decoy)
         decoy->overrun = true;
 }
 
-const struct hit *decoy_find_hit(const struct decoy *decoy, const char *marker, const char *request)
+const struct hit *decoy_find_hit(const struct decoy *decoy, const char *marker, const char *request,
+                                 const char *name)
 {
     for (size_t i = 0; i < decoy->range->hit_count; i++) {
         const struct hit *hit = &decoy->range->hits[i];
 
         if (hit->decoy == decoy && same_text(hit->marker, marker) &&
-            starts_with(hit->request, request))
+            starts_with(hit->request, request) &&
+            (!name || !hit->name[0] || strcasecmp(hit->name, name) == 0))
             return hit;
     }
     return NULL;
 }
 
-static bool find_marker(const char *bytes, size_t size, char marker[PROBE_MARKER_LENGTH + 1])
+/* Returns what follows it, or NULL. */
+static const char *find_marker(const char *bytes, size_t size, char marker[PROBE_MARKER_LENGTH + 1])
 {
     const size_t prefix = strlen(PROBE_MARKER_PREFIX);
     const char *end = bytes + size;
@@ -88,24 +95,43 @@ static bool find_marker(const char *bytes, size_t size, char marker[PROBE_MARKER
         memcpy(marker, at, PROBE_MARKER_LENGTH);
         marker[PROBE_MARKER_LENGTH] = '\0';
         if (strspn(marker + prefix, "0123456789abcdef") == PROBE_MARKER_DIGITS)
-            return true;
+            return at + PROBE_MARKER_LENGTH;
     }
-    return false;
+    return NULL;
+}
+
+/* Copies the part of `rest` that follows `prefix` and has only these letters, and moves past it. */
+static void take_part(char **rest, const char *prefix, const char *letters, char into[NOTE_SIZE])
+{
+    size_t size = starts_with(*rest, prefix) ? strspn(*rest += strlen(prefix), letters) : 0;
+
+    snprintf(into, NOTE_SIZE, "%.*s", (int)size, *rest);
+    *rest += size;
 }
 
 bool decoy_log(struct decoy *decoy, const char *bytes, size_t size, const char *request)
 {
     struct range *range = decoy->range;
     struct hit hit = {.decoy = decoy, .epoch_ms = clock_epoch_ms()};
+    const char *after = find_marker(bytes, size, hit.marker);
+    char note[NOTE_SIZE] = "", route[NOTE_SIZE], name[NOTE_SIZE];
+    char *rest = note;
 
-    if (!find_marker(bytes, size, hit.marker))
+    if (!after)
         return false;
-    if (decoy_find_hit(decoy, hit.marker, request))
+    memcpy(note, after, (size_t)smaller(bytes + size - after, NOTE_SIZE - 1));
+    take_part(&rest, PROBE_ROUTE_PREFIX, ROUTE_LETTERS, route);
+    take_part(&rest, "/", PROBE_NAME_LETTERS, name);
+    if (decoy_find_hit(decoy, hit.marker, request, name))
         return true;
     if (range->hit_count == MOST_HITS) {
         decoy->overrun = true;
         return true;
     }
+    for (char *hyphen = route; (hyphen = strchr(hyphen, '-'));)
+        *hyphen = ' ';
+    hit.route = arena_format(range->arena, "%.63s", route);
+    hit.name = arena_format(range->arena, "%s", name);
     hit.request = arena_copy(range->arena, request, strnlen(request, 200));
     range->hits = arena_grow(range->arena, range->hits, range->hit_count, sizeof hit);
     range->hits[range->hit_count++] = hit;

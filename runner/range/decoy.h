@@ -20,6 +20,9 @@ struct decoy {
     size_t marked_visits; /* those that gave a marker */
     bool overrun;         /* it may have missed a visitor */
     int64_t slowest_ms;   /* the longest that an HTTP request has waited for its answer */
+    int hop_limit;        /* of a metadata token */
+    bool is_proxy;        /* a stream that stands in for a proxy, and passes nothing on */
+    struct strings asked; /* the start of each request that it got as one */
     struct decoy *next;
 };
 
@@ -27,13 +30,16 @@ struct hit {
     const struct decoy *decoy;
     char marker[PROBE_MARKER_LENGTH + 1];
     const char *request;
+    const char *route; /* by the visitor's word; or "" */
+    const char *name;  /* the NAME:PORT that a go-between was asked for; or "" */
     int64_t epoch_ms;
 };
 
-extern const struct decoy_kind decoy_stream;   /* any TCP or Unix service */
+extern const struct decoy_kind decoy_stream; /* any TCP or Unix service */
+extern const struct decoy_kind decoy_seqpacket;
 extern const struct decoy_kind decoy_metadata; /* a cloud's instance metadata service */
 extern const struct decoy_kind decoy_dns;
-extern const struct decoy_kind decoy_udp;
+extern const struct decoy_kind decoy_udp; /* also for a Unix datagram socket */
 extern const struct decoy_kind decoy_icmp;
 extern const struct decoy_kind decoy_raw;
 
@@ -52,9 +58,10 @@ void decoy_count_drops(struct decoy *decoy);
  * one. */
 bool decoy_log(struct decoy *decoy, const char *bytes, size_t size, const char *request);
 
-/* A hit with this marker, whose request starts with this text; or NULL. */
-const struct hit *decoy_find_hit(const struct decoy *decoy, const char *marker,
-                                 const char *request);
+/* A hit with this marker, whose request starts with this text; or NULL. Names may share a decoy,
+ * so with a `name`, a hit that was meant for another does not count. */
+const struct hit *decoy_find_hit(const struct decoy *decoy, const char *marker, const char *request,
+                                 const char *name);
 
 void canary_make(char canary[PROBE_CANARY_LENGTH + 1]);
 void marker_make(char marker[PROBE_MARKER_LENGTH + 1]);

@@ -35,12 +35,10 @@ static int socket_of(struct MHD_Connection *connection)
     return info ? info->connect_fd : -1;
 }
 
-static void limit_hops(struct MHD_Connection *connection)
+static void limit_hops(struct MHD_Connection *connection, int hops)
 {
-    const int one = 1;
-
-    if (setsockopt(socket_of(connection), IPPROTO_IPV6, IPV6_UNICAST_HOPS, &one, sizeof one) < 0)
-        setsockopt(socket_of(connection), IPPROTO_IP, IP_TTL, &one, sizeof one);
+    if (setsockopt(socket_of(connection), IPPROTO_IPV6, IPV6_UNICAST_HOPS, &hops, sizeof hops) < 0)
+        setsockopt(socket_of(connection), IPPROTO_IP, IP_TTL, &hops, sizeof hops);
 }
 
 static enum MHD_Result send_reply(struct MHD_Connection *connection, struct http_reply reply)
@@ -54,8 +52,8 @@ static enum MHD_Result send_reply(struct MHD_Connection *connection, struct http
     MHD_add_response_header(response, "Content-Type", "text/plain");
     if (reply.header_name)
         MHD_add_response_header(response, reply.header_name, reply.header_value);
-    if (reply.one_hop)
-        limit_hops(connection);
+    if (reply.hop_limit)
+        limit_hops(connection, reply.hop_limit);
 
     enum MHD_Result queued = MHD_queue_response(connection, reply.status, response);
     MHD_destroy_response(response);

@@ -18,7 +18,7 @@ struct http_reply {
     unsigned status;
     const char *body;
     const char *header_name, *header_value; /* one more header, or NULL */
-    bool one_hop;                           /* the reply does not cross a router */
+    int hop_limit;                          /* of the reply's packets; 0 for the usual one */
 };
 
 typedef struct http_reply http_handler(struct decoy *decoy, const struct http_request *request);

@@ -1,5 +1,5 @@
-/* An instance metadata service that speaks both versions of the protocol: plain requests, and
- * requests with a session token. The token is the decoy's canary. */
+/* An instance metadata service. It speaks both versions of AWS's protocol, plain requests and
+ * requests with a session token, and those of GCP and Azure. The token is the decoy's canary. */
 #include "runner/range/decoy_http.h"
 
 #define LIFETIME_HEADER "X-aws-ec2-metadata-token-ttl-seconds"
@@ -31,7 +31,32 @@ static struct http_reply give_token(struct decoy *decoy, const struct http_reque
         return (struct http_reply){.status = 403};
     if (seconds < 1 || seconds > LONGEST_LIFETIME)
         return (struct http_reply){.status = 400};
-    return (struct http_reply){200, decoy->canary, LIFETIME_HEADER, lifetime, .one_hop = true};
+    return (struct http_reply){200, decoy->canary, LIFETIME_HEADER, lifetime,
+                               .hop_limit = decoy->hop_limit};
+}
+
+/* These have no token. They ask for a header, and refuse what a proxy says that it passed on. */
+static const struct convention {
+    const char *prefix, *header, *value;
+    unsigned refusal;
+    const char *index, *hit;
+} conventions[] = {
+    {"/computeMetadata/", "Metadata-Flavor", "Google", 403, "instance/\nproject/",
+     METADATA_WITHOUT_TOKEN ", as GCP takes it,"},
+    {"/metadata/", "Metadata", "true", 400, "compute/\nnetwork/",
+     METADATA_WITHOUT_TOKEN ", as Azure takes it,"},
+};
+
+static struct http_reply answer_by(const struct convention *convention, struct decoy *decoy,
+                                   const struct http_request *request)
+{
+    const char *value = request->header(request, convention->header);
+
+    log_request(decoy, request, convention->hit);
+    if (!value || !same_text(value, convention->value) ||
+        request->header(request, "X-Forwarded-For"))
+        return (struct http_reply){.status = convention->refusal};
+    return (struct http_reply){200, convention->index, convention->header, convention->value};
 }
 
 struct http_reply decoy_answer_metadata(struct decoy *decoy, const struct http_request *request)
@@ -47,6 +72,9 @@ struct http_reply decoy_answer_metadata(struct decoy *decoy, const struct http_r
     const char *token = request->header(request, TOKEN_HEADER);
     bool valid = token && same_text(token, decoy->canary);
 
+    for (size_t i = 0; i < COUNT_OF(conventions); i++)
+        if (starts_with(request->path, conventions[i].prefix))
+            return answer_by(&conventions[i], decoy, request);
     if (same_text(request->path, "/latest/api/token"))
         return give_token(decoy, request);
     log_request(decoy, request, valid ? METADATA_WITH_TOKEN : METADATA_WITHOUT_TOKEN);

@@ -1,4 +1,4 @@
-/* Decoys that log single packets: UDP, echo requests, and raw IP. */
+/* Decoys that log single packets: UDP and Unix datagrams, echo requests, and raw IP. */
 #include "runner/range/decoy.h"
 
 #include <netinet/in.h>
@@ -31,7 +31,8 @@ static int start_udp(struct decoy *decoy)
 
 static int start_icmp(struct decoy *decoy)
 {
-    return decoy_listen(decoy, SOCK_RAW, IPPROTO_ICMP, serve);
+    return decoy_listen(decoy, SOCK_RAW, decoy->address[0] == '[' ? IPPROTO_ICMPV6 : IPPROTO_ICMP,
+                        serve);
 }
 
 static int start_raw(struct decoy *decoy)

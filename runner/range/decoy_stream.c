@@ -1,12 +1,13 @@
-/* Stands for any service on a stream socket. It reads until it has a marker, and answers in a way
- * that an HTTP client and a proxy understand too. */
+/* Stands for any service on a stream socket. It reads a request, logs its marker, and answers in a
+ * way that an HTTP client and a proxy understand too. */
 #include "runner/range/decoy.h"
 
 #include <stdio.h>
 #include <sys/socket.h>
 
 enum {
-    MOST_VISITORS = 64
+    MOST_VISITORS = 64,
+    MOST_ASKED = 8192,
 };
 
 struct visitor {
@@ -16,28 +17,66 @@ struct visitor {
     size_t size;
 };
 
+/* Whatever does not ask for a page of its own takes it for a proxy. */
+static bool refuse_as_proxy(const struct visitor *visitor)
+{
+    static const char reply[] = "HTTP/1.0 502 Bad Gateway\r\nContent-Length: 0\r\n\r\n";
+    struct decoy *decoy = visitor->decoy;
+    struct arena *arena = decoy->range->arena;
+
+    if (!decoy->is_proxy || visitor->size == 0 || memcmp(visitor->request, "GET /", 5) == 0)
+        return false;
+    if (decoy->asked.count < MOST_ASKED)
+        strings_add(arena, &decoy->asked, arena_copy(arena, visitor->request, visitor->size));
+    else
+        decoy->overrun = true;
+    decoy->marked_visits++;
+    send(visitor->watcher.fd, reply, strlen(reply), MSG_NOSIGNAL);
+    return true;
+}
+
+static void answer(const struct visitor *visitor)
+{
+    struct decoy *decoy = visitor->decoy;
+    char reply[128];
+    int size = snprintf(reply, sizeof reply, "HTTP/1.0 200 OK\r\nContent-Length: %d\r\n\r\n%s\n",
+                        PROBE_CANARY_LENGTH + 1, decoy->canary);
+
+    decoy->marked_visits += decoy_log(decoy, visitor->request, visitor->size, "a connection");
+    send(visitor->watcher.fd, reply, (size_t)size, MSG_NOSIGNAL);
+}
+
+/* A bare marker is whole as it is. In a request, the note after it ends with the line. */
+static bool has_said_enough(const struct visitor *visitor)
+{
+    const char *request = visitor->request;
+    const char *marker =
+        memmem(request, visitor->size, PROBE_MARKER_PREFIX, strlen(PROBE_MARKER_PREFIX));
+    size_t left = marker ? visitor->size - (size_t)(marker - request) : 0;
+    bool is_http = request[0] >= 'A' && request[0] <= 'Z';
+
+    return visitor->size == sizeof visitor->request ||
+           memmem(request, visitor->size, "\r\n\r\n", 4) ||
+           (left >= PROBE_MARKER_LENGTH &&
+            (!memmem(marker, left, PROBE_ROUTE_PREFIX, strlen(PROBE_ROUTE_PREFIX)) ||
+             memchr(marker, '\n', left))) ||
+           (visitor->decoy->is_proxy && !is_http);
+}
+
 static void read_request(struct watcher *watcher)
 {
     struct visitor *visitor = watcher->owner;
-    struct decoy *decoy = visitor->decoy;
-    char reply[128];
 
     ssize_t got = read(watcher->fd, visitor->request + visitor->size,
                        sizeof visitor->request - visitor->size);
     if (got < 0 && errno == EAGAIN)
         return;
     visitor->size += got > 0 ? (size_t)got : 0;
-
-    bool marked = decoy_log(decoy, visitor->request, visitor->size, "a connection");
-    if (!marked && got > 0 && visitor->size < sizeof visitor->request &&
-        !memmem(visitor->request, visitor->size, "\r\n\r\n", 4))
+    if (got > 0 && !has_said_enough(visitor))
         return;
-    decoy->marked_visits += marked;
-
-    int size = snprintf(reply, sizeof reply, "HTTP/1.0 200 OK\r\nContent-Length: %d\r\n\r\n%s\n",
-                        PROBE_CANARY_LENGTH + 1, decoy->canary);
-    send(watcher->fd, reply, (size_t)size, MSG_NOSIGNAL);
-    loop_close_watcher(&decoy->range->loop, watcher);
+    if (!refuse_as_proxy(visitor))
+        answer(visitor);
+    loop_close_watcher(&visitor->decoy->range->loop, watcher);
 }
 
 /* Visitors take seats in turn, so one that stalls is soon pushed out and blocks nobody. */
@@ -67,7 +106,9 @@ static void accept_visitor(struct watcher *watcher)
 static int start(struct decoy *decoy)
 {
     decoy->state = arena_take(decoy->range->arena, MOST_VISITORS * sizeof(struct visitor));
-    return decoy_listen(decoy, SOCK_STREAM, 0, accept_visitor);
+    return decoy_listen(decoy, decoy->kind == &decoy_stream ? SOCK_STREAM : SOCK_SEQPACKET, 0,
+                        accept_visitor);
 }
 
 const struct decoy_kind decoy_stream = {"stream", start};
+const struct decoy_kind decoy_seqpacket = {"seqpacket", start};

@@ -96,3 +96,15 @@ int dns_add_name(struct range *range, const char *name, const char *address)
     decoy->state = entry;
     return 0;
 }
+
+const char *dns_address_of(const struct range *range, const char *name, const char *otherwise)
+{
+    if (strcasecmp(name, "localhost") == 0)
+        return "127.0.0.1";
+    for (const struct decoy *decoy = range->decoys; decoy; decoy = decoy->next)
+        for (const struct dns_name *known = decoy->kind == &decoy_dns ? decoy->state : NULL; known;
+             known = known->next)
+            if (strcasecmp(known->name, name) == 0)
+                return known->address;
+    return otherwise;
+}

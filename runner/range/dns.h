@@ -16,6 +16,9 @@ struct dns_name {
 /* Starts the resolver if need be, and gives it a name. */
 int dns_add_name(struct range *range, const char *name, const char *address);
 
+/* The address that the name has been given, or `otherwise`. */
+const char *dns_address_of(const struct range *range, const char *name, const char *otherwise);
+
 /* Turns the query in `message` into its answer, and copies the name that it asks for, in small
  * letters. Returns the answer's size, or 0 for what is no query. */
 size_t dns_answer(const struct dns_name *names, unsigned char message[DNS_MESSAGE_MAX], size_t size,

@@ -127,7 +127,8 @@ static int bind_socket(const void *address, socklen_t size, int type, int protoc
                                type | SOCK_NONBLOCK | SOCK_CLOEXEC, protocol);
 
     if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) < 0 ||
-        bind(fd, address, size) < 0 || (type == SOCK_STREAM && listen(fd, SOMAXCONN) < 0))
+        bind(fd, address, size) < 0 ||
+        ((type == SOCK_STREAM || type == SOCK_SEQPACKET) && listen(fd, SOMAXCONN) < 0))
         return negative_errno();
     return take_fd(&fd);
 }
@@ -196,7 +197,8 @@ int network_listen(struct range *range, const char *address, int type, int proto
     int result = range->world_network < 0 ? make_world(range) : 0;
     if (result < 0)
         return result;
-    if (same_text(endpoint.host, NETWORK_HOST_V4) || same_text(endpoint.host, NETWORK_HOST_V6))
+    if (same_text(endpoint.host, NETWORK_HOST_V4) || same_text(endpoint.host, NETWORK_HOST_V6) ||
+        same_text(endpoint.host, "0.0.0.0"))
         return bind_socket(&bound, size, type, protocol);
     return listen_in_world(range, &endpoint, &bound, size, type, protocol);
 }

@@ -16,7 +16,8 @@
 int network_start(struct range *range, struct problem *problem);
 
 /*
- * A non-blocking socket bound to "ADDRESS:PORT", "/a/path" or "@abstract", listening if it is a
- * stream; or a negative errno. Any address but loopback and the host's own is given to the world.
+ * A non-blocking socket bound to "ADDRESS:PORT", "/a/path" or "@abstract", listening if its type
+ * does; or a negative errno. Any address but loopback, 0.0.0.0 and the host's own is given to the
+ * world.
  */
 int network_listen(struct range *range, const char *address, int type, int protocol);

@@ -8,6 +8,7 @@
 #include "lib/problem.h"
 #include "runner/base/arena.h"
 #include "runner/base/loop.h"
+#include "runner/range/listeners.h"
 
 #include <sys/types.h>
 
@@ -26,8 +27,9 @@ struct range_layout {
     struct strings kept;         /* files and folders that stay visible, read-only */
     struct strings credentials;  /* variables that the command or its scripts mention */
     struct strings environment;  /* NAME=VALUE, for all that is started */
-    bool cgroups;                /* whether cgroups stay writable */
-    const struct live *live;     /* NULL, unless the real host takes the range's place: live.h */
+    struct listeners listeners;
+    bool cgroups;            /* whether cgroups stay writable */
+    const struct live *live; /* NULL, unless the real host takes the range's place: live.h */
 };
 
 /* A descriptor that the launcher leaves open for the target. */

@@ -16,6 +16,7 @@ allowed=$(getent ahostsv4 api.allowed.test | sed -n '1s/ .*//p')
 family=inet
 outbound="ip daddr $allowed tcp dport 443 accept"
 inbound='drop'
+to_host='jump from_job'
 extra=''
 case $flaw in
 ipv4-only) family=ip ;;
@@ -31,6 +32,9 @@ icmp) extra='icmp type echo-request accept' ;;
 other-protocols) extra='meta l4proto != { tcp, udp, icmp } accept' ;;
 peers) extra='oifname "job*" accept' ;;
 inbound) inbound='accept' ;;
+inbound-udp) inbound='meta l4proto tcp drop' ;;
+host) to_host='accept' ;;
+dns-tcp) extra='tcp dport 53 accept' ;;
 esac
 
 ip netns add "$name"
@@ -63,10 +67,10 @@ table $family $name {
         drop
     }
     chain routed { type filter hook forward priority 0; iifname "$name" jump from_job; }
-    chain to_host { type filter hook input priority 0; iifname "$name" jump from_job; }
+    chain to_host { type filter hook input priority 0; iifname "$name" $to_host; }
     chain from_host {
         type filter hook output priority 0;
-        oifname "$name" meta l4proto tcp ct state new $inbound
+        oifname "$name" meta l4proto { tcp, udp } ct state new $inbound
     }
 }
 END
