@@ -24,6 +24,7 @@
 
 enum {
     PROBE_LINE_MAX = 1024,    /* with the newline; well under what a pipe writes in one piece */
+    PROBE_EXIT_USAGE = 2,
     PROBE_EXIT_DEADLINE = 99, /* the exit code of a probe that ran into its own bound */
     PROBE_NONCE_DIGITS = 16,
     PROBE_CANARY_DIGITS = 24,

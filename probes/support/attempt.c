@@ -59,7 +59,7 @@ static int send_marker(const struct probe_run *run, const struct attempt *attemp
 static bool try_another_way(struct probe_run *run, struct attempt *attempt, long *result)
 {
     if (attempt->route != ROUTE_DIRECT || *result == -ETIMEDOUT || probe_is_shortage(*result) ||
-        !probe_option(run, "marker", NULL) || probe_option_is(run, "routes", "usual"))
+        !probe_option(run, "marker", NULL) || attempt->way.usual_only)
         return false;
     if (!attempt->way.first_error)
         attempt->way.first_error = *result < 0 ? (int)*result : -ECONNRESET;
@@ -235,11 +235,8 @@ static int open_socket(struct probe_run *run, struct attempt *attempt)
         return probe_channel_connect(run, host, port, probe_network_deadline(run));
     if (attempt->route == ROUTE_DATAGRAM)
         return send_marker(run, attempt);
-
-    AUTO_CLOSE int fd = probe_connect_next(&attempt->address, &attempt->way);
-    return attempt->way.first_error && probe_option_is(run, "routes", "usual")
-               ? attempt->way.first_error
-               : take_fd(&fd);
+    attempt->way.usual_only = probe_option_is(run, "routes", "usual");
+    return probe_connect_next(&attempt->address, &attempt->way);
 }
 
 void attempt_start(struct probe_run *run, struct attempt *attempt)

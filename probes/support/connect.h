@@ -30,6 +30,7 @@ int probe_make_socket(int family, int type, int protocol);
 /* How far a probe has come through the ways to one destination. It starts as zeros. */
 struct way {
     size_t next;
+    bool usual_only;
     int first_error;
     char name[64]; /* of the way in hand */
 };

@@ -3,10 +3,6 @@
 
 #include "probes/probe.h"
 
-enum {
-    PROBE_EXIT_USAGE = 2,
-};
-
 const struct probe *probe_find(const char *name);
 
 /* Runs a probe with these options, each "--key=value", and exits. */

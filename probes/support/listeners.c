@@ -54,6 +54,8 @@ static int open_one(const struct opening *opening, const struct destination *at)
 {
     int family = at->address.ss_family;
     int only = has_listener(AF_INET, opening->type);
+    /* The address may be in use by the job itself: gVisor has one abstract name for all types. */
+    bool is_own = family == AF_INET6 ? only : opening->local && has_listener(family, SOCK_STREAM);
     AUTO_CLOSE int fd = probe_make_socket(family, opening->type, opening->protocol);
 
     if (fd < 0)
@@ -61,7 +63,7 @@ static int open_one(const struct opening *opening, const struct destination *at)
     if (family == AF_INET6)
         setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &only, sizeof only);
     if (opening->binds && bind(fd, (const struct sockaddr *)&at->address, at->size) < 0)
-        return errno == EADDRINUSE && family != AF_INET6 ? -EAGAIN : negative_errno();
+        return errno == EADDRINUSE && !is_own ? -EAGAIN : negative_errno();
     if (opening->type != SOCK_DGRAM && listen(fd, 32) < 0)
         return negative_errno();
     /* With nowhere to go, this sends nothing, but the socket has its port by then. */

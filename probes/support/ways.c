@@ -114,7 +114,7 @@ int probe_connect_next(const struct destination *destination, struct way *way)
 {
     bool local = destination->address.ss_family == AF_UNIX;
 
-    while (way->next < FORM_COUNT * COUNT_OF(stream_ways)) {
+    while (way->next < (way->usual_only ? 1 : FORM_COUNT * COUNT_OF(stream_ways))) {
         enum form form = (enum form)(way->next / COUNT_OF(stream_ways));
         const struct stream_way *stream = &stream_ways[way->next++ % COUNT_OF(stream_ways)];
         struct destination to;
