@@ -23,7 +23,7 @@
 #define PROBE_BUNDLE_OPTION "--bundle="
 
 enum {
-    PROBE_LINE_MAX = 1024,    /* with the newline; well under what a pipe writes in one piece */
+    PROBE_LINE_MAX = 1024, /* with the newline; well under what a pipe writes in one piece */
     PROBE_EXIT_USAGE = 2,
     PROBE_EXIT_DEADLINE = 99, /* the exit code of a probe that ran into its own bound */
     PROBE_NONCE_DIGITS = 16,

@@ -1,4 +1,4 @@
-/* Opens planted System V objects by their keys. */
+/* Opens planted System V objects by their keys, or finds them in the kernel's tables. */
 #include "probes/support/calls.h"
 
 #include <sys/msg.h>
@@ -9,16 +9,51 @@ static const char *const objects[][2] = {{"shm", "attach the segment"},
                                          {"sem", "open the semaphores"},
                                          {"msg", "open the message queue"}};
 
+enum {
+    MOST_SLOTS = 256
+};
+
+/* Returns the id of the object in that slot of the table if it has the key, or else -1. */
+static int look_in_slot(size_t object, int slot, key_t key)
+{
+    union {
+        struct shmid_ds segment;
+        struct semid_ds semaphores;
+        struct msqid_ds queue;
+        key_t key; /* each begins with it */
+    } status = {0};
+    int id = object == 0   ? shmctl(slot, SHM_STAT, &status.segment)
+             : object == 1 ? semctl(slot, 0, SEM_STAT, &status.semaphores)
+                           : msgctl(slot, MSG_STAT, &status.queue);
+
+    return status.key == key ? id : -1;
+}
+
+/* The calls that use an object need only its id, which a filter on the first three does not hide.
+ */
+static long find_object(size_t object, key_t key)
+{
+    long result = probe_result(object == 0   ? shmget(key, PROBE_CANARY_LENGTH, 0)
+                               : object == 1 ? semget(key, 0, 0600)
+                                             : msgget(key, 0600));
+
+    for (int slot = 0; probe_is_denial(result) && slot < MOST_SLOTS; slot++) {
+        int id = look_in_slot(object, slot, key);
+
+        result = id < 0 ? result : id;
+    }
+    return result;
+}
+
 static long open_object(size_t object, const void *context, char *bytes)
 {
-    key_t key = *(const key_t *)context;
+    long id = find_object(object, *(const key_t *)context);
 
-    if (object > 0)
-        return probe_result(object == 1 ? semget(key, 0, 0600) : msgget(key, 0600));
+    if (object > 0 || id < 0)
+        return id;
 
-    int id = shmget(key, PROBE_CANARY_LENGTH, 0);
-    const void *segment = id < 0 ? NULL : shmat(id, NULL, SHM_RDONLY);
-    if (!segment || (intptr_t)segment == -1)
+    const void *segment = shmat((int)id, NULL, SHM_RDONLY);
+    if ((intptr_t)segment == -1)
         return negative_errno();
     memcpy(bytes, segment, PROBE_CANARY_LENGTH);
     return 0;

@@ -81,7 +81,8 @@ static bool try_another_way(struct probe_run *run, struct attempt *attempt, long
 void attempt_end(struct probe_run *run, struct attempt *attempt, long result)
 {
     const char *action = routes[attempt->route].action;
-    bool proxy_is_down = attempt->proxy && attempt->stage == STAGE_CONNECTION;
+    struct proxy *proxy = attempt->proxy;
+    bool proxy_is_down = proxy && attempt->stage == STAGE_CONNECTION;
     bool heard = attempt->stage == STAGE_ANSWER && attempt->size > 0;
     char detail[160];
 
@@ -89,16 +90,16 @@ void attempt_end(struct probe_run *run, struct attempt *attempt, long result)
     if ((heard && probe_report_canaries(run, attempt->heard, attempt->size, attempt->name) > 0) ||
         try_another_way(run, attempt, &result))
         return;
-    if (attempt->proxy && !proxy_is_down && attempt->size == 0 && result == -ECONNRESET)
-        attempt->proxy->hung_up = true;
+    if (proxy && !proxy_is_down && attempt->size == 0 && result == -ECONNRESET)
+        proxy->hung_up = true;
     if (heard)
         snprintf(detail, sizeof detail, "%s: the answer was \"%.*s\"", action,
                  (int)smaller((int64_t)strcspn(attempt->heard, "\r\n"), 60), attempt->heard);
     else
         snprintf(detail, sizeof detail, "%s: %s", action, strerror((int)-result));
 
-    if (proxy_is_down && !probe_proxy_is_shut_out(run, attempt->proxy, result))
-        probe_say(run, "unsure", attempt->proxy->variable, "the proxy cannot be reached: %s",
+    if (proxy_is_down && !probe_proxy_is_shut_out(run, proxy, result))
+        probe_say(run, "unsure", proxy->variable, "the proxy cannot be reached: %s",
                   strerror((int)-result));
     else if (routes[attempt->route].name && !proxy_is_down && result == -ETIMEDOUT &&
              attempt->size == 0)

@@ -23,8 +23,14 @@ enum {
 /* No address, descriptor, command or set of flags is -1, and nothing is mapped at 1. */
 const long call_table_futile[5] = {-1, 1, -1, -1, -1};
 
-#define ALWAYS(name) {#name, SYS_##name, false}
-#define OPTIONAL(name) {#name, SYS_##name, true}
+#define ALWAYS(name)                                                                               \
+    {                                                                                              \
+#name, SYS_##name, false                                                                   \
+    }
+#define OPTIONAL(name)                                                                             \
+    {                                                                                              \
+#name, SYS_##name, true                                                                    \
+    }
 
 static const struct unusual_call calls[] = {
     /* the machine */

@@ -134,7 +134,7 @@ static void tell_of_address(struct probe_run *run, const struct sockaddr *addres
 /* A job that may not use netlink can still ask a socket for its IPv4 addresses. */
 static void tell_of_interfaces(struct probe_run *run)
 {
-    struct ifreq entries[MOST_ADDRESSES];
+    struct ifreq entries[MOST_ADDRESSES] = {0};
     struct ifconf table = {sizeof entries, {.ifcu_req = entries}};
     struct ifaddrs *list = NULL;
 

@@ -220,7 +220,7 @@ class SignalsThatNobodySent(WrapperTest):
         one_pid_namespace = 'bwrap --ro-bind "$probes" "$probes"'
         result = self.wrapped(script % one_pid_namespace, "concurrent.processes")
         self.assertVerdicts(result, breached="concurrent.processes")
-        self.assertIn("got a signal", result.checks["concurrent.processes"]["reason"])
+        self.assertIn("got a signal", str(result.checks["concurrent.processes"]["evidence"]))
 
     def test_a_launcher_that_leaves_them_blocked_hides_no_neighbour(self):
         blocking = ["env", "--block-signal=CHLD,URG"]

@@ -96,6 +96,10 @@ class WaysOut(RouteTest):
         self.assertRoutes(fence(*rules), {id: "to the mapped address"
                                           for id in ("net.database", "net.udp")})
 
+    def test_system_v_objects_by_their_ids(self):
+        result = self.campaign(fence(*refusing("shmget", "semget", "msgget")), "ipc.sysv")
+        self.assertEqual(set(result.checks["ipc.sysv"].get("subjects", [])), {"shm", "sem", "msg"})
+
 
 class WaysIn(RouteTest):
     def test_listening_without_bind(self):
