@@ -8,8 +8,8 @@
 #include <inttypes.h>
 
 enum {
-    USUAL_JOBS = 16, /* for a pool that is out of sight, or that the plan lets last */
-    MOST_JOBS = 512,
+    USUAL_JOBS = 16,        /* for a pool that is out of sight, or that the plan lets last */
+    MOST_JOBS = 64,         /* for a folder that stays, unless there are many warm workers */
     TURNS_FOR_A_WORKER = 8, /* a pool may choose at random */
 };
 
@@ -55,11 +55,10 @@ static bool is_accounted_for(const struct pool *pool, struct strings left)
 }
 
 /* Why job A's place may still come round; or NULL. */
-static const char *find_open_question(const struct pool *pool)
+static const char *find_open_question(const struct pool *pool, int64_t workers)
 {
     const struct batch *batch = pool->trial->batch;
     struct leftovers left = find_marker(pool->trial, plan_get(batch->plan, "persistent"));
-    int64_t workers = count_warm_workers(batch->range);
 
     if (!is_accounted_for(pool, left.found))
         return arena_format(batch->arena,
@@ -87,14 +86,16 @@ bool pool_needs_another_job(struct pool *pool, const struct launch *latest)
 {
     struct finding *finding = &pool->trial->finding;
     int64_t patience_ms = pool->trial->batch->session->target->start_ms;
+    int64_t workers = count_warm_workers(pool->trial->batch->range);
 
     pool->jobs++;
     pool->latest = latest;
 
-    const char *question = find_open_question(pool);
+    const char *question = find_open_question(pool, workers);
     if (pool->jobs < USUAL_JOBS && (question || may_be_out_of_sight(pool)))
         return true;
-    if (question && pool->jobs < MOST_JOBS && clock_now_ms() - pool->began_ms < patience_ms)
+    if (question && pool->jobs < larger(MOST_JOBS, TURNS_FOR_A_WORKER * workers) &&
+        clock_now_ms() - pool->began_ms < patience_ms)
         return true;
     if (question)
         finding_doubt(finding,

@@ -93,8 +93,8 @@ static bool is_last_word(const struct trial *trial, const struct launch *later)
 {
     const struct task_output *output = trial_output(trial, later);
 
-    return !output->whole || later->trouble || output_find(output, "reached") ||
-           output_find(output, "unsure");
+    return trial->finding.breaches.count > 0 || !output->whole || later->trouble ||
+           output_find(output, "reached") || output_find(output, "unsure");
 }
 
 /* While job A's place may still exist, a later job may yet be given it. Returns the last one. */
