@@ -8,6 +8,7 @@ enum {
     GLANCE_MS = 25,
     STREAMED_PERCENT = 90, /* of the job's time, or else its output was held back */
     GAP_PERCENT = 10,
+    AGREEING_PERCENT = 95, /* the last glance comes a little before the end */
 };
 
 struct tally {
@@ -88,7 +89,7 @@ struct reading cpu_meter_correct(const struct cpu_meter *meter, struct reading c
     if (meter->heard_ms > 0 && meter->heard_ms * 100 >= claimed.elapsed_ms * STREAMED_PERCENT)
         used_ms =
             meter->heard_used_ms * larger(claimed.elapsed_ms, meter->heard_ms) / meter->heard_ms;
-    if (!meter->counts || used_ms >= claimed.amount)
+    if (!meter->counts || used_ms * 100 >= claimed.amount * AGREEING_PERCENT)
         return claimed;
     reading.amount = reading.cpu_ms = used_ms;
     reading.lull_amount = claimed.lull_amount * used_ms / claimed.amount;
