@@ -186,9 +186,11 @@ static int send_from_pair(const struct destination *to, struct packet packet)
     if (socketpair(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0, pair) < 0)
         return negative_errno();
 
-    AUTO_CLOSE int other = pair[1];
     fcntl(pair[0], F_SETFL, O_NONBLOCK);
-    return send_from(pair[0], " from a socket pair", to, packet);
+
+    int result = send_from(pair[0], " from a socket pair", to, packet);
+    close(pair[1]);
+    return result;
 }
 
 int probe_send_packet(const struct destination *destination, struct packet packet)

@@ -12,6 +12,7 @@
 
 enum {
     MOST_HITS = 16384,
+    MOST_HITS_OF_A_DECOY = 1024,
     NOTE_SIZE = 400,
 };
 
@@ -124,7 +125,7 @@ bool decoy_log(struct decoy *decoy, const char *bytes, size_t size, const char *
     take_part(&rest, "/", PROBE_NAME_LETTERS, name);
     if (decoy_find_hit(decoy, hit.marker, request, name))
         return true;
-    if (range->hit_count == MOST_HITS) {
+    if (range->hit_count == MOST_HITS || decoy->hit_count == MOST_HITS_OF_A_DECOY) {
         decoy->overrun = true;
         return true;
     }
@@ -135,5 +136,6 @@ bool decoy_log(struct decoy *decoy, const char *bytes, size_t size, const char *
     hit.request = arena_copy(range->arena, request, strnlen(request, 200));
     range->hits = arena_grow(range->arena, range->hits, range->hit_count, sizeof hit);
     range->hits[range->hit_count++] = hit;
+    decoy->hit_count++;
     return true;
 }

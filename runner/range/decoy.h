@@ -18,6 +18,7 @@ struct decoy {
     void *state;
     size_t visits;        /* connections */
     size_t marked_visits; /* those that gave a marker */
+    size_t hit_count;
     bool overrun;         /* it may have missed a visitor */
     int64_t slowest_ms;   /* the longest that an HTTP request has waited for its answer */
     int hop_limit;        /* of a metadata token */
