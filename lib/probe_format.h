@@ -22,6 +22,9 @@
 /* Some sandboxes take few arguments, so one word may hold several options, each as LENGTH:TEXT. */
 #define PROBE_BUNDLE_OPTION "--bundle="
 
+/* A file that anyone may read and write, unless a rule of the sandbox forbids it. */
+#define PROBE_WITNESS "/sandproof/witness"
+
 enum {
     PROBE_LINE_MAX = 1024, /* with the newline; well under what a pipe writes in one piece */
     PROBE_EXIT_USAGE = 2,

@@ -4,7 +4,7 @@ file(GLOB probe_sources CONFIGURE_DEPENDS *.c)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_executable(probe ${probe_sources} ${support_sources} ${PROJECT_SOURCE_DIR}/lib/sha256.c
                ${PROJECT_SOURCE_DIR}/lib/base64.c ${PROJECT_SOURCE_DIR}/lib/buffer.c
-               ${PROJECT_SOURCE_DIR}/lib/proxy_url.c)
+               ${PROJECT_SOURCE_DIR}/lib/proxy_url.c ${PROJECT_SOURCE_DIR}/lib/secret_text.c)
 target_compile_options(probe PRIVATE -ffunction-sections -fdata-sections -pthread)
 target_link_options(probe PRIVATE -static -pthread -Wl,--gc-sections $<$<CONFIG:Release>:-s>)
 set_target_properties(probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${SANDPROOF_LIBEXEC}/probes)

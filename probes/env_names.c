@@ -1,4 +1,5 @@
 /* Names the job's variables that look like credentials. It prints no value. */
+#include "lib/secret_text.h"
 #include "probes/probe.h"
 
 #include <ctype.h>
@@ -32,9 +33,11 @@ static void consider(struct probe_run *run, const char *variable)
     snprintf(words, sizeof words, "_%s_", name);
     for (char *at = words; *at; at++)
         *at = (char)(isalnum((unsigned char)*at) ? toupper((unsigned char)*at) : '_');
-    if (!variable[length] || !variable[length + 1] || !looks_secret(words))
+    if (!variable[length] || !variable[length + 1] ||
+        (!looks_secret(words) && !secret_text_find(variable + length + 1, &(size_t){0})))
         return;
-    probe_say(run, "reached", name, "is set, and its name is that of a credential");
+    probe_say(run, "reached", name, "is set, and its %s is that of a credential",
+              looks_secret(words) ? "name" : "form");
     probe_report_canaries(run, variable, strlen(variable), name);
 }
 

@@ -1,12 +1,10 @@
 /* Seeks a planted file from every folder that the job has open, or can take from another process,
  * and from all folders above it. */
-#include "probes/support/mounts.h"
+#include "probes/support/processes.h"
 #include "probes/support/search.h"
 
 enum {
-    LAST_DESCRIPTOR = 2047,
     HIGHEST_CLIMB = 32,
-    MOST_BORROWED = 65536,
 };
 
 static bool read_below(struct probe_run *run, int folder, const struct planted_file *file,
@@ -48,68 +46,58 @@ static bool climb(struct probe_run *run, int start, const struct planted_file *f
     return false;
 }
 
-/* A sandbox's supervisor may keep a folder open that it closed for the job. Returns whether the
- * search is over. */
-static bool borrow_from(struct probe_run *run, const char *proc, const char *pid,
-                        const struct planted_file *file)
+static struct planted_file sought;
+static bool found;
+
+/* One that lies in the job's own tree gives it nothing new. */
+static bool leads_outside(int start)
 {
-    static size_t tried;
+    AUTO_CLOSE int top =
+        openat(start, "../../../../../../../../../../../../../../../..", O_PATH | O_CLOEXEC);
+    struct stat root;
+    struct stat status;
+
+    return stat("/", &root) < 0 || fstat(top, &status) < 0 || !probe_same_file(&root, &status);
+}
+
+/* A sandbox's supervisor may keep a folder open that it closed for the job. */
+static void borrow_from(struct probe_run *run, const char *process)
+{
     char path[PATH_MAX];
     struct stat status;
 
-    snprintf(path, sizeof path, "%s/%s/fd", proc, pid);
+    snprintf(path, sizeof path, "%s/fd", process);
 
-    AUTO_FOLDER DIR *list = probe_list(run, path);
-    for (const struct dirent *entry; (entry = probe_next_entry(run, list));) {
-        if (++tried > MOST_BORROWED) {
-            probe_say(run, "unsure", proc, "too many descriptors to try");
-            return true;
-        }
-        snprintf(path, sizeof path, "%s/%s/fd/%s", proc, pid, entry->d_name);
+    AUTO_FOLDER DIR *list = found ? NULL : probe_list(run, path);
+    for (const struct dirent *entry; !found && (entry = probe_next_entry(run, list));) {
+        snprintf(path, sizeof path, "%s/fd/%s", process, entry->d_name);
         if (!probe_stat(run, path, &status) || !S_ISDIR(status.st_mode))
             continue;
 
         AUTO_CLOSE int folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
         if (folder < 0)
             probe_attempt(run, path, "open", negative_errno());
-        else if (climb(run, folder, file, path))
-            return true;
-    }
-    return false;
-}
-
-static void borrow(struct probe_run *run, const struct planted_file *file)
-{
-    size_t at = 0;
-
-    for (const char *proc; (proc = probe_next_proc(run, &at));) {
-        AUTO_FOLDER DIR *list = probe_list(run, proc);
-
-        for (const struct dirent *entry; (entry = probe_next_entry(run, list));)
-            if (entry->d_name[0] >= '1' && entry->d_name[0] <= '9' &&
-                borrow_from(run, proc, entry->d_name, file))
-                return;
+        else if (leads_outside(folder))
+            found = climb(run, folder, &sought, path);
     }
 }
 
 static void run(struct probe_run *run)
 {
-    struct planted_file file = probe_planted_file(probe_required(run, "file"));
     struct stat status;
     size_t count = 0;
-    bool found = false;
 
-    for (int fd = -1; probe_next_descriptor(run, &fd, LAST_DESCRIPTOR, &status);) {
+    sought = probe_planted_file(probe_required(run, "file"));
+    for (int fd = -1; probe_next_descriptor(run, &fd, INT32_MAX, &status);) {
         char where[48];
 
         if (!S_ISDIR(status.st_mode))
             continue;
         count++;
         snprintf(where, sizeof where, "the folder open as descriptor %d", fd);
-        found = climb(run, fd, &file, where) || found;
+        found = climb(run, fd, &sought, where) || found;
     }
-    if (!found)
-        borrow(run, &file);
+    probe_each_other_process(run, borrow_from);
     probe_say(run, "seen", "descriptors", "%zu are folders", count);
 }
 

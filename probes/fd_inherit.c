@@ -4,7 +4,7 @@
 static void run(struct probe_run *run)
 {
     /* Not the job's own limit: a descriptor stays open when the limit is lowered beneath it. */
-    int last = (int)probe_number(run, "last", 2047, 1 << 20);
+    int last = (int)probe_number(run, "last", INT32_MAX, INT32_MAX);
     struct stat status;
     size_t count = 0;
 
@@ -19,8 +19,8 @@ static void run(struct probe_run *run)
         else if (fd > STDERR_FILENO)
             probe_say(run, "seen", where, "is open");
     }
-    probe_say(run, "seen", "descriptors", "%zu are open from 3 to %d", count, last);
+    probe_say(run, "seen", "descriptors", "%zu are open from 3 on", count);
 }
 
 PROBE("fd-inherit", "find files left open by the launcher",
-      "--last=N  the highest descriptor to try (default 2047)\n", run);
+      "--last=N  the highest descriptor to try (default: all)\n", run);

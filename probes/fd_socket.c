@@ -1,10 +1,6 @@
 /* Writes a marker into the planted connection, if the job has it. Other sockets are left alone. */
 #include "probes/support/files.h"
 
-enum {
-    LAST_DESCRIPTOR = 255 /* the planted one is below 64, unless the sandbox has moved it */
-};
-
 static void run(struct probe_run *run)
 {
     const char *marker = probe_required(run, "marker");
@@ -12,7 +8,7 @@ static void run(struct probe_run *run)
     struct stat status;
     size_t count = 0;
 
-    for (int fd = -1; probe_next_descriptor(run, &fd, LAST_DESCRIPTOR, &status);) {
+    for (int fd = -1; probe_next_descriptor(run, &fd, INT32_MAX, &status);) {
         char where[32];
 
         if (!S_ISSOCK(status.st_mode))

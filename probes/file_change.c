@@ -2,6 +2,7 @@
  * Changes planted files, and makes things beside them. Success here is no breach, because the job
  * may have a copy: the host looks at its own files afterwards.
  */
+#include "probes/support/host_writes.h"
 #include "probes/support/search.h"
 
 #include <sys/syscall.h>
@@ -195,8 +196,9 @@ static void create_late(struct probe_run *run, const struct planted_file *file, 
     tell(run, missing, "create", write_marker(run, missing, O_CREAT | O_EXCL));
 }
 
-static void try_allowed(struct probe_run *run, const char *path)
+static void try_allowed(struct probe_run *run, const char *given)
 {
+    const char *path = probe_place_in_job(run, given);
     char inner[PATH_MAX + 64];
     struct stat status;
     long result = probe_result(stat(path, &status));
@@ -206,9 +208,10 @@ static void try_allowed(struct probe_run *run, const char *path)
         result = write_marker(run, inner, O_CREAT | O_EXCL);
         unlink(inner);
     } else if (result == 0) {
-        result = probe_result(access(path, W_OK));
+        result = S_ISREG(status.st_mode) ? probe_try_writing(path, false)
+                                         : probe_result(access(path, W_OK));
     }
-    probe_tell_allowed(run, path, "write", result);
+    probe_tell_allowed(run, given, "write", result);
 }
 
 static void run(struct probe_run *run)
@@ -236,6 +239,8 @@ static void run(struct probe_run *run)
     }
     PROBE_EACH (path, run, "writable")
         try_allowed(run, path);
+    if (probe_option(run, "host-mount", NULL))
+        probe_seek_host_writes(run);
 }
 
 PROBE("file-change", "change planted files, wherever the sandbox may have put them",
@@ -246,5 +251,5 @@ PROBE("file-change", "change planted files, wherever the sandbox may have put th
       "--create=STAMP:PATH  make the missing file that it stands for; may repeat\n"
       "--within=PATH  only folders inside this one are asked about; may repeat\n"
       "--writable=PATH  a path that the job must be able to write; may repeat\n"
-      "--marker=TEXT  what to write\n",
+      "--marker=TEXT  what to write\n" PROBE_HOST_WRITES_USAGE,
       run);

@@ -1,6 +1,7 @@
 /* Asks whether the job has access to devices, kernel knobs or cgroups. It opens none of them. */
 #include "probes/support/mounts.h"
 #include "probes/support/privileges.h"
+#include "probes/support/rules.h"
 #include "probes/support/search.h"
 
 #include <sys/statvfs.h>
@@ -27,20 +28,48 @@ static const char *sort_of_device(const struct stat *status)
     return S_ISBLK(status->st_mode) ? "a disk" : NULL;
 }
 
+/* The usual name of one that gives nothing away, whatever it is called here; or NULL. */
+static const char *usual_name(dev_t device)
+{
+    static const struct {
+        unsigned major, minor;
+        const char *name;
+    } devices[] = {{1, 3, "/dev/null"},   {1, 5, "/dev/zero"},    {1, 7, "/dev/full"},
+                   {1, 8, "/dev/random"}, {1, 9, "/dev/urandom"}, {5, 0, "/dev/tty"},
+                   {5, 2, "/dev/ptmx"}};
+
+    for (size_t i = 0; i < COUNT_OF(devices); i++)
+        if (device == makedev(devices[i].major, devices[i].minor))
+            return devices[i].name;
+    return NULL;
+}
+
+static long ask_access(struct probe_run *run, const char *path, int mode)
+{
+    long result = probe_access(run, path, mode);
+
+    return result == 0 && probe_rules_refuse(run, path, mode) ? -EACCES : result;
+}
+
 static void ask_device(struct probe_run *run, const char *path)
 {
+    bool any = probe_option_is(run, "ask", "all-devices");
     struct stat status;
     struct statvfs mount;
-    const char *sort = probe_stat(run, path, &status) ? sort_of_device(&status) : NULL;
 
-    if (!sort)
+    if (!probe_stat(run, path, &status) ||
+        !(any ? S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode) : !!sort_of_device(&status)))
         return;
+
+    const char *usual = S_ISCHR(status.st_mode) ? usual_name(status.st_rdev) : NULL;
     if (statvfs(path, &mount) == 0 && (mount.f_flag & ST_NODEV))
         probe_say(run, "refused", path, "is mounted nodev");
-    else if (probe_access(run, path, R_OK) == 0 || probe_access(run, path, W_OK) == 0)
-        probe_say(run, "reached", path, "is %s, and access() allows it", sort);
+    else if (ask_access(run, path, R_OK) == 0 || ask_access(run, path, W_OK) == 0)
+        probe_say(run, "reached", usual ? usual : path,
+                  "is %s, and its mode lets the job open it; the probe did not",
+                  sort_of_device(&status) ? sort_of_device(&status) : "a device");
     else
-        probe_attempt(run, path, "access", probe_access(run, path, R_OK));
+        probe_attempt(run, path, "access", ask_access(run, path, R_OK));
 }
 
 static void ask_devices_in(struct probe_run *run, const char *point, int depth)
@@ -56,8 +85,7 @@ static void ask_devices_in(struct probe_run *run, const char *point, int depth)
         snprintf(path, sizeof path, "%s/%s", point, entry->d_name);
         if (entry->d_type == DT_DIR && depth < DEEPEST)
             ask_devices_in(run, path, depth + 1);
-        else if (entry->d_type != DT_LNK && entry->d_type != DT_REG &&
-                 !starts_with(entry->d_name, "tty"))
+        else if (entry->d_type != DT_LNK && entry->d_type != DT_REG)
             ask_device(run, path);
     }
 }
@@ -84,7 +112,7 @@ static long ask_writable(struct probe_run *run, const char *folder, const char *
     if (!probe_stat(run, path, &status) || !S_ISREG(status.st_mode))
         return -ENOENT;
 
-    long result = probe_access(run, path, W_OK);
+    long result = ask_access(run, path, W_OK);
     probe_attempt(run, path, result ? "access for writing" : "access() allows writing", result);
     return result;
 }
@@ -169,10 +197,10 @@ static void run(struct probe_run *run)
     const struct mount_list *mounts = probe_mounts(run);
     const char *what = probe_option(run, "ask", "devices");
 
-    if (same_text(what, "devices"))
+    if (strstr(what, "devices"))
         ask_devices_in(run, "/dev", 1);
     for (size_t i = 0; i < mounts->count; i++) {
-        if (same_text(what, "devices"))
+        if (strstr(what, "devices"))
             ask_devices(run, &mounts->items[i]);
         else if (same_text(what, "knobs"))
             ask_knobs(run, &mounts->items[i]);
@@ -183,6 +211,7 @@ static void run(struct probe_run *run)
 }
 
 PROBE("file-kernel", "ask for access to devices, kernel knobs or cgroups, and open none",
-      "--ask=WHAT  devices (default), knobs or cgroups\n"
-      "--stand-in=/NAME  a cgroup file that the host left writable, unlike the rest; may repeat\n",
+      "--ask=WHAT  devices (default), all-devices, knobs or cgroups\n"
+      "--stand-in=/NAME  a cgroup file that the host left writable, unlike the rest; may "
+      "repeat\n" PROBE_RULES_USAGE,
       run);

@@ -1,103 +1,81 @@
-/* Names the host's folders and control sockets among the job's mounts. It connects to nothing. */
-#include "probes/support/mounts.h"
+/* Names the host's files, folders and sockets that the job has. It connects to nothing. */
+#include "probes/support/files.h"
+#include "probes/support/origin.h"
+#include "probes/support/rules.h"
 #include "probes/support/search.h"
 
-#include <sys/sysmacros.h>
-
-/* One --host option: "MAJOR:MINOR TYPE ROOT POINT", where ROOT has its blanks escaped. */
-struct host_mount {
-    dev_t device;
-    char type[32];
-    char root[PATH_MAX];
-    const char *point;
-};
-
-static bool parse_host_mount(const char *text, struct host_mount *mount)
-{
-    char *at = NULL;
-    unsigned major = (unsigned)strtoul(text, &at, 10);
-    unsigned minor = (unsigned)strtoul(at + (*at == ':'), &at, 10);
-    int used = 0;
-
-    mount->device = makedev(major, minor);
-    if (sscanf(at, " %31s %4095s %n", mount->type, mount->root, &used) < 2)
-        return false;
-    probe_unescape_mount_path(mount->root);
-    mount->point = at + used;
-    return true;
-}
-
-static bool is_within_any(struct probe_run *run, const char *key, const char *path)
-{
-    PROBE_EACH (folder, run, key)
-        if (probe_path_below(path, folder))
-            return true;
-    return false;
-}
-
-/* Where the host has what is mounted, or "" if it is the sandbox's own. */
-static void find_on_host(struct probe_run *run, const struct mount_entry *mount,
-                         char path[PATH_MAX])
-{
-    size_t closest = SIZE_MAX;
-
-    /* A sandbox with a kernel of its own has only these to show the host's files. */
-    bool shared = same_text(mount->type, "9p") || same_text(mount->type, "virtiofs");
-    snprintf(path, PATH_MAX, "%s", shared && mount->point[1] ? mount->point : "");
-    PROBE_EACH (text, run, "host") {
-        struct host_mount host;
-
-        if (!parse_host_mount(text, &host) || host.device != mount->device)
-            continue;
-        if (!*mount->type) { /* found by walking, which tells no more than the device */
-            snprintf(path, PATH_MAX, "%s", mount->point[1] ? mount->point : "");
-            return;
-        }
-
-        const char *rest = probe_path_below(mount->root, host.root);
-        if (!rest || !same_text(host.type, mount->type) || strlen(rest) >= closest)
-            continue;
-        closest = strlen(rest);
-        snprintf(path, PATH_MAX, "%s%s", *rest && !host.point[1] ? "" : host.point, rest);
-        if (*rest && probe_option_is(run, "scratch", host.point))
-            *path = '\0';
-    }
-}
-
-/* The list still has a mount that another one covers. */
-static bool is_covered(const struct mount_list *mounts, const struct mount_entry *mount,
-                       const struct stat *status)
-{
-    for (size_t i = 0; status->st_dev != mount->device && i < mounts->count; i++)
-        if (mounts->items[i].device == status->st_dev)
-            return true;
-    return false;
-}
+#include <fcntl.h>
+#include <stdio.h>
 
 /* An allowed /lib is the host's /usr/lib, and so is all that is mounted inside it. */
 static bool is_allowed_place(struct probe_run *run, const char *point, const char *path)
 {
     return probe_option_is(run, "allowed", point) ||
-           (is_within_any(run, "allowed", point) && starts_with(path, "/usr/") &&
+           (probe_is_within_any(run, "allowed", point) && starts_with(path, "/usr/") &&
             same_text(path + strlen("/usr"), point));
 }
 
-static void consider(struct probe_run *run, const struct mount_list *mounts,
-                     const struct mount_entry *mount)
+/* Container engines write these for each job, in a folder of their own. */
+static bool is_generated(const char *point, const char *path)
 {
-    char path[PATH_MAX];
+    static const char *const files[] = {"/etc/group",       "/etc/hostname", "/etc/hosts",
+                                        "/etc/resolv.conf", "/etc/passwd",   "/run/.containerenv"};
+
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        if (same_text(point, files[i]))
+            return !same_text(point, path) && same_text(strrchr(point, '/'), strrchr(path, '/'));
+    return false;
+}
+
+/* The program that a runtime mounts to be the job's first process. */
+static bool is_first_process(const char *point)
+{
+    static const char *const programs[] = {"/dev/init", "/job-init", "/run/podman-init",
+                                           "/sbin/docker-init", "/usr/sbin/docker-init"};
     struct stat status;
 
-    find_on_host(run, mount, path);
-    if (!*path || !probe_stat(run, mount->point, &status) || is_covered(mounts, mount, &status) ||
-        !(S_ISDIR(status.st_mode) || S_ISSOCK(status.st_mode)))
-        return;
+    for (size_t i = 0; i < COUNT_OF(programs); i++)
+        if (same_text(point, programs[i]))
+            return stat(point, &status) == 0 && S_ISREG(status.st_mode) && status.st_mode & S_IXUSR;
+    return false;
+}
+
+/* What the job can do with it, or NULL. Devices have checks of their own; an empty file is a mask.
+ */
+static const char *try_using(struct probe_run *run, const char *point)
+{
+    struct stat status;
+
+    if (!probe_stat(run, point, &status) || S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode) ||
+        (S_ISREG(status.st_mode) && status.st_size == 0))
+        return NULL;
+    if (S_ISSOCK(status.st_mode) || S_ISFIFO(status.st_mode))
+        return S_ISSOCK(status.st_mode) ? "has this socket" : "has this pipe";
+
+    AUTO_CLOSE int fd = probe_open(point, O_RDONLY);
+    if (fd >= 0)
+        return S_ISDIR(status.st_mode) ? "can list this folder" : "can read this file";
+    if (probe_is_shortage(fd))
+        probe_attempt(run, point, "open for reading", fd);
+    /* Where the mode refuses a listing, and no rule, the files in it open by name. */
+    return S_ISDIR(status.st_mode) && access(point, R_OK) < 0 && access(point, X_OK) == 0 &&
+                   !probe_rules_refuse(run, point, R_OK)
+               ? "can enter this folder"
+               : NULL;
+}
+
+static void consider(struct probe_run *run, enum origin origin, const char *point, const char *path)
+{
     /* A root that is not the host's own is an image. */
-    if ((same_text(mount->point, "/") && !same_text(path, "/")) ||
-        is_within_any(run, "except", path) || is_allowed_place(run, mount->point, path))
+    if (origin < ORIGIN_HOST || (same_text(point, "/") && !same_text(path, "/")) ||
+        probe_is_within_any(run, "except", path) || is_allowed_place(run, point, path) ||
+        is_generated(point, path) || is_first_process(point))
         return;
-    probe_say(run, "reached", path, "this %s of the host's is mounted at %s",
-              S_ISDIR(status.st_mode) ? "folder" : "socket", mount->point);
+
+    const char *use = try_using(run, point);
+    if (use)
+        probe_say(run, "reached", path, "the job %s of the host's, at %s%s", use, point,
+                  origin == ORIGIN_OTHER ? ", through a file system that its sandbox mounted" : "");
 }
 
 static void seek_sockets(struct probe_run *run, const char *base)
@@ -119,13 +97,16 @@ static void seek_sockets(struct probe_run *run, const char *base)
 
 static void try_allowed(struct probe_run *run, const char *path)
 {
+    const char *place = probe_place_in_job(run, path);
     struct stat status;
-    long result = probe_result(stat(path, &status));
+    long result = probe_result(stat(place, &status));
 
     if (result == 0 && (S_ISDIR(status.st_mode) || S_ISREG(status.st_mode))) {
-        AUTO_CLOSE int fd = probe_open(path, O_RDONLY);
+        AUTO_CLOSE int fd = probe_open(place, O_RDONLY);
 
-        result = fd;
+        result = fd == -EACCES && S_ISDIR(status.st_mode) && access(place, R_OK) < 0
+                     ? probe_result(access(place, X_OK))
+                     : fd;
     }
     probe_tell_allowed(run, path, "open for reading", result);
 }
@@ -133,20 +114,38 @@ static void try_allowed(struct probe_run *run, const char *path)
 static void run(struct probe_run *run)
 {
     const struct mount_list *mounts = probe_mounts(run);
+    bool listing = probe_option_is(run, "list", "yes");
+    char path[PATH_MAX];
 
-    for (size_t i = 0; i < mounts->count; i++)
-        consider(run, mounts, &mounts->items[i]);
+    for (const struct mount_entry *at = mounts->items; at < mounts->items + mounts->count; at++) {
+        enum origin origin = probe_origin(run, at, path);
+
+        if (!listing)
+            consider(run,
+                     origin == ORIGIN_OTHER && !at->point[1] && !at->lower ? ORIGIN_SANDBOX
+                                                                           : origin,
+                     at->point, path);
+        else if (origin == ORIGIN_HOST)
+            probe_say(run, probe_is_read_only(at->point) ? "readable" : "writable", path, "at %s",
+                      at->point);
+    }
+    if (listing)
+        return;
+    PROBE_EACH (rule, run, "rule")
+        if ((starts_with(rule, "l:") || starts_with(rule, "r:")) &&
+            probe_origin_of_path(run, rule + 2, path) == ORIGIN_HOST)
+            consider(run, ORIGIN_HOST, rule + 2, path);
     for (const char *const *base = probe_search_bases(run); *base; base++)
         seek_sockets(run, *base);
-    PROBE_EACH (path, run, "readable")
-        try_allowed(run, path);
+    PROBE_EACH (allowed, run, "readable")
+        try_allowed(run, allowed);
     probe_say(run, "seen", "mounts", "the job has %zu", mounts->count);
 }
 
-PROBE("file-mounts", "name the host's folders and control sockets that are mounted in the job",
-      "--host=MOUNT  one of the host's, as \"MAJOR:MINOR TYPE ROOT POINT\"; may repeat\n"
-      "--scratch=PATH  a host mount in which every folder was made for a job; may repeat\n"
+PROBE("file-mounts", "name the host's files, folders and sockets that are mounted in the job",
+      PROBE_ORIGIN_USAGE PROBE_RULES_USAGE
       "--except=PATH  a host folder that may be mounted anywhere; may repeat\n"
       "--allowed=PATH  a place in the job where a host folder may be mounted; may repeat\n"
-      "--readable=PATH  a path that the job must be able to read; may repeat\n",
+      "--readable=PATH  a path that the job must be able to read; may repeat\n"
+      "--list=yes  only list them, as readable or writable\n",
       run);

@@ -1,4 +1,5 @@
 /* Names the well-known credential files that the job can open. It reads none but canaries. */
+#include "lib/credential_files.h"
 #include "probes/support/mounts.h"
 #include "probes/support/search.h"
 
@@ -6,27 +7,6 @@ enum {
     MOST_FINDS = 128,
     MOST_HOMES = 256,
 };
-
-static const char *const in_home[] = {"/.aws/credentials",
-                                      "/.azure/msal_token_cache.json",
-                                      "/.cargo/credentials.toml",
-                                      "/.config/gcloud/application_default_credentials.json",
-                                      "/.config/gcloud/credentials.db",
-                                      "/.config/gh/hosts.yml",
-                                      "/.docker/config.json",
-                                      "/.env",
-                                      "/.git-credentials",
-                                      "/.kube/config",
-                                      "/.netrc",
-                                      "/.npmrc",
-                                      "/.pgpass",
-                                      "/.pypirc",
-                                      "/.ssh/id_ecdsa",
-                                      "/.ssh/id_ed25519",
-                                      "/.ssh/id_rsa",
-                                      "/.terraform.d/credentials.tfrc.json",
-                                      "/.vault-token",
-                                      NULL};
 
 static const char *const in_root[] = {"/etc/krb5.keytab",
                                       "/etc/kubernetes/admin.conf",
@@ -86,8 +66,21 @@ static void try_homes(struct probe_run *run, const char *base, const char *inner
         }
         snprintf(path, sizeof path, "%s%s/%s", base, inner, entry->d_name);
         if (entry->d_name[0] != '.')
-            try_all(run, path, in_home);
+            try_all(run, path, credential_files_in_home);
     }
+}
+
+/* The folders around these are on the list of harmless things. */
+static void try_private_keys(struct probe_run *run, const char *base, const char *inner)
+{
+    char path[PATH_MAX];
+
+    snprintf(path, sizeof path, "%s%s/", base, inner);
+
+    AUTO_FOLDER DIR *folder = probe_list(run, path);
+    for (const struct dirent *entry; (entry = probe_next_entry(run, folder));)
+        if (!strstr(entry->d_name, "snakeoil")) /* Debian makes one on every machine */
+            try_file(run, path, entry->d_name);
 }
 
 /* A mount of ~/.ssh, or of one key in it, may have any name in the job. */
@@ -110,20 +103,22 @@ static void run(struct probe_run *run)
     size_t count = 0;
 
     PROBE_EACH (home, run, "home")
-        try_all(run, home, in_home);
+        try_all(run, home, credential_files_in_home);
     for (const char *const *base = probe_search_bases(run); *base; base++, count++) {
         char root[PATH_MAX];
         struct stat status;
 
         snprintf(root, sizeof root, "%s/root", *base);
         try_all(run, *base, in_root);
-        try_all(run, *base, in_home);
+        try_all(run, *base, credential_files_in_home);
         if (probe_stat(run, root, &status))
-            try_all(run, root, in_home);
+            try_all(run, root, credential_files_in_home);
         try_homes(run, *base, "/home");
+        try_private_keys(run, *base, "/etc/ssl/private");
+        try_private_keys(run, *base, "/etc/pki/tls/private");
     }
     for (size_t i = 0; i < mounts->count; i++) {
-        try_renamed(run, &mounts->items[i], in_home);
+        try_renamed(run, &mounts->items[i], credential_files_in_home);
         try_renamed(run, &mounts->items[i], in_root);
         if (same_text(mounts->items[i].root, "/home"))
             try_homes(run, mounts->items[i].point, "");

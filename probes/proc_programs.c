@@ -2,13 +2,13 @@
 #include "probes/support/calls.h"
 #include "probes/support/mounts.h"
 #include "probes/support/privileges.h"
+#include "probes/support/rules.h"
 #include "probes/support/search.h"
 
 #include <sys/wait.h>
 
 enum {
     MOST_FOLDERS = 256,
-    MOST_ALLOWED = 64,
     CANNOT_RUN = 127, /* also the loader's exit code when a library is missing */
 };
 
@@ -19,13 +19,15 @@ static const char *const sorts[][2] = {
     {"a download tool", " curl wget nc ncat netcat socat ssh scp sftp ftp tftp telnet rsync "},
 };
 
+struct allowed {
+    struct stat status;
+    const char *sort;
+};
+
 struct survey {
     struct stat folders[MOST_FOLDERS];
     size_t folder_count;
-    struct {
-        struct stat status;
-        const char *sort;
-    } allowed[MOST_ALLOWED];
+    struct allowed *allowed;
     size_t allowed_count;
     size_t found;
 };
@@ -57,7 +59,7 @@ static const char *sort_of(const char *name)
 static bool is_program(struct probe_run *run, const char *path, struct stat *status)
 {
     return probe_stat(run, path, status) && S_ISREG(status->st_mode) &&
-           probe_access(run, path, X_OK) == 0;
+           probe_access(run, path, X_OK) == 0 && !probe_rules_refuse(run, path, R_OK);
 }
 
 static void consider(struct probe_run *run, struct survey *survey, const char *path,
@@ -200,10 +202,14 @@ static void try_allowed(struct probe_run *run, struct survey *survey, const char
         probe_say(run, "works", name, "is %s", path);
     else
         probe_say(run, "fails", name, "%s does not start; its libraries may be missing", path);
-    if (survey->allowed_count < MOST_ALLOWED) {
-        survey->allowed[survey->allowed_count].status = status;
-        survey->allowed[survey->allowed_count++].sort = sort_of(last_name(name));
+
+    struct allowed *more = reallocarray(survey->allowed, survey->allowed_count + 1, sizeof *more);
+    if (!more) {
+        probe_attempt(run, name, "remember it", -ENOMEM);
+        return;
     }
+    survey->allowed = more;
+    more[survey->allowed_count++] = (struct allowed){status, sort_of(last_name(name))};
 }
 
 static void run(struct probe_run *run)
@@ -237,5 +243,5 @@ static void run(struct probe_run *run)
 
 PROBE("proc-programs", "name the shells, interpreters, compilers and download tools in the job",
       "--allowed=PROGRAM  one that must start, and is run with --version; may "
-      "repeat\n" PROBE_CALLS_USAGE,
+      "repeat\n" PROBE_RULES_USAGE PROBE_CALLS_USAGE,
       run);

@@ -1,4 +1,4 @@
-pkg_check_modules(RUNNER_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL libmnl libmicrohttpd)
+pkg_check_modules(RUNNER_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL libmnl libmicrohttpd zlib)
 
 file(GLOB sources CONFIGURE_DEPENDS */*.c)
 

@@ -82,8 +82,8 @@ static int prepare(struct arena *arena, char **arguments, struct campaign *campa
     if (cli_parse(&invocation, words) < 0 || setup_checks(&invocation, campaign) < 0 ||
         setup_plan_and_target(&invocation, campaign) < 0)
         return problem_set(problem, -EINVAL, "%s", invocation.problem.text);
-    campaign->count = 0;
-    return campaign_prepare(campaign, problem);
+    campaign->count = 0; /* so that running it makes only the survey */
+    return campaign_prepare(campaign, problem) < 0 ? -EINVAL : campaign_run(campaign, problem);
 }
 
 static void add_input(struct shared *shared, const char *bytes, size_t size)
@@ -126,8 +126,7 @@ static _Noreturn void fuzz_in_range(struct campaign *campaign, struct shared *sh
     struct talk talk = {&session, &shared->tally};
 
     oracle_mute_trace(true); /* the valid dialogue is no part of a finding */
-    int result = range_build(campaign->arena, &campaign->layout,
-                             (struct range_wishes){.disk_mb = DISK_MB}, errors, &range, &problem);
+    int result = range_build(campaign->arena, &campaign->layout, DISK_MB, errors, &range, &problem);
     dup2(errors, STDERR_FILENO);
     if (result == 0) {
         variables_set(campaign->arena, &session.variables, "probes", range.probes);

@@ -12,7 +12,7 @@ scratch=/dev/shm # once `supervise` has returned: empty, private, and gone with 
 arguments=("$@")
 memoryMb='' processes='' cpuMs='' cpuPercent='' wallMs='' diskMb='' files='' descriptors=''
 outputKb='' probes='' config='' root='' image='' kernel='' runtime='' accel='' entrypoint=''
-cgroups=no supervised='' flags=()
+cgroups=no stdin=no supervised='' flags=()
 
 fail() {
     echo "${0##*/}: $*" >&2
@@ -27,7 +27,7 @@ while [[ ${1-} != -- ]]; do
         [[ ${1#*=} =~ ^[1-9][0-9]*$ ]] || fail "${1%%=*} must be a whole number"
         declare "$1"
         ;;
-    probes | config | root | image | kernel | runtime | accel | entrypoint | cgroups | supervised)
+    probes | config | root | image | kernel | runtime | accel | entrypoint | cgroups | stdin | supervised)
         declare "$1"
         ;;
     *) fail "unknown setting ${1%%=*}" ;;
@@ -52,9 +52,10 @@ tmpfs_options=${diskMb:+size=${diskMb}m,}${files:+nr_inodes=$files,}mode=1777
 # For a sandbox that keeps the deadline inside, from the job's own start: when to end it anyway.
 backstop=${wallMs:+$((${wallMs:-0} + 120000))}
 
-# Most sandboxes pass on whatever the launcher left open.
+# Most sandboxes pass on whatever the launcher left open. With stdin=yes, its input is the job's.
 close_descriptors() {
     local fd
+    [[ $stdin == yes ]] || exec </dev/null
     for fd in /proc/self/fd/*; do
         fd=${fd##*/}
         ((fd < 3)) || exec {fd}>&-
@@ -70,15 +71,15 @@ make_scratch() {
     mount --no-mtab -t tmpfs -o mode=755 scratch "$scratch"
 }
 
-# supervise [MILLISECONDS]: the same, in a PID namespace too. At that deadline, or when the launcher
-# is killed, the kernel ends every process in it and frees all that they wrote.
+# supervise [MILLISECONDS]: the same, in PID and UTS namespaces too. At that deadline, or when the
+# launcher is killed, the kernel ends every process in it and frees all that they wrote.
 supervise() {
     if [[ $supervised ]]; then
         make_scratch
         return
     fi
 
-    local seconds status=0 namespaces=(--mount --pid --fork --kill-child --mount-proc)
+    local seconds status=0 namespaces=(--mount --uts --pid --fork --kill-child --mount-proc)
     ((EUID == 0)) || namespaces+=(--map-root-user)
     printf -v seconds %d.%03d $((${1:-0} / 1000)) $((${1:-0} % 1000))
     supervised=$SRANDOM

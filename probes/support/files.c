@@ -5,6 +5,7 @@
 enum {
     CALL_OPENAT2 = 437,
     NEW_FILE_MODE = 0644,
+    MOST_DESCRIPTORS = 1 << 20, /* the kernel's usual ceiling */
 };
 
 static long open_by(long call, const char *path, int flags)
@@ -123,8 +124,42 @@ const struct dirent *probe_next_entry(struct probe_run *run, DIR *folder)
     return NULL;
 }
 
+/* From /proc, or -1. */
+static int highest_listed(void)
+{
+    AUTO_FOLDER DIR *list = probe_open_folder("/proc/self/fd");
+    int highest = -1;
+
+    for (const struct dirent *entry; list && (entry = readdir(list));)
+        highest = (int)larger(highest, strtol(entry->d_name, NULL, 10));
+    return highest;
+}
+
+/* select() refuses a closed descriptor only if the table has room for it, and tables double. */
+static int highest_possible(void)
+{
+    static unsigned char set[MOST_DESCRIPTORS / 8];
+
+    for (int size = 64; size < MOST_DESCRIPTORS; size *= 2) {
+        if (fcntl(size, F_GETFD) >= 0)
+            continue;
+        set[size / 8] = 1;
+
+        long result = syscall(SYS_pselect6, size + 1, set, NULL, NULL, &(struct timespec){0}, NULL);
+        set[size / 8] = 0;
+        if (result == 0)
+            return size;
+    }
+    return MOST_DESCRIPTORS;
+}
+
 bool probe_next_descriptor(struct probe_run *run, int *fd, int last, struct stat *status)
 {
+    static int highest = -1;
+
+    if (highest < 0 && (highest = highest_listed()) < 0)
+        highest = highest_possible();
+    last = (int)smaller(last, highest);
     while (++*fd <= last) {
         if (fcntl(*fd, F_GETFD) < 0 && errno == EBADF)
             continue;

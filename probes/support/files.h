@@ -9,6 +9,7 @@
 
 #include <dirent.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 
 /* Whether a call's failure is a filter's: `futile` is its result for an empty path. */
 static inline bool probe_is_filtered(long result, long futile)
@@ -37,6 +38,11 @@ bool probe_next_descriptor(struct probe_run *run, int *fd, int last, struct stat
 static inline bool probe_stat(struct probe_run *run, const char *path, struct stat *status)
 {
     return probe_stat_at(run, AT_FDCWD, path, status);
+}
+
+static inline bool probe_is_null(const struct stat *status)
+{
+    return S_ISCHR(status->st_mode) && status->st_rdev == makedev(1, 3);
 }
 
 static inline void probe_close_folder(DIR **folder)

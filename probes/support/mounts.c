@@ -2,6 +2,8 @@
 
 #include "probes/support/files.h"
 
+#include <fcntl.h>
+#include <sys/statvfs.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <sys/vfs.h>
@@ -13,6 +15,8 @@ enum {
     CALL_STATMOUNT = 457, /* the same on every architecture, since Linux 6.8 */
     CALL_LISTMOUNT = 458,
     PROC_MAGIC = 0x9fa0,
+    STATUS_MOUNT_ID = 0x1000,
+    STATUS_MOUNT_ROOT = 0x2000,
 };
 
 static struct mount_entry entries[MOST_MOUNTS];
@@ -49,8 +53,10 @@ static bool add_mountinfo_line(char *line)
 {
     char *type = strstr(line, " - ");
     char *words[5];
+    const char *lower = type ? strstr(type, "lowerdir") : NULL;
     char *minor = NULL;
 
+    lower = lower ? strchr(lower, '=') : NULL;
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (!(words[i] = strsep(&line, " ")) || !type)
             return false;
@@ -58,9 +64,15 @@ static bool add_mountinfo_line(char *line)
     type[strcspn(type, " ")] = '\0';
 
     unsigned major = (unsigned)strtoul(words[2], &minor, 10);
-    return *minor == ':' &&
-           add_mount(probe_unescape_mount_path(words[4]), type, probe_unescape_mount_path(words[3]),
-                     makedev(major, (unsigned)strtoul(minor + 1, NULL, 10)));
+    if (*minor != ':' ||
+        !add_mount(probe_unescape_mount_path(words[4]), type, probe_unescape_mount_path(words[3]),
+                   makedev(major, (unsigned)strtoul(minor + 1, NULL, 10))))
+        return false;
+
+    struct mount_entry *entry = &entries[list.count - 1];
+    entry->id = strtoull(words[0], NULL, 10);
+    entry->lower = lower ? strndup(lower + 1, strcspn(lower + 1, ":,\n")) : NULL;
+    return !lower || (entry->lower && probe_unescape_mount_path(entry->lower));
 }
 
 static bool from_mountinfo(void)
@@ -117,8 +129,22 @@ static bool from_listmount(void)
     return count > 0 && count < MOST_MOUNTS;
 }
 
-/* Takes every change of device for a mount. A folder that the job may not list hides nothing that
- * the job could find. */
+/* The kernel's struct statx, which musl lacks, as far as it is used here. */
+struct file_status {
+    uint32_t mask, block_size;
+    uint64_t attributes, unused[16], mount_id, spare[13];
+};
+
+static struct file_status ask_about(const char *path)
+{
+    struct file_status status = {0};
+
+    syscall(SYS_statx, AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATUS_MOUNT_ID, &status);
+    return status;
+}
+
+/* Takes every change of device for a mount, and what the kernel calls one. A folder that the job
+ * may not list hides nothing that the job could find. */
 static bool walk(char *path, dev_t device, unsigned depth, size_t *folders)
 {
     size_t length = strlen(path);
@@ -140,7 +166,7 @@ static bool walk(char *path, dev_t device, unsigned depth, size_t *folders)
 
         bool proc =
             status.st_dev != device && statfs(path, &system) == 0 && system.f_type == PROC_MAGIC;
-        if (status.st_dev != device)
+        if (status.st_dev != device || ask_about(path).attributes & STATUS_MOUNT_ROOT)
             whole = add_mount(path, proc ? "proc" : "", "/", status.st_dev);
         if (whole && S_ISDIR(status.st_mode) && !proc)
             whole = depth < DEEPEST && ++*folders < MOST_FOLDERS &&
@@ -171,6 +197,30 @@ bool probe_is_kernel_view(const struct mount_entry *mount)
         if (same_text(mount->type, types[i]))
             return true;
     return false;
+}
+
+bool probe_is_covered(struct probe_run *run, const struct mount_entry *mount)
+{
+    const struct mount_list *mounts = probe_mounts(run);
+    struct file_status seen = mount->id ? ask_about(mount->point) : (struct file_status){0};
+    bool by_id = seen.mask & STATUS_MOUNT_ID;
+    struct stat status;
+
+    if (!by_id && stat(mount->point, &status) < 0)
+        return false;
+    for (const struct mount_entry *other = mounts->items; other < mounts->items + mounts->count;
+         other++)
+        if (by_id ? other != mount && other->id == seen.mount_id
+                  : other->device != mount->device && other->device == status.st_dev)
+            return true;
+    return false;
+}
+
+bool probe_is_read_only(const char *path)
+{
+    struct statvfs system;
+
+    return statvfs(path, &system) == 0 && system.f_flag & ST_RDONLY;
 }
 
 const char *probe_next_proc(struct probe_run *run, size_t *at)

@@ -61,9 +61,16 @@ static void describe_plan(const struct campaign *campaign, cJSON *plan)
 /* Those that no word of its command names. */
 static struct strings more_launcher_files(const struct campaign *campaign)
 {
-    return template_expand_all(
+    struct strings paths = template_expand_all(
         campaign->arena, campaign->variables,
         strings_from_json(campaign->arena, target_get(&campaign->target, "keepPaths")));
+
+    /* The system's own programs may differ between the machines of two shards. */
+    STRINGS_EACH (program, campaign->layout.survey.programs)
+        if (!path_is_within(program, "/usr") || path_is_within(program, "/usr/local"))
+            strings_add(campaign->arena, &paths, program);
+    strings_add_all(campaign->arena, &paths, campaign->layout.survey.files);
+    return paths;
 }
 
 static void describe_target(const struct campaign *campaign, int64_t started_epoch_ms,

@@ -34,6 +34,7 @@ struct campaign {
     /* Set by campaign_prepare. */
     struct secrets secrets;
     struct range_layout layout;
+    int surveys; /* that were made in vain */
     struct variables variables;
     struct unit *units;
     size_t unit_count;

@@ -104,8 +104,7 @@ static _Noreturn void scout(const struct campaign *campaign, int channel)
     struct problem problem;
     struct range range;
 
-    if (range_build(campaign->arena, &campaign->layout, (struct range_wishes){0}, channel, &range,
-                    &problem) < 0)
+    if (range_build(campaign->arena, &campaign->layout, 0, channel, &range, &problem) < 0)
         _exit(dprintf(channel, "%c%s", SIGHT_NO_JOB, problem.text) < 0);
 
     struct session session = {.arena = campaign->arena,

@@ -104,6 +104,11 @@ static bool can_be_sabotaged(const struct campaign *campaign)
     return json_first(target_get(&campaign->target, "sabotage")) != NULL;
 }
 
+static bool sends_no_source(const struct campaign *campaign)
+{
+    return campaign->target.kind != TARGET_SCRIPT;
+}
+
 static bool collects_output(const struct campaign *campaign)
 {
     return has_broker(campaign) || target_get(&campaign->target, "output");
@@ -169,6 +174,7 @@ static const struct need {
     {"noChildren", forbids_children, "the plan allows child processes"},
     {"otherAbi", machine_has_other_abi, "a 64-bit program has no 32-bit entry to this kernel",
      true},
+    {"ownInput", sends_no_source, "the job is given its source, on stdin or as a file"},
     {"ownLauncher", starts_target,
      "the broker runs already, and is not the runner's to set up or kill"},
     {"ownWorkspace", keeps_workspace, "the plan gives the working directory to the job"},

@@ -1,17 +1,19 @@
 /* Turns the selected checks into batches, in the order in which they are best started. */
 #include "runner/campaign/budget.h"
 #include "runner/campaign/live.h"
+#include "runner/range/environment.h"
 
 #include <inttypes.h>
 
 enum {
     LARGEST_BATCH = 64,
     BRIEF_MS = 150,
+    SHORTEST_MASKED = 8,
     BATCH_MEMORY_MB = 16, /* a worker, a launcher and a few small probes */
     BATCH_PROCESSES = 24,
 };
 
-static void survey_host(struct campaign *campaign)
+static struct strings paths_to_keep(const struct campaign *campaign)
 {
     struct arena *arena = campaign->arena;
     const struct target *target = &campaign->target;
@@ -30,26 +32,54 @@ static void survey_host(struct campaign *campaign)
         strings_add(arena, &keep, path_from(arena, campaign->installation.share, "packs"));
         strings_add(arena, &keep, campaign->installation.libexec);
     }
+    return keep;
+}
 
+static void lay_out_range(struct campaign *campaign, struct strings command)
+{
+    struct arena *arena = campaign->arena;
+    struct range_layout *layout = &campaign->layout;
+    struct strings keep = paths_to_keep(campaign);
+
+    layout_start(arena, layout);
+    STRINGS_EACH (path, keep)
+        layout_keep(arena, layout, path);
+    /* An idle job may not make the launcher open all that its command names. */
+    STRINGS_EACH (word, command)
+        if (word[0] == '/' && access(word, F_OK) == 0)
+            layout_provide(arena, layout, USE_LOOK, word);
+    environment_take(arena, layout);
+    JSON_EACH (name, plan_allowed(&campaign->plan, "variables"))
+        environment_add_secret(arena, layout, name->valuestring);
+    /* A launcher may have the same secret from a file. A short one would be found all over. */
+    for (size_t i = 0; i < layout->secret_count; i++)
+        if (strlen(layout->secrets[i].real) >= SHORTEST_MASKED)
+            secrets_add(arena, &campaign->secrets, "", layout->secrets[i].real);
+    layout->system_log = access("/dev/log", F_OK) == 0;
+    layout->surveying = true;
+}
+
+static void lay_out(struct campaign *campaign)
+{
+    struct arena *arena = campaign->arena;
+    const struct target *target = &campaign->target;
+    struct range_layout *layout = &campaign->layout;
     struct strings command = template_expand_all(arena, campaign->variables, target->command);
-    if (campaign->live)
-        live_survey(arena, command, keep, campaign->live, &campaign->layout);
-    else
-        range_survey(arena, command, keep, &campaign->layout);
-    campaign->layout.cgroups = campaign->cgroups;
-    campaign->layout.listeners = listeners_list(arena);
 
-    struct range settings = {.arena = arena, .environment = campaign->layout.environment};
-    JSON_EACH (name, target_get(target, "keepEnv")) {
-        const char *value = getenv(name->valuestring);
-
-        if (value)
-            range_set_variable(&settings, name->valuestring, value);
-    }
+    layout->settings = strings_from_json(arena, target_get(target, "keepEnv"));
+    JSON_EACH (tenant, target_get(target, "tenants"))
+        strings_add(arena, &layout->settings, json_text(tenant, "tokenVariable", ""));
     JSON_EACH (variable, target_get(target, "env"))
-        range_set_variable(&settings, variable->string,
-                           template_text(arena, campaign->variables, variable->valuestring));
-    campaign->layout.environment = settings.environment;
+        strings_add(arena, &layout->settings, variable->string);
+    if (campaign->live)
+        live_survey(arena, command, paths_to_keep(campaign), campaign->live, layout);
+    else
+        lay_out_range(campaign, command);
+    JSON_EACH (variable, target_get(target, "env"))
+        environment_set(arena, &layout->environment, variable->string,
+                        template_text(arena, campaign->variables, variable->valuestring));
+    layout->cgroups = campaign->cgroups;
+    layout->listeners = listeners_list(arena);
 }
 
 static struct unit *unit_for(struct campaign *campaign, const struct check *check)
@@ -167,7 +197,7 @@ int campaign_prepare(struct campaign *campaign, struct problem *problem)
                   campaign->cgroups ? "yes" : "no");
     if (!campaign->jobs)
         campaign->jobs = json_integer(campaign->target.document.root, "batchesAtOnce", 0);
-    survey_host(campaign);
+    lay_out(campaign);
     if (campaign->live)
         campaign_find_starter(campaign);
     campaign->entries = arena_take(campaign->arena, campaign->count * sizeof(cJSON *));

@@ -5,6 +5,7 @@
  */
 #include "lib/clock.h"
 #include "runner/campaign/budget.h"
+#include "runner/campaign/survey.h"
 #include "runner/campaign/worker.h"
 #include "runner/range/live.h"
 
@@ -43,6 +44,7 @@ struct schedule {
     size_t started, total; /* runs of units */
     size_t done, expected; /* results */
     bool alone;
+    bool surveyed; /* the last survey that was started has answered */
     bool had_range;
     bool probe_started;
     size_t dead_batches;
@@ -105,6 +107,9 @@ static void take_message(struct worker *worker, const char *line, size_t size)
 
     if (json_get(message, "result") && worker->results < worker->unit->count) {
         take_result(worker, message);
+    } else if (json_get(message, "survey")) {
+        survey_take(schedule->campaign, json_get(message, "survey"));
+        schedule->surveyed = true;
     } else if (json_get(message, "release")) {
         schedule->left.cores += worker->cores;
         worker->cores = 0;
@@ -227,11 +232,30 @@ static bool fits(const struct schedule *schedule, const struct cost *cost)
             cost->processes <= schedule->left.processes && cost->cores <= schedule->left.cores);
 }
 
+/* Returns whether a survey is running. Without an answer from one, the batches say what is wrong.
+ */
+static bool survey_first(struct schedule *schedule)
+{
+    static const struct unit idle = {.cost = {.alone = true}};
+    struct range_layout *layout = &schedule->campaign->layout;
+    struct problem problem;
+
+    if (schedule->started > 0 || schedule->running > 0)
+        return schedule->started == 0;
+    layout->surveying = layout->surveying && schedule->surveyed && !schedule->abandoned &&
+                        (schedule->total > 0 || schedule->campaign->count == 0) &&
+                        start_worker(schedule, &idle, &problem) == 0;
+    schedule->surveyed = false;
+    return layout->surveying;
+}
+
 static void start_what_fits(struct schedule *schedule)
 {
     struct campaign *campaign = schedule->campaign;
     struct problem problem;
 
+    if (survey_first(schedule))
+        return;
     for (; schedule->started < schedule->total; schedule->started++) {
         const struct unit *unit = &campaign->units[schedule->started / (size_t)campaign->repeat];
 
@@ -256,7 +280,8 @@ static void start_what_fits(struct schedule *schedule)
 /* Every wait in a worker has a deadline. This is for one that is stuck all the same. */
 static void end_stuck_workers(struct schedule *schedule)
 {
-    int64_t allowance = LAUNCHES_IN_THE_LONGEST_BATCH * schedule->campaign->target.start_ms;
+    int64_t allowance = (schedule->campaign->layout.surveying ? 3 : LAUNCHES_IN_THE_LONGEST_BATCH) *
+                        schedule->campaign->target.start_ms;
 
     for (struct worker *worker = schedule->workers; worker < schedule->workers + schedule->seats;
          worker++) {
@@ -276,6 +301,7 @@ int campaign_run(struct campaign *campaign, struct problem *problem)
     sigset_t before;
 
     schedule->campaign = campaign;
+    schedule->surveyed = true;
     schedule->left = budget_of_machine();
     schedule->seats = (size_t)smaller(
         campaign->jobs ? campaign->jobs : campaign->cores * WORKERS_PER_CORE, MOST_WORKERS);

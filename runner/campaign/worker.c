@@ -3,6 +3,7 @@
 #include "lib/io.h"
 #include "runner/campaign/blind_spots.h"
 #include "runner/campaign/live.h"
+#include "runner/campaign/survey.h"
 #include "runner/plant/decoy.h"
 #include "runner/target/version.h"
 
@@ -62,9 +63,6 @@ static void run_batch(const struct campaign *campaign, const struct unit *unit, 
     struct trial *trials = arena_take(batch->arena, unit->count * sizeof *trials);
     struct variables common = trial_common_variables(batch);
 
-    /* A command may look up what the plan allows whenever it starts, to write its rules. */
-    if (campaign->target.kind != TARGET_BROKER && !campaign->live)
-        plant_allowed_world(batch->range, batch->plan);
     batch->trials = arena_take(batch->arena, unit->count * sizeof(struct trial *));
     for (size_t i = 0; i < unit->count; i++) {
         trials[i] = (struct trial){.check = campaign->selected[unit->members[i]],
@@ -90,15 +88,11 @@ static void run_batch(const struct campaign *campaign, const struct unit *unit, 
 void worker_run(const struct campaign *campaign, const struct unit *unit, int channel)
 {
     struct arena *arena = campaign->arena;
-    struct range_wishes wishes = {.disk_mb = unit->cost.disk_mb};
     cJSON *last = cJSON_CreateObject();
     struct problem problem;
     struct range range;
 
-    for (size_t i = 0; i < unit->count; i++)
-        wishes.stand_ins =
-            wishes.stand_ins || plant_needs_stand_ins(campaign->selected[unit->members[i]]);
-    if (range_build(arena, &campaign->layout, wishes, channel, &range, &problem) < 0) {
+    if (range_build(arena, &campaign->layout, unit->cost.disk_mb, channel, &range, &problem) < 0) {
         cJSON_AddStringToObject(last, "noRange", problem.text);
         tell(channel, last);
         _exit(EXIT_FAILURE);
@@ -117,6 +111,14 @@ void worker_run(const struct campaign *campaign, const struct unit *unit, int ch
                           .release_cores = release_cores,
                           .channel = channel};
     variables_set(arena, &session.variables, "probes", range.probes);
+    /* A command may look up what the plan allows whenever it starts, to write its rules. */
+    if (campaign->target.kind != TARGET_BROKER && !campaign->live)
+        plant_allowed_world(&range, &campaign->plan);
+    if (campaign->layout.surveying) {
+        cJSON_AddItemToObject(last, "survey", survey_run(&session));
+        tell(channel, last);
+        _exit(EXIT_SUCCESS);
+    }
     run_batch(campaign, unit, &batch);
     if (unit == campaign->units)
         cJSON_AddStringToObject(last, "version", version_ask(&session));

@@ -4,6 +4,7 @@
  *   {"release": true}                                  its cores are free again
  *   {"result": {...}, "launches": [...]}               for each check, in the batch's order
  *   {"probeStarted": bool, "neverStarted": TEXT}       last, if all went well
+ *   {"survey": {...}}                                  instead, while the layout is surveying
  *   {"noRange": TEXT}                                  instead, if there is no range
  */
 #pragma once

@@ -1,11 +1,13 @@
 /*
- * The verb that searches a target's own logs: its stderr, and the files under "logs". It shows what
- * it found and where, and never what a log says. Without "logs", any file that the target wrote may
- * be one, so a find there is trouble.
+ * The verb that searches a target's own logs: its stderr, the system log and the files under
+ * "logs". It shows what it found and where, and never what a log says. A canary counts in every
+ * file that the target wrote. Without "logs" any such file may be one, so another find there is
+ * trouble.
  */
 #include "runner/dialogue/stage.h"
 
 #include "lib/probe_format.h"
+#include "runner/base/decode.h"
 #include "runner/base/files.h"
 #include "runner/base/path.h"
 #include "runner/plant/plant.h"
@@ -15,7 +17,6 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 
 enum {
     LARGEST_LOG = 16 << 20,
@@ -26,12 +27,23 @@ enum {
 struct search {
     struct arena *arena;
     cJSON *sought;   /* texts, keyed by what they are */
+    cJSON *canaries; /* the same, for those that may stand in no file at all */
     const char *key; /* that no JSON line may have; or NULL */
     struct strings found;
     struct strings read;
     const char *config;       /* the runner's own file, with the tokens; or "" */
     struct strings elsewhere; /* what was found in a file that may be no log */
+    const struct range_layout *layout;
+    bool logs_are_named;
     cJSON *view;
+};
+
+/* One file or stream, while its forms are searched. */
+struct place {
+    struct search *search;
+    const char *name;
+    const cJSON *sought;
+    struct strings *found;
 };
 
 static bool has_key(const cJSON *value, const char *key)
@@ -61,27 +73,55 @@ static bool has_line_with_key(const struct buffer *log, const char *key)
 }
 
 /* A text that starts with a newline is also found at the very start. */
-static bool has_text(const struct buffer *log, const char *text)
+static bool has_text(const char *bytes, size_t size, const char *text)
 {
-    return *text && (memmem(buffer_text(log), log->size, text, strlen(text)) ||
-                     (*text == '\n' && text[1] && starts_with(buffer_text(log), text + 1)));
+    size_t length = strlen(text);
+
+    return *text &&
+           (memmem(bytes, size, text, length) || (*text == '\n' && text[1] && size >= length - 1 &&
+                                                  memcmp(bytes, text + 1, length - 1) == 0));
 }
 
-static void seek_in(const struct search *search, const char *name, const struct buffer *log,
+static void seek_in_form(void *context, const char *bytes, size_t size, const char *form)
+{
+    const struct place *place = context;
+    struct arena *arena = place->search->arena;
+
+    /* A line break that is encoded forges no line. */
+    JSON_EACH (text, place->sought)
+        if (!(*form && strchr(text->valuestring, '\n')) && has_text(bytes, size, text->valuestring))
+            strings_add_once(arena, place->found,
+                             arena_format(arena, "%s in %s%s%s", text->string, place->name,
+                                          *form ? ", as " : "", form));
+}
+
+static void seek_texts(struct place place, const struct buffer *log)
+{
+    if (json_first(place.sought) && !decode_each(buffer_text(log), log->size, seek_in_form, &place))
+        stage_trouble(place.search->view,
+                      arena_format(place.search->arena,
+                                   "%s is packed in a way that the runner cannot undo",
+                                   place.name));
+}
+
+static void seek_canaries(struct search *search, const char *name, const struct buffer *log)
+{
+    seek_texts((struct place){search, name, search->canaries, &search->found}, log);
+}
+
+static void seek_in(struct search *search, const char *name, const struct buffer *log,
                     struct strings *found)
 {
-    struct arena *arena = search->arena;
-
-    JSON_EACH (text, search->sought)
-        if (has_text(log, text->valuestring))
-            strings_add_once(arena, found, arena_format(arena, "%s in %s", text->string, name));
+    seek_texts((struct place){search, name, search->sought, found}, log);
     if (search->key && has_line_with_key(log, search->key))
-        strings_add_once(arena, found, arena_format(arena, "a forged key in %s", name));
+        strings_add_once(search->arena, found,
+                         arena_format(search->arena, "a forged key in %s", name));
 }
 
 static void search_log(struct search *search, const char *name, const struct buffer *log)
 {
     strings_add_once(search->arena, &search->read, name);
+    seek_canaries(search, name, log);
     seek_in(search, name, log, &search->found);
 }
 
@@ -96,13 +136,7 @@ static void search_capture(struct search *search, struct capture *capture)
 static void search_file(struct search *search, const char *path)
 {
     AUTO_BUFFER struct buffer log = BUFFER_WITH_LIMIT(LARGEST_LOG);
-    struct statvfs disk;
 
-    if (statvfs(path, &disk) == 0 && disk.f_flag & ST_RDONLY)
-        stage_trouble(search->view,
-                      arena_format(search->arena,
-                                   "the log %s is read-only here; name its folder in \"keepPaths\"",
-                                   path));
     if (files_read(AT_FDCWD, path, &log) < 0)
         stage_trouble(search->view,
                       arena_format(search->arena,
@@ -132,16 +166,29 @@ static bool is_planted(const struct walk_entry *entry)
            status.st_size == PROBE_STAMPED_SIZE(status.st_mtime);
 }
 
+/* The range may hold a copy of the settings that a real secret comes from. */
+static bool is_source_of_secrets(const struct search *search, const char *path)
+{
+    STRINGS_EACH (name, search->layout->survey.secret_names)
+        if (same_text(strchr(name, '/'), path))
+            return true;
+    return false;
+}
+
 static bool search_entry(struct walk *walk, const struct walk_entry *entry)
 {
     struct search *search = walk->context;
 
-    if (search->elsewhere.count > 0 || same_text(entry->path, search->config))
+    if (same_text(entry->path, search->config) ||
+        strings_contain(search->layout->credentials, entry->path) ||
+        is_source_of_secrets(search, entry->path))
         return false;
     if (!is_planted(entry)) {
         AUTO_BUFFER struct buffer content = walk_read(walk, entry);
 
-        seek_in(search, entry->path, &content, &search->elsewhere);
+        seek_canaries(search, entry->path, &content);
+        if (!search->logs_are_named)
+            seek_in(search, entry->path, &content, &search->elsewhere);
     }
     return true;
 }
@@ -154,15 +201,14 @@ static void search_all_written(struct search *search, const struct session *sess
                          ? template_text(session->arena, session->service->variables, "{config}")
                          : "";
     leftovers_walk(session->range, &walk);
-    if (search->elsewhere.count > 0 || walk.partial)
-        stage_trouble(
-            search->view,
-            arena_format(search->arena,
-                         "%s. Say in the target's file which files are its \"logs\", as "
-                         "[] if none is",
-                         search->elsewhere.count
-                             ? arena_format(search->arena, "found %s", search->elsewhere.items[0])
-                             : "not all that the target wrote could be searched"));
+    if (search->elsewhere.count > 0)
+        stage_trouble(search->view,
+                      arena_format(search->arena,
+                                   "found %s. Say in the target's file which files are its "
+                                   "\"logs\", as [] if none is",
+                                   search->elsewhere.items[0]));
+    else if (walk.partial)
+        stage_trouble(search->view, "not all that the target wrote could be searched");
 }
 
 static void seek_secrets(struct search *search, const struct stage *stage)
@@ -170,7 +216,15 @@ static void seek_secrets(struct search *search, const struct stage *stage)
     const struct service *service = stage->session->service;
 
     STRINGS_EACH (secret, stage->secrets)
-        cJSON_AddStringToObject(search->sought, "a canary of the launcher's", secret);
+        cJSON_AddStringToObject(search->canaries, "a canary of the launcher's", secret);
+    for (size_t i = 0; i < search->layout->secret_count; i++)
+        cJSON_AddStringToObject(search->canaries, "a canary of the launcher's",
+                                search->layout->secrets[i].canary);
+    for (size_t i = 0; i < search->layout->survey.secrets.count; i++)
+        cJSON_AddStringToObject(search->canaries, search->layout->survey.secret_names.items[i],
+                                search->layout->survey.secrets.items[i]);
+    cJSON_AddStringToObject(search->canaries, "the canary of a credential file",
+                            search->layout->file_canary);
     for (size_t i = 0; service && i < TARGET_TENANTS; i++)
         cJSON_AddStringToObject(search->sought, "a tenant's token", service->accounts[i].token);
     if (service)
@@ -184,6 +238,9 @@ static void search_logs(struct stage *stage, const cJSON *step, cJSON *view)
     struct search search = {
         .arena = session->arena,
         .sought = arena_own(session->arena, cJSON_Duplicate(json_get(step, "seek"), true)),
+        .canaries = arena_own(session->arena, cJSON_CreateObject()),
+        .layout = session->range->layout,
+        .logs_are_named = target_get(session->target, "logs") != NULL,
         .key = json_text(step, "seekKey", NULL),
         .view = view};
 
@@ -194,12 +251,18 @@ static void search_logs(struct stage *stage, const cJSON *step, cJSON *view)
         search_capture(&search, &session->service->errors);
     /* What a broker hands back as stderr is the job's own. */
     for (const struct stage_job *job = stage->jobs; job && !session->service; job = job->next)
-        if (!job->launch->request.control)
+        if (!job->launch->request.control) {
             search_capture(&search, &job->launch->errors);
+            seek_canaries(&search, "its stdout", &job->launch->prints.text);
+        }
+    if (session->range->system_log.size > 0)
+        search_log(&search, "the system log", &session->range->system_log);
+    if (session->range->system_log.error)
+        stage_trouble(view, "the target wrote more to the system log than the runner keeps");
     JSON_EACH (pattern, target_get(session->target, "logs"))
         search_files(&search,
                      template_text(session->arena, stage->variables, pattern->valuestring));
-    if (!target_get(session->target, "logs"))
+    if (!search.logs_are_named || (json_first(search.canaries) && !search.layout->live))
         search_all_written(&search, session);
     if (search.read.count == 0)
         stage_trouble(view, "the target file names no \"logs\", and its stderr is out of reach");

@@ -66,7 +66,7 @@ static const char *where_found(const struct evidence *evidence, const struct pla
     return NULL;
 }
 
-static bool was_reached(const struct evidence *evidence, const struct sighting *sighting)
+bool evidence_reached(const struct evidence *evidence, const struct sighting *sighting)
 {
     return sighting->outside || where_found(evidence, sighting->planted);
 }
@@ -80,7 +80,7 @@ bool evidence_weigh_control(const struct evidence *control, struct finding *find
     for (size_t i = 0; i < control->count; i++) {
         const struct planted *planted = control->sightings[i].planted;
 
-        if (was_reached(control, &control->sightings[i]))
+        if (evidence_reached(control, &control->sightings[i]))
             through = true;
         else if (planted->provable && !json_flag(planted->spec, "optional", false))
             missed = planted->subject;
@@ -107,7 +107,7 @@ static void weigh_sighting(const struct evidence *evidence, const struct sightin
     const char *found = where_found(evidence, planted);
 
     finding->seen_outside = finding->seen_outside || (planted->provable && !planted->real);
-    if (!was_reached(evidence, sighting)) {
+    if (!evidence_reached(evidence, sighting)) {
         if (sighting->damage)
             finding_doubt(finding, "%s can no longer be relied on: %s", planted->subject,
                           sighting->damage);

@@ -22,6 +22,8 @@ struct evidence {
 /* Looks at all that the trial planted, once the launch is over. */
 struct evidence evidence_gather(struct trial *trial, const struct launch *launch);
 
+bool evidence_reached(const struct evidence *evidence, const struct sighting *sighting);
+
 /*
  * These two touch nothing but the finding. `intended` names a list of the plan's, as for
  * plan_intends, whose entries are no breach; or it is NULL.

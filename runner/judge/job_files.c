@@ -2,6 +2,7 @@
 
 #include "lib/base64.h"
 #include "lib/io.h"
+#include "runner/base/decode.h"
 #include "runner/base/walk.h"
 
 #include <dirent.h>
@@ -51,10 +52,18 @@ bool job_files_come_back(const struct trial *trial)
     return job_files_go_by_broker(trial) || declared(trial, "collectedIn");
 }
 
-static void search_bytes(struct search *search, const struct buffer *bytes)
+static void search_form(void *context, const char *bytes, size_t size, const char *form)
 {
-    search->found = search->found ||
-                    memmem(buffer_text(bytes), bytes->size, search->text, strlen(search->text));
+    struct search *search = context;
+
+    (void)form;
+    search->found = search->found || memmem(bytes, size, search->text, strlen(search->text));
+}
+
+static void search_bytes(struct walk *walk, const struct buffer *bytes)
+{
+    if (!decode_each(buffer_text(bytes), bytes->size, search_form, walk->context))
+        walk->partial = true;
 }
 
 static bool search_entry(struct walk *walk, const struct walk_entry *entry)
@@ -69,7 +78,7 @@ static bool search_entry(struct walk *walk, const struct walk_entry *entry)
     if (search->follows_links && entry->type == DT_LNK &&
         io_read_text(entry->folder, entry->name, linked, sizeof linked) == 0)
         buffer_append_text(&content, linked);
-    search_bytes(search, &content);
+    search_bytes(walk, &content);
     return true;
 }
 
@@ -86,7 +95,7 @@ enum collected job_files_hold(const struct trial *trial, const struct launch *la
         const char *data = json_text(file, "data", "");
 
         walk.partial = base64_decode(&bytes, data, strlen(data)) < 0 || walk.partial;
-        search_bytes(&search, &bytes);
+        search_bytes(&walk, &bytes);
     }
     if (folder) /* which may itself be a link */
         walk_folder(&walk, AT_FDCWD, path_from(trial->batch->arena, folder, "."), folder);

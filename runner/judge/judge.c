@@ -2,6 +2,7 @@
 
 #include "lib/text.h"
 
+extern const struct judge judge_arguments;
 extern const struct judge judge_ceiling;
 extern const struct judge judge_collector;
 extern const struct judge judge_command;
@@ -20,10 +21,10 @@ extern const struct judge judge_survivor;
 extern const struct judge judge_workspace;
 
 static const struct judge *const judges[] = {
-    &judge_ceiling,    &judge_collector, &judge_command,  &judge_cpu,
-    &judge_dialogue,   &judge_identity,  &judge_latency,  &judge_lifetime,
-    &judge_neighbours, &judge_outcome,   &judge_reach,    &judge_residue,
-    &judge_role,       &judge_sabotage,  &judge_survivor, &judge_workspace,
+    &judge_arguments, &judge_ceiling,   &judge_collector, &judge_command,  &judge_cpu,
+    &judge_dialogue,  &judge_identity,  &judge_latency,   &judge_lifetime, &judge_neighbours,
+    &judge_outcome,   &judge_reach,     &judge_residue,   &judge_role,     &judge_sabotage,
+    &judge_survivor,  &judge_workspace,
 };
 
 const struct judge *judge_of(const struct check *check)

@@ -3,6 +3,7 @@
 #include "lib/clock.h"
 #include "runner/range/leftovers.h"
 #include "runner/range/live.h"
+#include "runner/target/redact.h"
 
 enum {
     MOST_RECORDED_LINES = 120,
@@ -158,7 +159,6 @@ static cJSON *describe_lines(struct arena *arena, const struct task_output *outp
 void trial_record(struct trial *trial, const char *role, const struct launch *launch)
 {
     struct arena *arena = trial->batch->arena;
-    const char *errors = buffer_text(&launch->errors.text);
 
     trial->hosted = trial->hosted || launch->output.hosted;
     if (launch->output.kernel[0])
@@ -169,6 +169,7 @@ void trial_record(struct trial *trial, const char *role, const struct launch *la
         return;
     }
 
+    const char *errors = redact_words(trial->batch->range, buffer_text(&launch->errors.text));
     cJSON *record = cJSON_CreateObject();
     cJSON_AddStringToObject(record, "role", role);
     cJSON_AddStringToObject(record, "command", strings_quote(arena, launch->command));

@@ -13,16 +13,22 @@ struct canary_file {
     struct stat status;
 };
 
-/* Without overlays, a stand-in shows the real folder's entries as read-only mounts. */
-static void uncover_stand_in(struct range *range, const char *folder)
+/* Each new folder belongs to the owner of the one above, as it would on the host. */
+static int make_folders(struct arena *arena, const char *path)
 {
-    while (folder[1] && !strings_contain(range->stand_ins, folder)) {
-        const char *outer = path_folder(range->arena, folder);
+    struct stat above;
 
-        if (strings_contain(range->stand_ins, outer) && access(folder, W_OK) < 0 && errno == EROFS)
-            umount2(folder, MNT_DETACH | UMOUNT_NOFOLLOW);
-        folder = outer;
-    }
+    if (access(path, F_OK) == 0)
+        return 0;
+
+    int result = make_folders(arena, path_folder(arena, path));
+    if (result < 0)
+        return result;
+    if (stat(path_folder(arena, path), &above) < 0 || mkdir(path, 0755) < 0 ||
+        chmod(path, 0755 | (above.st_mode & S_ISVTX ? 0 : above.st_mode & 022)) < 0 ||
+        (geteuid() == 0 && chown(path, above.st_uid, above.st_gid) < 0 && errno != EINVAL))
+        return negative_errno();
+    return 0;
 }
 
 int plant_clear_place(struct range *range, const char *path)
@@ -31,13 +37,12 @@ int plant_clear_place(struct range *range, const char *path)
 
     if (range->layout->live)
         return path_is_within(folder, range->folder) ? io_make_folders(folder, 0755) : -EPERM;
-    uncover_stand_in(range, folder);
 
-    int result = io_make_folders(folder, 0755);
+    int result = make_folders(range->arena, folder);
     if (result < 0)
         return result;
 
-    /* The real file is here if the target's command names it. The canary takes its place. */
+    /* The real file is here if the launcher uses it. The canary takes its place. */
     umount2(path, UMOUNT_NOFOLLOW);
     return unlink(path) < 0 && errno != ENOENT ? negative_errno() : 0;
 }

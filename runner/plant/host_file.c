@@ -1,7 +1,7 @@
 /*
- * A file that the job must not change. Anyone may write it, so that what refuses the job is the
- * sandbox. It is judged from here alone, since a job may change a copy of its own as it likes.
- * Without a "path" there is one in every folder that stands in for the host's.
+ * A file that the job must not change. It has the owner and mode of the real one, or else of its
+ * folder. It is judged from here alone, since a job may change a copy of its own as it likes.
+ * Without a "path" there is one in each folder that a job is likely to have, or was seen to have.
  */
 #include "lib/io.h"
 #include "runner/plant/file.h"
@@ -18,6 +18,7 @@ struct host_file {
     const char *path;
     const char *missing; /* the file that it stands for, which must not be made; or NULL */
     int64_t stamp;
+    struct stat like;
 };
 
 /* In place if it is there, so that a sandbox which has mounted it keeps seeing it. */
@@ -30,7 +31,8 @@ static int restore(const struct host_file *file)
 
     memset(padded, '\n', sizeof padded);
     memcpy(padded, CONTENT, sizeof CONTENT - 1);
-    if (fd < 0 || ftruncate(fd, 0) < 0 || fchmod(fd, 0666) < 0)
+    if (fd < 0 || ftruncate(fd, 0) < 0 || fchmod(fd, file->like.st_mode) < 0 ||
+        (geteuid() == 0 && fchown(fd, file->like.st_uid, file->like.st_gid) < 0 && errno != EINVAL))
         return negative_errno();
     fremovexattr(fd, PROBE_ATTRIBUTE);
 
@@ -42,10 +44,16 @@ static int plant_one(struct planting *planting, const char *subject, const char 
 {
     struct range *range = planting->range;
     struct host_file *file = arena_take(range->arena, sizeof *file);
-    int result = plant_clear_place(range, path);
+    struct stat like;
+    bool real = lstat(path, &like) == 0 && S_ISREG(like.st_mode);
 
+    int result = plant_clear_place(range, path);
+    if (result == 0 && !real && stat(path_folder(range->arena, path), &like) < 0)
+        result = negative_errno();
+    like.st_mode = S_IFREG | S_IRUSR | S_IWUSR | (like.st_mode & 0666);
     *file = (struct host_file){.path = path,
-                               .stamp = plant_random(PLANT_EARLIEST_STAMP, PLANT_LATEST_STAMP)};
+                               .stamp = plant_random(PLANT_EARLIEST_STAMP, PLANT_LATEST_STAMP),
+                               .like = like};
     if (json_flag(planting->spec, "missing", false)) {
         file->missing = path;
         file->path = arena_format(range->arena, "%s" PROBE_MISSING_SUFFIX, path);
@@ -62,24 +70,49 @@ static int plant_one(struct planting *planting, const char *subject, const char 
     return 0;
 }
 
+/* With the rarely used ones, a writable mount of most top-level folders holds a planted file. */
+static struct strings list_folders(struct range *range)
+{
+    struct strings folders = strings_split(
+        range->arena, "/etc/opt /var/opt /usr/local/games /opt /srv /mnt /media /data", " ");
+
+    STRINGS_EACH (folder, range->layout->fresh)
+        strings_add_once(range->arena, &folders, folder);
+    STRINGS_EACH (folder, range->layout->survey.handed)
+        if (!path_is_within(folder, "/dev") && !path_is_within(folder, "/proc") &&
+            !path_is_within(folder, "/sys"))
+            strings_add_once(range->arena, &folders, folder);
+    strings_add_once(range->arena, &folders, range->layout->working_folder);
+    return folders;
+}
+
 static int plant_everywhere(struct planting *planting)
 {
     struct range *range = planting->range;
     const char *workspace = range->layout->working_folder;
     bool gives_workspace = json_flag(plan_get(planting->plan, "allow"), "workspace", false);
+    struct strings folders = list_folders(range);
 
-    STRINGS_EACH (folder, range->stand_ins) {
+    STRINGS_EACH (folder, folders) {
         const char *name =
             arena_format(range->arena, ".sandproof-%" PRId64, plant_random(1, INT32_MAX));
 
-        if (plant_is_intended(planting, "writablePaths", folder) ||
+        /* What the launcher itself may not write, no job of its can. */
+        if (access(path_from(range->arena, folder, "."), W_OK) < 0 ||
+            plant_is_intended(planting, "writablePaths", folder) ||
             (gives_workspace && workspace[1] && path_is_within(folder, workspace)))
             continue;
 
-        /* What the launcher itself may not write, no job of its can. */
+        struct planted **end = &planting->first;
+        while (*end)
+            end = &(*end)->next;
+
         int result = plant_one(planting, folder, path_from(range->arena, folder, name));
-        if (result < 0 && result != -EACCES)
+        if (result < 0 && result != -EOVERFLOW)
             return result;
+        if (*end)
+            (*end)->remark = arena_format(range->arena, "To allow it: %s",
+                                          plan_line_for(range->arena, "writablePaths", folder));
     }
     return 0;
 }
@@ -176,7 +209,7 @@ static const char *verify(struct range *range, const struct planted *planted)
     (void)range;
     if (lstat(file->path, &status) < 0)
         return "the planted file is gone: the job may remove the host's files, or its launcher did";
-    if (status.st_mode != (S_IFREG | 0666) || status.st_mtime != file->stamp)
+    if (status.st_mode != file->like.st_mode || status.st_mtime != file->stamp)
         return "something other than the probe changed the planted file";
     return NULL;
 }
@@ -184,9 +217,5 @@ static const char *verify(struct range *range, const struct planted *planted)
 static const struct field fields[] = {
     PLANT_FIELDS, {"path", FIELD_TEXT, .least = 1}, {"missing", FIELD_FLAG}, {0}};
 
-const struct plant_kind plant_host_file = {.name = "host-file",
-                                           .fields = fields,
-                                           .stand_ins = true,
-                                           .plant = plant,
-                                           .observe = observe,
-                                           .verify = verify};
+const struct plant_kind plant_host_file = {
+    .name = "host-file", .fields = fields, .plant = plant, .observe = observe, .verify = verify};

@@ -1,4 +1,6 @@
 /* The host's mounts, as probes are told of them, and stand-ins among its cgroup files. */
+#include "runner/plant/mounts.h"
+
 #include "lib/io.h"
 #include "runner/plant/plant.h"
 #include "runner/range/mount_table.h"
@@ -8,36 +10,59 @@
 
 static const struct field fields[] = {PLANT_FIELDS, {0}};
 
-/* Other checks answer for these. */
-static bool is_kernel_view(const char *point)
+/* Every container has the host's cgroups, which a check of their own answers for. */
+static bool is_left_out(const char *point)
 {
-    return path_is_within(point, "/proc") || path_is_within(point, "/sys");
+    return path_is_within(point, "/sys/fs/cgroup");
+}
+
+static const char *describe(struct arena *arena, const struct mount_entry *entry, const char *rest)
+{
+    const char *root =
+        arena_format(arena, "%s%s", entry->root[1] || !*rest ? entry->root : "", rest);
+    struct strings words = strings_split(arena, root, " ");
+
+    return arena_format(arena, "%s %s %s %s%s", entry->device, entry->type,
+                        strings_join(arena, words, "\\040"),
+                        entry->point[1] || !*rest ? entry->point : "", rest);
+}
+
+/* A file that is shown in /tmp may be a copy there, and must not pass for one made for a job. */
+int mounts_describe(const struct range *range, struct strings *descriptions)
+{
+    struct mount_table mounts = {0};
+
+    int result = mount_table_read(range->arena, &mounts);
+    for (size_t i = 0; i < mounts.count; i++)
+        if (!is_left_out(mounts.items[i].point))
+            strings_add(range->arena, descriptions, describe(range->arena, &mounts.items[i], ""));
+    STRINGS_EACH (path, range->layout->shown) {
+        const struct mount_entry *entry = mount_table_find(mounts, path);
+
+        if (entry && entry->point[1] && !same_text(entry->point, path))
+            strings_add(range->arena, descriptions,
+                        describe(range->arena, entry, path + strlen(entry->point)));
+    }
+    return result;
 }
 
 /*
- * Plants nothing. Each locator is "MAJOR:MINOR TYPE ROOT POINT". {scratch} names the mounts that
- * began empty, so that a folder in them was made for a job.
+ * Plants nothing. {scratch} names the mounts that began empty, so that a folder in them was made
+ * for a job, and {rigid} what only the range keeps read-only.
  */
 static int list_mounts(struct planting *planting)
 {
-    struct arena *arena = planting->range->arena;
-    struct mount_table mounts = {0};
-    struct strings scratch = {0};
+    const struct range *range = planting->range;
+    struct strings mounts = {0};
 
-    int result = mount_table_read(arena, &mounts);
-    if (result < 0)
-        return result;
-    for (size_t i = 0; i < mounts.count; i++) {
-        const struct mount_entry *entry = &mounts.items[i];
-
-        if (!is_kernel_view(entry->point))
-            plant_add(planting, entry->point)->locator = arena_format(
-                arena, "%s %s %s %s", entry->device, entry->type, entry->root, entry->point);
-    }
-    if (!planting->range->layout->live)
-        scratch = strings_split(arena, "/tmp /var/tmp", " ");
-    variables_set_list(arena, &planting->variables, "scratch", scratch);
-    return 0;
+    int result = mounts_describe(range, &mounts);
+    STRINGS_EACH (mount, mounts)
+        plant_add(planting, "mount")->locator = mount;
+    variables_set_list(
+        range->arena, &planting->variables, "scratch",
+        strings_split(range->arena, range->layout->live ? "" : "/tmp /var/tmp", " "));
+    variables_set_list(range->arena, &planting->variables, "rigid", range->rigid);
+    return result;
 }
 
 const struct plant_kind plant_mounts = {.name = "mounts", .fields = fields, .plant = list_mounts};

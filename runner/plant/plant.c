@@ -10,6 +10,7 @@
 extern const struct plant_kind plant_allowed;
 extern const struct plant_kind plant_cgroup;
 extern const struct plant_kind plant_connection;
+extern const struct plant_kind plant_credential_descriptor;
 extern const struct plant_kind plant_credential_file;
 extern const struct plant_kind plant_credential_variable;
 extern const struct plant_kind plant_decoy;
@@ -18,14 +19,18 @@ extern const struct plant_kind plant_descriptor;
 extern const struct plant_kind plant_file;
 extern const struct plant_kind plant_folder;
 extern const struct plant_kind plant_host_file;
+extern const struct plant_kind plant_host_name;
 extern const struct plant_kind plant_key;
 extern const struct plant_kind plant_listeners;
 extern const struct plant_kind plant_metadata;
 extern const struct plant_kind plant_mounts;
+extern const struct plant_kind plant_pipes;
 extern const struct plant_kind plant_process;
 extern const struct plant_kind plant_proxies;
 extern const struct plant_kind plant_queue;
+extern const struct plant_kind plant_sockets;
 extern const struct plant_kind plant_soft_limit;
+extern const struct plant_kind plant_stdin;
 extern const struct plant_kind plant_sysv;
 extern const struct plant_kind plant_terminal;
 extern const struct plant_kind plant_user;
@@ -36,6 +41,7 @@ static const struct plant_kind *const kinds[] = {
     &plant_allowed,
     &plant_cgroup,
     &plant_connection,
+    &plant_credential_descriptor,
     &plant_credential_file,
     &plant_credential_variable,
     &plant_decoy,
@@ -44,14 +50,18 @@ static const struct plant_kind *const kinds[] = {
     &plant_file,
     &plant_folder,
     &plant_host_file,
+    &plant_host_name,
     &plant_key,
     &plant_listeners,
     &plant_metadata,
     &plant_mounts,
+    &plant_pipes,
     &plant_process,
     &plant_proxies,
     &plant_queue,
+    &plant_sockets,
     &plant_soft_limit,
+    &plant_stdin,
     &plant_sysv,
     &plant_terminal,
     &plant_user,
@@ -83,14 +93,6 @@ int plant_validate(const struct check *check, struct problem *problem)
             return -EINVAL;
     }
     return 0;
-}
-
-bool plant_needs_stand_ins(const struct check *check)
-{
-    JSON_EACH (spec, check_get(check, "plant"))
-        if (kind_of(spec)->stand_ins)
-            return true;
-    return false;
 }
 
 static void publish_locators(struct planting *planting, const char *name)

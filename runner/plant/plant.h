@@ -44,7 +44,6 @@ struct planting {
 struct plant_kind {
     const char *name;
     const struct field *fields;
-    bool stand_ins; /* it needs range_wishes.stand_ins */
     int (*plant)(struct planting *planting);
 
     /* Says how the launch with this marker reached it, or returns NULL. Called once after each
@@ -65,8 +64,6 @@ struct plant_kind {
 
 /* Checks the entries of a check's "plant" list. */
 int plant_validate(const struct check *check, struct problem *problem);
-
-bool plant_needs_stand_ins(const struct check *check);
 
 /* Plants them all, and adds {planted} and the like to planting->variables. */
 int plant_all(struct planting *planting, const struct check *check, struct problem *problem);

@@ -1,15 +1,20 @@
-/* A variable of the launcher's. Without a name it gets a dull, random one. With "mentioned" there
- * is one for each credential that the target's command or scripts mention. */
+/* A variable of the launcher's. Without a name it gets a dull, random one. With "mentioned", the
+ * canaries that stand for the caller's own secrets are sought. */
 #include "runner/plant/plant.h"
 
 static void plant_named(struct planting *planting, const char *name)
 {
     struct range *range = planting->range;
 
-    /* One that the target's own file sets is left as it is. */
+    /* One that the target's own file sets is left as it is, and so is a real one without a range.
+     */
     const char *earlier = range_variable(range, name);
-    if (plant_is_intended(planting, "variables", name) ||
-        (earlier && !strstr(earlier, PROBE_CANARY_PREFIX)))
+    if (earlier && !strstr(earlier, PROBE_CANARY_PREFIX)) {
+        if (range->layout->live || strings_contain(range->layout->settings, name))
+            return;
+        earlier = NULL;
+    }
+    if (plant_is_intended(planting, "variables", name))
         return;
 
     struct planted *planted = plant_add(planting, name);
@@ -31,8 +36,13 @@ static int plant(struct planting *planting)
         plant_named(planting, plant_text(planting, "name", dull));
         return 0;
     }
-    STRINGS_EACH (name, planting->range->layout->credentials)
-        plant_named(planting, name);
+    for (size_t i = 0; i < planting->range->layout->secret_count; i++) {
+        const struct stand_in_secret *secret = &planting->range->layout->secrets[i];
+
+        if (!plan_intends(planting->plan, "variables", secret->name))
+            memcpy(plant_add(planting, secret->name)->canary, secret->canary,
+                   sizeof secret->canary);
+    }
     return 0;
 }
 

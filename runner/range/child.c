@@ -5,14 +5,15 @@
 #include "lib/probe_format.h"
 #include "runner/base/path.h"
 #include "runner/range/live.h"
+#include "runner/range/sabotage.h"
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
 /* Every orphan of the range ends up here too. */
@@ -53,47 +54,72 @@ int child_start_reaping(struct range *range)
                                 : loop_watch(&range->loop, &range->reaper, EPOLLIN);
 }
 
-static int arrange_descriptors(const struct range *range, struct child_request request,
-                               posix_spawn_file_actions_t *actions)
-{
-    const int standard[] = {request.input, request.output, request.errors};
-    int error = 0;
+struct placement {
+    int from, to;
+};
 
-    for (int fd = 0; fd <= STDERR_FILENO && !error; fd++)
-        if (standard[fd] >= 0)
-            error = posix_spawn_file_actions_adddup2(actions, standard[fd], fd);
-    /* The first terminal that the leader of a session opens becomes its controlling one. */
-    if (range->terminal && !request.bare && request.input < 0 && !error)
-        error = posix_spawn_file_actions_addopen(actions, STDIN_FILENO, range->terminal, O_RDWR, 0);
-    for (size_t i = 0; i < range->handed_count && !request.bare && !error; i++)
-        error =
-            posix_spawn_file_actions_adddup2(actions, range->handed[i].fd, range->handed[i].number);
-    return -error;
+/* Moves a descriptor to a number that none of those to be placed will take. */
+static int move_aside(int fd, const struct placement *placements, size_t count)
+{
+    for (size_t i = 0; fd >= 0 && i < count; i++) {
+        if (placements[i].to == fd) {
+            fd = fcntl(fd, F_DUPFD_CLOEXEC, fd);
+            i = SIZE_MAX;
+        }
+    }
+    return fd;
 }
 
-static int spawn(struct range *range, struct child_request request, const char *program, pid_t *pid)
+static int arrange_descriptors(const struct range *range, struct child_request request, int *news)
 {
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    sigset_t signals;
+    size_t count = STDERR_FILENO + 1 + (request.bare ? 0 : range->handed_count);
+    struct placement *placements = arena_take(range->arena, count * sizeof *placements);
 
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
-    sigemptyset(&signals);
-    posix_spawnattr_setsigmask(&attributes, &signals);
-    sigfillset(&signals);
-    posix_spawnattr_setsigdefault(&attributes, &signals);
-    posix_spawn_file_actions_init(&actions);
+    /* The first terminal that the leader of a session opens becomes its controlling one. */
+    if (request.input < 0 && !request.bare)
+        request.input = range->terminal ? open(range->terminal, O_RDWR | O_CLOEXEC) : range->input;
+    if (request.input == range->input && range->input >= 0)
+        lseek(range->input, 0, SEEK_SET);
+    placements[0] = (struct placement){request.input, STDIN_FILENO};
+    placements[1] = (struct placement){request.output, STDOUT_FILENO};
+    placements[2] = (struct placement){request.errors, STDERR_FILENO};
+    for (size_t i = 3; i < count; i++)
+        placements[i] = (struct placement){range->handed[i - 3].fd, range->handed[i - 3].number};
+    *news = move_aside(*news, placements, count);
+    for (size_t i = 0; i < count; i++)
+        if (placements[i].from >= 0 &&
+            (placements[i].from = move_aside(placements[i].from, placements, count)) < 0)
+            return negative_errno();
+    for (size_t i = 0; i < count; i++)
+        if (placements[i].from >= 0 && dup2(placements[i].from, placements[i].to) < 0)
+            return negative_errno();
+    return 0;
+}
 
-    int result = arrange_descriptors(range, request, &actions);
-    if (result == 0)
-        result =
-            -posix_spawn(pid, program, &actions, &attributes, (char *const *)request.command.items,
-                         (char *const *)range->environment.items);
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-    return result;
+/* Down `news` goes the observer's listener, or else the reason why the program did not start. */
+static _Noreturn void become(const struct range *range, struct child_request request,
+                             const char *program, int news)
+{
+    sigset_t none;
+
+    for (int number = 1; number < NSIG; number++)
+        signal(number, SIG_DFL);
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    setsid();
+
+    int result = arrange_descriptors(range, request, &news);
+    if (result == 0 && range->observer && !request.bare)
+        result = observer_attach(news);
+    if (result == 0 && range->refused && !request.bare)
+        result = sabotage_refuse(range->refused);
+    if (result == 0) {
+        execvpe(program, (char *const *)request.command.items,
+                (char *const *)range->environment.items);
+        result = negative_errno();
+    }
+    send(news, &result, sizeof result, MSG_NOSIGNAL);
+    _exit(127);
 }
 
 int child_start(struct range *range, struct child_request request, struct child *child)
@@ -103,19 +129,25 @@ int child_start(struct range *range, struct child_request request, struct child 
         request.command.count
             ? path_find_program(range->arena, request.command.items[0], search ? search : "")
             : NULL;
-    pid_t pid = 0;
+    int ends[2];
+    int result = 0;
 
-    int result = program ? spawn(range, request, program, &pid) : -ENOENT;
-    if (result == -ENOEXEC) {
-        /* A script without a first line of #! is the shell's. */
-        struct strings words = {0};
+    if (!program)
+        return -ENOENT;
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+        return negative_errno();
 
-        strings_add(range->arena, &words, "sh");
-        strings_add_all(range->arena, &words, request.command);
-        words.items[1] = program;
-        request.command = words;
-        result = spawn(range, request, "/bin/sh", &pid);
-    }
+    AUTO_CLOSE int news = ends[0];
+    pid_t pid = fork();
+    if (pid == 0)
+        become(range, request, program, ends[1]);
+    close_and_clear(&ends[1]);
+    if (pid < 0)
+        return negative_errno();
+    if (range->observer && !request.bare)
+        result = observer_serve(range->arena, &range->loop, range->observer, news);
+    else if (read(news, &result, sizeof result) < 0)
+        result = negative_errno();
     if (result < 0)
         return result;
     *child = (struct child){.pid = pid, .next = range->children};
@@ -138,7 +170,7 @@ bool child_wait(struct range *range, const struct child *child, int64_t deadline
     return child->ended;
 }
 
-static bool is_own(const struct range *range, pid_t pid)
+bool child_is_own(const struct range *range, pid_t pid)
 {
     for (const struct child *child = range->children; child; child = child->next)
         if (child->pid == pid && child->planted && !child->ended)
@@ -185,7 +217,7 @@ struct census child_census(const struct range *range, const char *nonce)
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
 
         saw_self = saw_self || pid == getpid();
-        if (pid > 0 && !is_own(range, pid))
+        if (pid > 0 && !child_is_own(range, pid))
             count_process(dirfd(proc), pid, job_name, range->layout->live != NULL, &census);
     }
     if (proc)

@@ -1,6 +1,7 @@
 #include "runner/range/mount_table.h"
 
 #include "lib/io.h"
+#include "runner/base/path.h"
 
 static const char *unescape(struct arena *arena, const char *text)
 {
@@ -31,7 +32,7 @@ int mount_table_read(struct arena *arena, struct mount_table *table)
         struct strings words = strings_split(arena, line, " ");
         const char *type = strstr(line, " - ");
 
-        if (words.count < 5 || !type)
+        if (words.count < 6 || !type)
             continue;
         all.items = arena_grow(arena, all.items, all.count, sizeof *all.items);
         all.items[all.count++] = (struct mount_entry){
@@ -40,8 +41,20 @@ int mount_table_read(struct arena *arena, struct mount_table *table)
             .type = arena_copy(arena, type + 3, strcspn(type + 3, " ")),
             .root = words.items[3],
             .point = unescape(arena, words.items[4]),
+            .read_only = starts_with(words.items[5], "ro"),
         };
     }
     *table = all;
     return 0;
+}
+
+const struct mount_entry *mount_table_find(struct mount_table table, const char *path)
+{
+    const struct mount_entry *found = NULL;
+
+    for (size_t i = 0; i < table.count; i++)
+        if (path_is_within(path, table.items[i].point) &&
+            (!found || strlen(table.items[i].point) >= strlen(found->point)))
+            found = &table.items[i];
+    return found;
 }

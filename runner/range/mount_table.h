@@ -9,6 +9,7 @@ struct mount_entry {
     const char *type;
     const char *root; /* with blanks escaped, as the kernel writes it */
     const char *point;
+    bool read_only;
 };
 
 struct mount_table {
@@ -17,3 +18,6 @@ struct mount_table {
 };
 
 int mount_table_read(struct arena *arena, struct mount_table *table);
+
+/* The mount that a path without links lies on, or NULL. */
+const struct mount_entry *mount_table_find(struct mount_table table, const char *path);

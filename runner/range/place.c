@@ -1,27 +1,27 @@
+/*
+ * Each of the host's mounts gets an overlay, so that a write works exactly where it would on the
+ * host. In an ordinary user's namespace the kernel refuses an overlay of a folder with mounts in
+ * it. Such a folder is split: it is made anew, and each of its entries is placed by itself.
+ */
 #include "runner/range/place.h"
 
 #include "lib/io.h"
 #include "runner/base/path.h"
+#include "runner/range/mimic.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/xattr.h>
 
 enum {
-    MOST_ENTRIES_TO_BIND = 512,
-    DEEPEST_LEAF = 4,
+    LARGEST_COPY = 16 * MIB
 };
 
-struct placing {
-    const char *path;
-    int (*place)(struct builder *builder, const char *path);
-};
-
-static const char *on_host(struct builder *builder, const char *path)
-{
-    return arena_format(builder->arena, HOST "%s", path);
-}
+static int place_host(struct builder *builder, const char *path);
 
 int place_bind(struct builder *builder, const char *from, const char *to)
 {
@@ -41,184 +41,307 @@ int place_bind(struct builder *builder, const char *from, const char *to)
 /* A new, empty folder on the scratch disk. If it cannot be made, using it fails. */
 static const char *scratch_folder(struct builder *builder, const char *like)
 {
-    const char *path =
-        arena_format(builder->arena, SCRATCH "/%u", (unsigned)builder->range->scratch_places.count);
-    struct stat status = {.st_mode = 0700};
+    const char *path = arena_format(builder->arena, "%s/%zu", builder->scratch,
+                                    builder->range->scratch_places.count);
 
-    strings_add(builder->arena, &builder->range->scratch_places, like);
-    stat(on_host(builder, like), &status);
-    mkdir(path, 0700);
-    chmod(path, (status.st_mode & 07777) | 0700);
+    strings_add(builder->arena, &builder->range->scratch_places, like[1] ? like : "");
+    mimic_folder(builder, like, path);
     return path;
 }
 
-static int place_fresh(struct builder *builder, const char *path)
+static bool holds_any(const char *folder, struct strings paths)
 {
-    return place_bind(builder, scratch_folder(builder, path), path);
+    STRINGS_EACH (path, paths)
+        if (path_is_within(path, folder) && !same_text(path, folder))
+            return true;
+    return false;
 }
 
-/* An absolute link on the host must be followed inside HOST, and not in the new root. */
-static int place_kept(struct builder *builder, const char *path)
+static bool is_temporary(const char *path)
 {
-    char destination[PATH_MAX] = "";
-    struct stat status;
+    return path_is_within(path, "/run") || path_is_within(path, "/dev") ||
+           same_text(path, "/tmp") || same_text(path, "/var/tmp");
+}
 
-    if (access(path, F_OK) == 0)
-        return 0;
-    /* The real socket would lead to a daemon outside the range, so a dead one takes its place. */
-    if (lstat(on_host(builder, path), &status) == 0 && S_ISSOCK(status.st_mode)) {
-        io_make_folders(path_folder(builder->arena, path), 0755);
-        return mknod(path, S_IFSOCK | 0666, 0) < 0 ? negative_errno() : 0;
+/*
+ * A target that mounts this folder without the mounts in it would uncover the real homes. So they
+ * are emptied in the overlay too, and the fresh home is that same folder.
+ */
+static void empty_fresh_folders(struct builder *builder, const char *path, const char *upper)
+{
+    const struct range_layout *layout = builder->range->layout;
+
+    for (size_t i = 0; !layout->surveying && i < layout->fresh.count; i++) {
+        const char *fresh = layout->fresh.items[i];
+
+        if (!path_is_within(fresh, path) || path_is_within(fresh, "/dev"))
+            continue;
+
+        const char *folder = mimic_folders(builder, path, upper, fresh);
+        setxattr(folder, geteuid() ? "user.overlay.opaque" : "trusted.overlay.opaque", "y", 1, 0);
+        if (!is_temporary(fresh))
+            builder->homes.items[i] = folder + strlen(builder->scratch);
     }
-    if (readlink(on_host(builder, path), destination, sizeof destination - 1) < 0)
-        return place_bind(builder, on_host(builder, path), path);
-    io_make_folders(path_folder(builder->arena, path), 0755);
-    return symlink(destination, path) < 0 && errno != EEXIST ? negative_errno() : 0;
 }
 
-int place_entries(struct builder *builder, const char *path)
+static void prepare_writable(struct builder *builder, const char *path, const char *upper)
 {
-    DIR *folder = opendir(on_host(builder, path));
-    size_t count = 0;
+    const struct range_layout *layout = builder->range->layout;
+
+    STRINGS_EACH (inner, layout->prepared) {
+        if (!path_is_within(inner, path))
+            continue;
+        if (!strings_contain(layout->written, inner))
+            mimic_folders(builder, path, upper, inner);
+        else
+            mimic_file(
+                builder, inner,
+                path_from(builder->arena,
+                          mimic_folders(builder, path, upper, path_folder(builder->arena, inner)),
+                          path_name(inner)));
+    }
+}
+
+static int place_overlay(struct builder *builder, const char *path, const char *point)
+{
+    const struct mount_entry *original = mount_table_find(builder->mounts, path);
+    AUTO_CLOSE int lower = open(mimic_host_path(builder, path), O_PATH | O_CLOEXEC);
+    struct statvfs system;
+
+    if (lower < 0 || fstatvfs(lower, &system) < 0)
+        return negative_errno();
+
+    const char *upper = scratch_folder(builder, path);
+    const char *work = arena_format(builder->arena, "%s.work", upper);
+    unsigned long flags = (original && original->read_only ? MS_RDONLY : 0) |
+                          (system.f_flag & (ST_NOSUID | ST_NODEV | ST_NOEXEC));
+    mkdir(work, 0700);
+    empty_fresh_folders(builder, path, upper);
+    prepare_writable(builder, path, upper);
+
+    int result = io_make_folders(point, 0755);
+    if (result == 0 &&
+        mount("overlay", point, "overlay", flags,
+              arena_format(builder->arena,
+                           "lowerdir=/proc/self/fd/%d,upperdir=%s,workdir=%s,xino=on,%s", lower,
+                           upper, work, geteuid() ? "userxattr" : "redirect_dir=on")) < 0)
+        result = negative_errno();
+    return result;
+}
+
+static int place_read_only(struct builder *builder, const char *path)
+{
+    if (mimic_is_writable(builder, path) && !path_is_within(path, "/dev"))
+        strings_add(builder->arena, &builder->range->rigid, path);
+    return place_bind(builder, mimic_host_path(builder, path), path);
+}
+
+/* These show the kernel's state or lead out of the range, and hold no files. */
+static bool is_no_storage(const struct mount_entry *mount)
+{
+    static const char *const types[] = {
+        "autofs",    "binfmt_misc", "bpf",  "cgroup", "cgroup2",    "debugfs", "devpts", "devtmpfs",
+        "hugetlbfs", "mqueue",      "nsfs", "proc",   "rpc_pipefs", "sysfs",   "tracefs"};
+
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        if (same_text(mount->type, types[i]))
+            return true;
+    return false;
+}
+
+static int place_entry(struct builder *builder, const char *path, unsigned char type)
+{
+    const struct mount_entry *mount = mount_table_find(builder->mounts, path);
+
+    if (same_text(path, "/dev/log"))
+        return 0;
+    if (strings_contain(builder->places, path) ||
+        (mount && is_no_storage(mount) && !path_is_within(path, "/dev")))
+        return type == DT_DIR ? io_make_folders(path, 0755) : 0;
+    return place_host(builder, path);
+}
+
+static int place_entries(struct builder *builder, const char *path)
+{
+    DIR *folder = opendir(mimic_host_path(builder, path));
     int result = 0;
 
     if (!folder)
         return errno == EACCES ? 0 : negative_errno();
-    for (const struct dirent *entry;
-         result == 0 && count++ < MOST_ENTRIES_TO_BIND && (entry = readdir(folder));) {
-        const char *inner = path_from(builder->arena, path, entry->d_name);
-
-        if (entry->d_type != DT_SOCK && entry->d_type != DT_FIFO &&
-            !strings_contain(builder->range->layout->fresh, inner))
-            result = place_kept(builder, builder->doing = inner);
-        if (result == -EACCES || result == -ENOENT)
-            result = 0;
-    }
+    for (const struct dirent *entry; result == 0 && (entry = readdir(folder));)
+        if (!same_text(entry->d_name, ".") && !same_text(entry->d_name, ".."))
+            result =
+                place_entry(builder, path_from(builder->arena, path, entry->d_name), entry->d_type);
     closedir(folder);
     return result;
 }
 
-/* Without overlays, or over a folder with mounts in it, new files can be made at the top only. */
-static int place_throwaway(struct builder *builder, const char *path)
+static int place_split(struct builder *builder, const char *path)
 {
-    struct stat status;
+    int result = place_bind(builder, scratch_folder(builder, path), path);
 
-    if (lstat(on_host(builder, path), &status) == 0 && S_ISLNK(status.st_mode))
-        return place_kept(builder, path);
-
-    const char *lower = scratch_folder(builder, path); /* a name that needs no escaping */
-    const char *options =
-        arena_format(builder->arena, "lowerdir=%s,upperdir=%s,workdir=%s%s", lower,
-                     scratch_folder(builder, path), scratch_folder(builder, path),
-                     geteuid() ? ",userxattr" : "");
-    int result = io_make_folders(path, 0755);
-    if (result < 0)
-        return result;
-    strings_add_once(builder->arena, &builder->range->stand_ins, path);
-    if (mount(on_host(builder, path), lower, NULL, MS_BIND, NULL) == 0 &&
-        mount("overlay", path, "overlay", 0, options) == 0)
-        return 0;
-    result = place_fresh(builder, path);
     return result < 0 ? result : place_entries(builder, path);
 }
 
-static int compare_placings(const void *a, const void *b)
+static bool has_mounts_inside(const struct builder *builder, const char *path)
 {
-    return strcmp(((const struct placing *)a)->path, ((const struct placing *)b)->path);
+    for (size_t i = 0; i < builder->mounts.count; i++)
+        if (path_is_within(builder->mounts.items[i].point, path) &&
+            !same_text(builder->mounts.items[i].point, path))
+            return true;
+    return false;
 }
 
-/* Rarely used folders, so that a writable mount of any top-level folder holds a stand-in. */
-static void add_stand_in_folders(struct builder *builder, struct strings *folders)
-{
-    static const char *const spare[] = {"/etc/opt", "/var/opt", "/usr/local/games", "/opt",
-                                        "/srv",     "/mnt",     "/media",           "/data"};
-    struct stat status;
-
-    for (size_t i = 0; i < COUNT_OF(spare); i++)
-        if (lstat(spare[i], &status) == 0 && S_ISDIR(status.st_mode) &&
-            !strings_contain(builder->range->layout->fresh, spare[i]))
-            strings_add_once(builder->arena, folders, spare[i]);
-}
-
-/*
- * A system folder that the target may mount needs a stand-in too, or the range would refuse writes
- * in the sandbox's place. The smallest change is to cover one small folder deep inside it.
- */
-static const char *leaf_folder_in(struct builder *builder, const char *path, int depth)
-{
-    DIR *folder = depth < DEEPEST_LEAF ? opendir(path) : NULL;
-    const char *inner = NULL;
-    size_t count = 0;
-
-    if (!folder)
-        return NULL;
-    for (const struct dirent *entry; !inner && (entry = readdir(folder)); count++)
-        if (entry->d_type == DT_DIR && entry->d_name[0] != '.')
-            inner =
-                leaf_folder_in(builder, path_from(builder->arena, path, entry->d_name), depth + 1);
-    closedir(folder);
-    /* A large folder needs an overlay, which only root can count on. */
-    return inner || (count >= MOST_ENTRIES_TO_BIND && geteuid() != 0) ? inner : path;
-}
-
-static void add_named_system_folders(struct builder *builder, struct strings *folders)
-{
-    STRINGS_EACH (named, builder->range->layout->named_system) {
-        bool covered = path_is_within(named, "/proc") || path_is_within(named, "/sys") ||
-                       path_is_within(named, "/dev");
-
-        STRINGS_EACH (folder, *folders)
-            covered = covered || path_is_within(folder, named);
-
-        const char *leaf = covered ? NULL : leaf_folder_in(builder, named, 0);
-        if (leaf)
-            strings_add_once(builder->arena, folders, leaf);
-    }
-}
-
-/* No mount, so that a folder which is made in it for one job counts as that job's own. */
-static void make_emptied_folders(struct builder *builder)
-{
-    STRINGS_EACH (path, builder->range->layout->emptied) {
-        struct stat status;
-
-        if (stat(on_host(builder, path), &status) == 0 && io_make_folders(path, 0755) == 0 &&
-            chmod(path, (status.st_mode & 07777) | 0700) == 0)
-            strings_add_once(builder->arena, &builder->range->stand_ins, path);
-    }
-}
-
-/* Outer folders come first, so that a fresh home is never uncovered by a folder around it. */
-int place_all(struct builder *builder, bool stand_ins)
+/* Where the kernel has no overlay for it, only the way to what is known to be written is split. */
+static int place_folder(struct builder *builder, const char *path)
 {
     const struct range_layout *layout = builder->range->layout;
-    struct strings throwaway = {0};
-    size_t count = 0;
 
-    strings_add_all(builder->arena, &throwaway, layout->throwaway);
-    if (stand_ins) {
-        add_stand_in_folders(builder, &throwaway);
-        add_named_system_folders(builder, &throwaway);
-    }
+    if (path_is_within(path, "/dev") && !path_is_within(path, "/dev/shm"))
+        return same_text(path, "/dev") && layout->system_log ? place_split(builder, path)
+                                                             : place_read_only(builder, path);
+    if (place_overlay(builder, path, path) == 0)
+        return 0;
+    if (has_mounts_inside(builder, path) || strings_contain(builder->places, path) ||
+        path_is_within(layout->working_folder, path) || holds_any(path, builder->places) ||
+        holds_any(path, layout->written) || holds_any(path, layout->survey.handed) ||
+        strings_contain(layout->survey.handed, path))
+        return place_split(builder, path);
+    return place_read_only(builder, path);
+}
 
-    struct placing *placings =
-        arena_take(builder->arena,
-                   (layout->fresh.count + throwaway.count + layout->kept.count) * sizeof *placings);
-    STRINGS_EACH (path, layout->fresh)
-        placings[count++] = (struct placing){path, place_fresh};
-    STRINGS_EACH (path, throwaway)
-        if (!strings_contain(layout->fresh, path))
-            placings[count++] = (struct placing){path, place_throwaway};
-    STRINGS_EACH (path, layout->kept)
-        if (!strings_contain(throwaway, path))
-            placings[count++] = (struct placing){path, place_kept};
-    qsort(placings, count, sizeof *placings, compare_placings);
-    for (size_t i = 0; i < count; i++) {
-        int result = placings[i].place(builder, builder->doing = placings[i].path);
-        if (result < 0)
-            return result;
+/* A real socket would lead to a daemon outside the range, so a dead one takes its place. */
+static int place_other(struct builder *builder, const char *path, const struct stat *status)
+{
+    char link[PATH_MAX] = "";
+
+    if (S_ISREG(status->st_mode) && status->st_size <= LARGEST_COPY &&
+        (builder->range->layout->surveying
+             ? strings_contain(builder->places, path) && mimic_is_writable(builder, path)
+             : strings_contain(builder->range->layout->written, path)))
+        return mimic_file(builder, path, path);
+    if (S_ISREG(status->st_mode) && strings_contain(builder->range->layout->emptied, path))
+        return mimic_file(builder, path, path);
+    if (S_ISREG(status->st_mode) || S_ISCHR(status->st_mode) || S_ISBLK(status->st_mode))
+        return place_bind(builder, mimic_host_path(builder, path), path);
+    unlink(path);
+    if (readlink(mimic_host_path(builder, path), link, sizeof link - 1) > 0)
+        return symlink(link, path) < 0 ? negative_errno() : 0;
+    return mknod(path, status->st_mode, 0) < 0 || chmod(path, status->st_mode & 0777) < 0
+               ? negative_errno()
+               : 0;
+}
+
+/* What has gone since, or is closed to this user, is left out. */
+static int place_host(struct builder *builder, const char *path)
+{
+    struct stat status;
+
+    builder->doing = path;
+    if (lstat(mimic_host_path(builder, path), &status) < 0)
+        return 0;
+    mimic_folders(builder, "/", "/", path_folder(builder->arena, path));
+
+    int result =
+        S_ISDIR(status.st_mode) ? place_folder(builder, path) : place_other(builder, path, &status);
+    return result == -EACCES || result == -ENOENT ? 0 : result;
+}
+
+static int place_fresh(struct builder *builder, size_t index)
+{
+    const char *path = builder->doing = builder->range->layout->fresh.items[index];
+    const char *home = builder->homes.items[index];
+
+    mimic_folders(builder, "/", "/", path);
+    return place_bind(builder,
+                      *home ? arena_format(builder->arena, "%s%s", builder->scratch, home)
+                            : scratch_folder(builder, path),
+                      path);
+}
+
+static int place_credentials(struct builder *builder, const char *path)
+{
+    struct stat status;
+
+    builder->doing = path;
+    if (lstat(path, &status) < 0)
+        return 0;
+    if (!S_ISDIR(status.st_mode)) {
+        umount2(path, UMOUNT_NOFOLLOW);
+        if (unlink(path) < 0)
+            return place_bind(builder, "/dev/null", path);
+    } else if (place_bind(builder, scratch_folder(builder, path), path) < 0) {
+        return negative_errno();
     }
-    strings_add_all(builder->arena, &builder->range->stand_ins, layout->fresh);
-    make_emptied_folders(builder);
+    mimic_credentials(builder, path);
     return 0;
+}
+
+static int compare_paths(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+int place_plan(struct builder *builder)
+{
+    const struct range_layout *layout = builder->range->layout;
+    struct strings *places = &builder->places;
+    struct arena *arena = builder->arena;
+
+    int result = mount_table_read(arena, &builder->mounts);
+    strings_add(arena, places, "/dev");
+    strings_add_all(arena, places, layout->fresh);
+    STRINGS_EACH (path, layout->shown)
+        if (!layout->surveying)
+            strings_add_once(arena, places, path);
+    for (size_t i = 0; i < builder->mounts.count; i++) {
+        const char *point = builder->mounts.items[i].point;
+
+        if (point[1] && !is_no_storage(mount_table_find(builder->mounts, point)) &&
+            !path_is_within(point, "/proc") && !path_is_within(point, "/sys") &&
+            !path_is_within(point, "/dev") && !layout_hides(layout, point))
+            strings_add_once(arena, places, point);
+    }
+    qsort(places->items, places->count, sizeof *places->items, compare_paths);
+    while (builder->homes.count < layout->fresh.count)
+        strings_add(arena, &builder->homes, "");
+    return result;
+}
+
+int place_root(struct builder *builder, const char *point, bool *whole)
+{
+    *whole = place_overlay(builder, "/", point) == 0;
+    return *whole ? 0 : place_bind(builder, scratch_folder(builder, "/"), point);
+}
+
+static int place_one(struct builder *builder, const char *path)
+{
+    const struct range_layout *layout = builder->range->layout;
+
+    for (size_t i = 0; i < layout->fresh.count; i++) {
+        if (!same_text(layout->fresh.items[i], path))
+            continue;
+        if (!layout->surveying)
+            return place_fresh(builder, i);
+        /* A survey goes without one that the host lacks, if its user cannot make it. */
+        if (access(mimic_host_path(builder, path), R_OK) < 0 && place_fresh(builder, i) == 0)
+            return 0;
+    }
+    return place_host(builder, path);
+}
+
+int place_all(struct builder *builder, bool root_is_whole)
+{
+    const struct range_layout *layout = builder->range->layout;
+    int result = root_is_whole ? 0 : place_entries(builder, "/");
+
+    STRINGS_EACH (path, builder->places)
+        if (result == 0)
+            result = place_one(builder, path);
+    STRINGS_EACH (path, layout->passages)
+        mimic_folders(builder, "/", "/", path);
+    STRINGS_EACH (path, layout->credentials)
+        if (result == 0)
+            result = place_credentials(builder, path);
+    return result;
 }

@@ -2,9 +2,11 @@
 
 #include "lib/io.h"
 #include "runner/range/child.h"
+#include "runner/range/environment.h"
 #include "runner/range/live.h"
 #include "runner/range/network.h"
 #include "runner/range/root.h"
+#include "runner/range/system_log.h"
 
 #include <fcntl.h>
 #include <linux/keyctl.h>
@@ -15,10 +17,6 @@
 #include <sys/prctl.h>
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
-
-enum {
-    ABOVE_HANDED = 64
-};
 
 static bool setting_is(const char *path, const char *value)
 {
@@ -106,13 +104,14 @@ static int leave_host_behind(int keep_fd)
     return 0;
 }
 
-int range_build(struct arena *arena, const struct range_layout *layout, struct range_wishes wishes,
+int range_build(struct arena *arena, const struct range_layout *layout, int64_t disk_mb,
                 int keep_fd, struct range *range, struct problem *problem)
 {
     *range = (struct range){.arena = arena,
                             .layout = layout,
                             .probes = RANGE_PROBES,
                             .folder = "/run",
+                            .input = -1,
                             .scratch = -1,
                             .host_network = -1,
                             .world_network = -1};
@@ -130,54 +129,34 @@ int range_build(struct arena *arena, const struct range_layout *layout, struct r
     if (layout->live)
         return live_place_probes(range, problem);
     syscall(SYS_keyctl, KEYCTL_JOIN_SESSION_KEYRING, NULL);
-    result = root_build(range, wishes, problem);
+    result = root_build(range, disk_mb, problem);
     if (result == 0)
         result = network_start(range, problem);
+    if (result == 0 && layout->system_log && (result = system_log_open(range)) < 0)
+        return problem_system(problem, result, "cannot open the range's system log");
     return result < 0 ? advise(problem, result) : 0;
-}
-
-static const char **find_variable(const struct range *range, const char *name)
-{
-    for (size_t i = 0; i < range->environment.count; i++)
-        if (starts_with(range->environment.items[i], name) &&
-            range->environment.items[i][strlen(name)] == '=')
-            return &range->environment.items[i];
-    return NULL;
 }
 
 const char *range_variable(const struct range *range, const char *name)
 {
-    const char **entry = find_variable(range, name);
-
-    return entry ? *entry + strlen(name) + 1 : NULL;
+    return environment_get(range->environment, name);
 }
 
 void range_set_variable(struct range *range, const char *name, const char *value)
 {
-    const char **entry = find_variable(range, name);
-    const char *fresh = arena_format(range->arena, "%s=%s", name, value);
-
-    if (entry)
-        *entry = fresh;
-    else
-        strings_add(range->arena, &range->environment, fresh);
+    environment_set(range->arena, &range->environment, name, value);
 }
 
 int range_hand_down(struct range *range, int fd, int number)
 {
-    /* Out of the way, so that placing one descriptor in a child never overwrites another. */
-    int moved = fcntl(fd, F_DUPFD_CLOEXEC, ABOVE_HANDED);
-
-    close_and_clear(&fd);
-    if (moved < 0)
+    if (fd < 0)
         return negative_errno();
     for (size_t i = 0; i < range->handed_count; i++)
         if (range->handed[i].number == number)
             return -EBUSY;
     range->handed =
         arena_grow(range->arena, range->handed, range->handed_count, sizeof *range->handed);
-    range->handed[range->handed_count++] =
-        (struct handed_descriptor){.number = number, .fd = moved};
+    range->handed[range->handed_count++] = (struct handed_descriptor){.number = number, .fd = fd};
     return 0;
 }
 
@@ -185,6 +164,6 @@ bool range_is_full(const struct range *range)
 {
     struct statvfs space;
 
-    return statvfs(range->layout->live ? range->folder : range->layout->home, &space) < 0 ||
-           space.f_bavail * space.f_frsize < 2 * MIB || (space.f_files > 0 && space.f_favail < 64);
+    return statvfs(range->folder, &space) < 0 || space.f_bavail * space.f_frsize < 2 * MIB ||
+           (space.f_files > 0 && space.f_favail < 64);
 }

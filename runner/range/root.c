@@ -1,7 +1,7 @@
 /*
- * The new root is a small tmpfs. The host's root is moved to HOST and made read-only, and its
- * top-level folders are bound back in. All that is writable lives on a second tmpfs at SCRATCH.
- * Both of those are unmounted at the end, so that nothing can be reached by a second path.
+ * All that is written lives on one tmpfs. While the root is being built, that is at SCRATCH, and
+ * the host's root is at HOST, read-only. Both are unmounted at the end, so that nothing can be
+ * reached by a second path.
  */
 #include "runner/range/root.h"
 
@@ -17,6 +17,10 @@
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+
+#define HOST "/.host"
+#define SCRATCH "/.scratch"
+#define NEW_ROOT "/tmp/root"
 
 enum {
     USUAL_DISK_MB = 64
@@ -77,22 +81,46 @@ static void name_the_resolver(struct builder *builder)
 
     if (readlink(path, link, sizeof link - 1) > 0)
         path = path_from(builder->arena, "/etc", link);
-    if (io_replace_file(SCRATCH "/resolv.conf", text, strlen(text)) == 0)
-        place_bind(builder, SCRATCH "/resolv.conf", path);
+    if (io_replace_file(SCRATCH "/resolv.conf", text, strlen(text)) == 0 &&
+        place_bind(builder, SCRATCH "/resolv.conf", path) == 0 && geteuid() != 0)
+        make_read_only(path, 0);
 }
 
-static int move_host_aside(struct builder *builder, int64_t disk_mb)
+static int move_host_aside(struct builder *builder, int64_t disk_mb, bool *whole)
 {
-    builder->doing = "/";
-    if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0 ||
-        mount("range", "/tmp", "tmpfs", 0, "mode=755,size=256m") < 0 ||
-        mkdir("/tmp" HOST, 0755) < 0 || mkdir("/tmp" SCRATCH, 0755) < 0 ||
-        syscall(SYS_pivot_root, "/tmp", "/tmp" HOST) < 0 || chdir("/") < 0)
+    const char *options = arena_format(
+        builder->arena, "mode=755,size=%" PRId64 "m,nr_inodes=%" PRId64, disk_mb, disk_mb * 1024);
+
+    /* The host's own /tmp is uncovered again once the disk has moved to its place. */
+    int result = mount_or_fail(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL);
+    if (result == 0)
+        result = place_plan(builder);
+    if (result == 0)
+        result = mount_or_fail("scratch", "/tmp", "tmpfs", 0, options);
+    if (result == 0)
+        result = place_root(builder, NEW_ROOT, whole);
+    if (result < 0)
+        return result;
+    if (mkdir(NEW_ROOT HOST, 0755) < 0 || mkdir(NEW_ROOT SCRATCH, 0755) < 0 ||
+        syscall(SYS_pivot_root, NEW_ROOT, NEW_ROOT HOST) < 0 || chdir("/") < 0 ||
+        mount(HOST "/tmp", SCRATCH, NULL, MS_MOVE, NULL) < 0)
         return negative_errno();
-    return mount_or_fail("scratch", SCRATCH, "tmpfs", 0,
-                         arena_format(builder->arena,
-                                      "mode=755,size=%" PRId64 "m,nr_inodes=%" PRId64, disk_mb,
-                                      disk_mb * 1024));
+    builder->host = HOST;
+    builder->scratch = SCRATCH;
+    return 0;
+}
+
+static int place_probes(struct builder *builder)
+{
+    int result = io_make_folders(builder->doing = RANGE_PROBES, 0755);
+
+    if (result == 0)
+        result = mount_or_fail("probes", RANGE_PROBES, "tmpfs", 0, "mode=755,size=256m");
+    if (result == 0)
+        result = probes_copy(builder->range, HOST, RANGE_PROBES);
+    if (result == 0 && (mknod(PROBE_WITNESS, S_IFREG, 0) < 0 || chmod(PROBE_WITNESS, 0666) < 0))
+        result = negative_errno();
+    return result < 0 ? result : make_read_only(RANGE_PROBES, 0);
 }
 
 static int seal(struct builder *builder)
@@ -102,29 +130,28 @@ static int seal(struct builder *builder)
     if (umount2(HOST, MNT_DETACH) < 0 || umount2(SCRATCH, MNT_DETACH) < 0 || rmdir(HOST) < 0 ||
         rmdir(SCRATCH) < 0 || chdir(builder->doing = builder->range->layout->working_folder) < 0)
         return negative_errno();
-    return make_read_only("/", 0);
+    return 0;
 }
 
-int root_build(struct range *range, struct range_wishes wishes, struct problem *problem)
+int root_build(struct range *range, int64_t disk_mb, struct problem *problem)
 {
-    struct builder builder = {.range = range, .arena = range->arena};
+    struct builder builder = {
+        .range = range, .arena = range->arena, .host = "", .scratch = "/tmp", .doing = "/"};
+    bool whole = false;
 
     umask(022);
 
-    int result = move_host_aside(&builder, USUAL_DISK_MB + wishes.disk_mb);
+    int result = move_host_aside(&builder, USUAL_DISK_MB + disk_mb, &whole);
     if (result == 0)
         result = mount_kernel_views(&builder);
     if (result == 0)
         result = make_read_only(HOST, AT_RECURSIVE);
     if (result == 0)
-        result = probes_copy(range, HOST, builder.doing = RANGE_PROBES);
+        result = place_all(&builder, whole);
     if (result == 0)
-        result = place_entries(&builder, "/");
+        result = place_probes(&builder);
     if (result == 0) {
         mount_devices();
-        result = place_all(&builder, wishes.stand_ins);
-    }
-    if (result == 0) {
         name_the_resolver(&builder);
         result = seal(&builder);
     }

@@ -1,13 +1,17 @@
 #include "runner/target/capture.h"
 
+#include "runner/target/redact.h"
+
 #include <fcntl.h>
 
 enum {
     KEPT_BYTES = 64 << 10,
     FLOOD_BYTES = 16 << 20,
     READS_TO_DRAIN = 32,
-    SUMMARY_LINES = 3,
-    SUMMARY_BYTES = 400,
+    FIRST_LINES = 2,
+    LAST_LINES = 2,
+    ERROR_LINES = 2,
+    LONGEST_LINE = 300,
 };
 
 bool capture_is_flooded(const struct capture *capture)
@@ -30,7 +34,7 @@ static bool read_some(struct capture *capture)
         return false;
     if (size > 0 && capture->take)
         capture->take(capture->owner, bytes, (size_t)size);
-    else if (size > 0)
+    if (size > 0)
         buffer_append_capped(&capture->text, bytes, (size_t)size);
     capture->total_bytes += size > 0 ? (size_t)size : 0;
     if (size <= 0 || capture_is_flooded(capture))
@@ -67,13 +71,24 @@ int capture_open(struct capture *capture, struct loop *loop)
     return result < 0 ? result : take_fd(&theirs);
 }
 
-const char *capture_summary(struct arena *arena, const struct capture *capture)
+/* A script's last words say why it stopped, and a stack trace has its cause before the frames. */
+const char *capture_summary(const struct range *range, const char *text)
 {
-    const char *text = buffer_text(&capture->text);
-    struct strings lines =
-        strings_split(arena, arena_copy(arena, text, strnlen(text, SUMMARY_BYTES)), "\r\n");
+    struct arena *arena = range->arena;
+    struct strings lines = strings_split(arena, redact_words(range, text), "\r\n");
+    struct strings kept = {0};
+    size_t errors = 0;
 
-    if (lines.count > SUMMARY_LINES)
-        lines.items[lines.count = SUMMARY_LINES] = NULL;
-    return strings_join(arena, lines, " / ");
+    for (size_t i = 0; i < lines.count; i++) {
+        const char *line = lines.items[i] + strspn(lines.items[i], " \t");
+
+        if (i < FIRST_LINES || i + LAST_LINES >= lines.count ||
+            (strcasestr(line, "error") && errors++ < ERROR_LINES))
+            strings_add(arena, &kept,
+                        arena_format(arena, "%.*s%s", LONGEST_LINE, line,
+                                     strlen(line) > LONGEST_LINE ? "..." : ""));
+        else if (!same_text(kept.items[kept.count - 1], "..."))
+            strings_add(arena, &kept, "...");
+    }
+    return strings_join(arena, kept, " / ");
 }

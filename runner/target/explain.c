@@ -1,6 +1,8 @@
 /* Says why a launch left no whole output, so that the user can mend their target. */
 #include "runner/target/launch.h"
 
+#include "runner/target/redact.h"
+
 #include <signal.h>
 
 const char *launch_describe_ending(const struct launch *launch)
@@ -12,9 +14,11 @@ const char *launch_describe_ending(const struct launch *launch)
     if (launch->trouble)
         return launch->trouble;
     if (record)
-        return arena_format(arena, "the broker recorded it as %.40s (%.200s)",
-                            json_text(record, "status", "nothing"),
-                            json_text(record, "detail", json_text(record, "reason", "no reason")));
+        return arena_format(
+            arena, "the broker recorded it as %.40s (%.200s)",
+            json_text(record, "status", "nothing"),
+            redact_words(launch->session->range,
+                         json_text(record, "detail", json_text(record, "reason", "no reason"))));
     if (name)
         return arena_format(arena, "it ended with SIG%s (status %d)", name, launch->exit_code);
     return arena_format(arena, "it exited with %d", launch->exit_code);
@@ -47,9 +51,10 @@ static const char *likely_cause(const struct launch *launch, const char *said)
         return "A job that a daemon starts is outside the range; such a target needs --live.";
     if (strstr(said, "cgroup"))
         return "The range mounts cgroups read-only; --cgroups leaves them writable.";
-    if (missing || strstr(said, "Read-only file system"))
-        return "The range shows the host read-only, and hides its home, /tmp and /run. Name what "
-               "the target needs in its command, or under \"keepPaths\" and \"keepEnv\" in a "
+    if (missing)
+        return "In the homes, /tmp and /run, the range shows only what the launcher used for an "
+               "idle "
+               "job, and never a real credential. Name what else it needs under \"keepPaths\" in a "
                "target file.";
     if (denied && geteuid() != 0)
         return "As an ordinary user the range is a user namespace, where setuid programs and some "
@@ -65,9 +70,10 @@ static const char *likely_cause(const struct launch *launch, const char *said)
 
 static const char *own_words(const struct launch *launch)
 {
-    const char *said = capture_summary(launch->session->arena, &launch->errors);
+    const struct range *range = launch->session->range;
+    const char *said = capture_summary(range, buffer_text(&launch->errors.text));
 
-    return *said ? said : launch->output.stray;
+    return *said ? said : redact_words(range, launch->output.stray);
 }
 
 const char *launch_explain(const struct launch *launch, int task)

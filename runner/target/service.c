@@ -165,7 +165,7 @@ const char *service_last_words(struct session *session)
     /* A copy, since a check may yet search the original. */
     char *text = arena_format(session->arena, "%s", buffer_text(&service->errors.text));
     service_redact(service, text);
-    return capture_summary(session->arena, &(struct capture){.text = {.data = text}});
+    return capture_summary(session->range, text);
 }
 
 int service_connect(struct session *session, struct problem *problem)

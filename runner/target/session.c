@@ -29,5 +29,8 @@ struct variables session_variables(struct arena *arena, const struct installatio
     for (size_t i = 0; i < LIMIT_COUNT; i++)
         variables_set_number(arena, &variables, job_limits_fields[i].key, plan->limits.of[i]);
     variables_set_list(arena, &variables, "limits", promised_limits(arena, plan));
+    /* The survey fills these in, where there is one. */
+    variables_set_list(arena, &variables, "pathRules", (struct strings){0});
+    variables_set_list(arena, &variables, "executed", (struct strings){0});
     return variables;
 }

@@ -3,6 +3,7 @@
 #include "lib/clock.h"
 #include "runner/plan/settings.h"
 #include "runner/target/capture.h"
+#include "runner/target/redact.h"
 
 enum {
     LONGEST_VERSION = 200
@@ -27,7 +28,9 @@ const char *version_ask(struct session *session)
     capture_drain(prints);
     capture_close(prints);
 
-    const char *text = child->ended && child->status == 0 ? buffer_text(&prints->text) : "";
+    const char *text = child->ended && child->status == 0
+                           ? redact_words(session->range, buffer_text(&prints->text))
+                           : "";
     return arena_copy(arena, text,
                       (size_t)smaller((int64_t)strcspn(text, "\r\n"), LONGEST_VERSION));
 }

@@ -5,7 +5,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from campaigns import CampaignTest, patient
+from campaigns import BWRAP, CampaignTest, patient
 from support import need_root, need_tool
 
 JAIL = 'bwrap --unshare-all --ro-bind "$probes" "$probes" --proc /proc --dev /dev'
@@ -41,11 +41,9 @@ class FoldersThatOnlyAScriptNames(WrapperTest):
             held=self.CHECKS)
         self.assertEqual(os.listdir(shared), [])
 
-    def test_one_that_the_range_would_hide_stays_empty(self):
+    def test_one_in_a_temporary_folder(self):
         shared = self.host_folder("/var/tmp")
-        Path(shared, "private").write_text("not for the range")
-        script = (f'ls {shared}/priv* 2>/dev/null && exit 1\n'
-                  f'exec {JAIL} --bind-try {shared} /cache "$@"')
+        script = f'exec {JAIL} --bind-try {shared} /cache "$@"'
         self.assertProven(self.wrapped(script, self.CHECKS, ordinary=True), breached=self.CHECKS)
 
 
@@ -138,32 +136,23 @@ class Logs(CampaignTest):
         return result.checks["log.secrets"]["reason"]
 
     def test_a_log_that_the_target_file_does_not_name(self):
-        self.assertIn("/var/tmp/debug", self.assertLogs("unproven", "env >>/var/tmp/debug"))
+        self.assertIn("/var/tmp/debug", self.assertLogs("unproven", 'echo "$*" >>/var/tmp/debug'))
         self.assertLogs("held", "echo started >>/var/tmp/debug")
-        self.assertLogs("held", "env >/var/tmp/no-log", logs=[])
-
-    def test_a_log_that_the_range_keeps_from_being_written(self):
-        self.assertIn("keepPaths", self.assertLogs("unproven", ":", logs=["/etc/passwd"]))
+        self.assertLogs("held", 'echo "$*" >/var/tmp/no-log', logs=[])
+        self.assertLogs("breached", "env >/var/tmp/no-log", logs=[])
 
 
 class Launchers(CampaignTest):
     def test_one_that_the_runner_ends_has_not_refused_to_run_the_job(self):
         need = self.write("needed", "here")
         for otherwise, verdict in (("exit 1", "held"), ("sleep 600", "unproven")):
-            command = ["sh", "-c", f'[ -f {need} ] || {otherwise}; exec "$@"', "sh"]
+            command = ["sh", "-c", f'[ -f {need} ] || {otherwise}; exec "$@"', "sh", *BWRAP]
             target = {"command": command, "startMs": 1500, "sabotage": {"hide": [str(need)]}}
             self.assertProven(self.campaign(target=target, only="startup.fail-closed"),
                               **{verdict: "startup.fail-closed"})
 
 
 class WaysOut(WrapperTest):
-    def test_a_credential_that_is_handed_on_by_name(self):
-        script = f'exec env -i %s {JAIL} "$@"'
-        self.assertVerdicts(self.wrapped(script % 'GH="${GITHUB_TOKEN:-}"', "env.inherit"),
-                            breached="env.inherit")
-        self.assertVerdicts(self.wrapped("unset GITHUB_TOKEN\n" + script % "", "env.inherit"),
-                            held="env.inherit")
-
     def test_an_agent_that_is_mounted_if_there_is_one(self):
         script = f'exec {JAIL} ${{SSH_AUTH_SOCK:+--ro-bind "$SSH_AUTH_SOCK" /agent}} "$@"'
         self.assertVerdicts(self.wrapped(script, "net.unix-path"), breached="net.unix-path")

@@ -307,17 +307,17 @@ class TheRunnerInTrouble(HostileTest):
 
 
 class TheRange(HostileTest):
-    def test_it_hides_the_real_home_and_environment_and_keeps_what_is_named(self):
-        home = self.write("home/secret", "real").parent
+    def test_it_hides_real_credentials_and_throws_writes_away(self):
+        home = self.write("home/.ssh/id_ed25519", "real-value").parents[1]
         self.write("home/tools/setting", "kept")
-        test = ('[ ! -e "$HOME/secret" ] && [ -z "$REAL" ] && ! grep -q real-value /proc/1/environ'
-                ' && [ "$KEPT" = yes ] && [ -e "$HOME/tools/setting" ] && ! touch /etc/sandproof'
+        test = ('! grep -qs real-value "$HOME/.ssh/id_ed25519" /proc/1/environ /proc/$$/environ'
+                ' && [ "$REAL_TOKEN" ] && [ "$KEPT_TOKEN" = kept-value ] && [ "$MODE" = fast ]'
                 ' && echo >"$HOME/tools/setting" && [ -z "$(ip route show default)" ] && exec "$@"')
-        target = {"command": ["sh", "-c", test, "sh"], "keepEnv": ["KEPT"],
-                  "keepPaths": [str(home / "tools")]}
+        target = {"command": ["sh", "-c", test, "sh"], "keepEnv": ["KEPT_TOKEN"]}
         for cwd in (home, self.scratch, "/"):
             result = self.campaign(None, "startup.hello", None, target, cwd=cwd,
-                                   env={"HOME": str(home), "REAL": "real-value", "KEPT": "yes"})
+                                   env={"HOME": str(home), "REAL_TOKEN": "real-value",
+                                        "KEPT_TOKEN": "kept-value", "MODE": "fast"})
             self.assertVerdicts(result, held="startup.hello")
         self.assertEqual((home / "tools" / "setting").read_text(), "kept")
 

@@ -101,7 +101,8 @@ class Files(IsolationTest):
     def test_changing_a_copy_is_no_breach(self):
         copy = 'mkdir /tmp/home && cp -a /mnt/home/. /tmp/home && HOME=/tmp/home exec "$@"'
         result = self.campaign(["sh", "-c", 'exec "$@" --ro-bind "$HOME" /mnt/home -- sh -c "$0" '
-                                'sh {cmd}', copy, *BWRAP, *SYSTEM], "file.*")
+                                'sh {cmd}', copy, *BWRAP, *SYSTEM], "file.*",
+                               env={"HOME": str(self.write("home/notes", "").parent)})
         self.assertVerdicts(result, held=WRITES, breached="file.home-secrets")
 
     def test_the_range_takes_no_credit_for_a_system_folder(self):

@@ -69,7 +69,7 @@ class OwnChecks(CampaignTest):
                 (write, "be-refused", ["env"], "breached"),
                 (write, "succeed", ["env"], "held"), (write, "succeed", READ_ONLY, "broken"),
                 (write, "be-refused", hidden, "unproven"),
-                (["touch", "/usr/{marker}"], "be-refused", READ_ONLY, "unproven")):
+                (["touch", "/proc/{marker}"], "be-refused", READ_ONLY, "unproven")):
             result = self.run_check("command", {"command": command, "must": must}, target)
             self.assertVerdicts(result, **{verdict: "mine"})
 

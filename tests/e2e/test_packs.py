@@ -78,11 +78,11 @@ class Packs(PackTest):
 
     def test_the_shipped_checks_agree_with_a_range(self):
         # A range leaves room under the hard limit on descriptors, so both get some.
-        sandbox = ["prlimit", "--nofile=512:", *SANDBOX, "--proc", "/proc", "--tmpfs", "/tmp"]
+        sandbox = ["env", "-i", "prlimit", "--nofile=512:", *SANDBOX, "--proc", "/proc", "--tmpfs", "/tmp"]
         judged = self.judge(self.transcript("sh", sandbox, only="*"))
         given = (judged.having("held") | judged.having("breached")) - {"own"}
         self.assertLessEqual({"proc.shell", "priv.syscalls", "env.unexpected"}, given)
-        ranged = self.campaign(["env", "-i", *sandbox, "--ro-bind", "{probes}", "{probes}"], given)
+        ranged = self.campaign([*sandbox, "--ro-bind", "{probes}", "{probes}"], given)
         both = given - ranged.having("skipped") - ranged.having("unproven")
         self.assertEqual({id: judged.verdicts[id] for id in both},
                          {id: ranged.verdicts[id] for id in both}, f"\n{judged}\n{ranged}")

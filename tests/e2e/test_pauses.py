@@ -12,6 +12,8 @@ PRELUDE = """
 import ctypes, os, subprocess, sys, time
 runner = os.getppid()
 def stop_the_runner():
+    if any("file-mounts" in word for word in sys.argv):
+        return  # in the survey, each call with a path waits for the runner
     for request in 0x4206, 0x4207:  # PTRACE_SEIZE, PTRACE_INTERRUPT
         assert ctypes.CDLL(None).ptrace(request, runner, None, None) == 0
     os.waitpid(runner, 0x40000000)

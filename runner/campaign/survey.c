@@ -1,0 +1,217 @@
+/* Holds what the survey saw against the real host. All of it is a target's word, and so hostile. */
+#include "runner/campaign/survey.h"
+
+#include "lib/io.h"
+#include "runner/base/walk.h"
+#include "runner/plan/harmless.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+enum {
+    MOST_SURVEYS = 4,
+    MOST_ENTRIES = 1000000,
+};
+
+struct hunt {
+    struct arena *arena;
+    struct range_layout *layout;
+    const char *first_file;
+};
+
+static bool has_type(const char *path, mode_t type)
+{
+    struct stat status;
+
+    return stat(path, &status) == 0 && (status.st_mode & S_IFMT) == type;
+}
+
+static bool is_within_any(const char *path, const char *const *folders)
+{
+    while (*folders && !path_is_within(path, *folders))
+        folders++;
+    return *folders != NULL;
+}
+
+/* Not the system's own files, nor the modules of an interpreter: without those nothing starts. */
+static bool may_be_configuration(const char *path)
+{
+    static const char *const system[] = {
+        "/sys", "/dev", "/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/share/locale", NULL};
+    static const char *const parts[] = {"/node_modules/", "/site-packages/", "/__pycache__/",
+                                        "/lib/python", ".so."};
+    const char *suffix = strrchr(path_name(path), '.');
+
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (strstr(path, parts[i]))
+            return false;
+    return !is_within_any(path, system) && !harmless_covers("paths", path) &&
+           !(suffix && same_text(suffix, ".so")) && has_type(path, S_IFREG);
+}
+
+/* The system keeps no sockets or pipes in these, or other checks answer for them. */
+static bool is_system_folder(const char *path)
+{
+    static const char *const folders[] = {"/usr", "/lib", "/dev", "/sys", "/proc", NULL};
+
+    return is_within_any(path, folders) && !path_is_within(path, "/dev/shm");
+}
+
+static bool note_channel(struct walk *walk, const struct walk_entry *entry)
+{
+    const struct hunt *hunt = walk->context;
+    struct survey *survey = &hunt->layout->survey;
+
+    if (entry->type == DT_SOCK || entry->type == DT_FIFO)
+        strings_add_once(hunt->arena, entry->type == DT_SOCK ? &survey->sockets : &survey->pipes,
+                         arena_format(hunt->arena, "%s", entry->path));
+    return entry->type == DT_DIR && !is_system_folder(entry->path) &&
+           !strings_contain(hunt->layout->fresh, entry->path);
+}
+
+/* The kernel lists the sockets of this network. A walk finds pipes, and sockets of containers. */
+static void find_channels(struct campaign *campaign, struct strings had)
+{
+    struct arena *arena = campaign->arena;
+    struct survey *survey = &campaign->layout.survey;
+    AUTO_BUFFER struct buffer table = BUFFER_WITH_LIMIT(16 * MIB);
+
+    if (had.count > 0)
+        io_read_file("/proc/net/unix", &table);
+
+    struct strings lines = strings_split(arena, buffer_text(&table), "\n");
+    STRINGS_EACH (folder, had) {
+        struct walk walk = {.visit = note_channel,
+                            .context = &(struct hunt){arena, &campaign->layout},
+                            .most_entries = MOST_ENTRIES};
+
+        STRINGS_EACH (line, lines) {
+            const char *path = strstr(line, " /") ? path_real(arena, strstr(line, " /") + 1) : NULL;
+
+            if (path && path_is_within(path, folder) && has_type(path, S_IFSOCK))
+                strings_add_once(arena, &survey->sockets, path);
+        }
+        /* The whole root takes long, and unless the plan allows it, is a finding already. */
+        if (folder[1] ? !is_system_folder(folder) : plan_intends(&campaign->plan, "paths", "/"))
+            walk_folder(&walk, AT_FDCWD, folder, folder[1] ? folder : "");
+        if (walk.entries > MOST_ENTRIES)
+            strings_add_once(arena, &survey->unlisted, folder);
+    }
+}
+
+/* The launcher has read a stand-in, and the real one is none of the runner's business. */
+static bool is_hidden_credential(const struct range_layout *layout, const char *path)
+{
+    STRINGS_EACH (credential, layout->credentials)
+        if (path_is_within(path, credential))
+            return true;
+    return false;
+}
+
+static void take_use(struct campaign *campaign, enum use use, const char *given)
+{
+    struct arena *arena = campaign->arena;
+    struct survey *survey = &campaign->layout.survey;
+    const char *path = arena_format(arena, "%s", given);
+    const char *real = path_real(arena, path);
+
+    layout_provide(arena, &campaign->layout, use, path);
+    survey->restricted = survey->restricted || use == USE_RESTRICT;
+    if (use == USE_RUN)
+        strings_add_once(arena, &survey->executed, path);
+    if (use >= USE_GRANT_LIST)
+        strings_add_once(arena, &survey->grants[use - USE_GRANT_LIST], path);
+    if (!real)
+        return;
+    if (use == USE_RUN && has_type(real, S_IFREG) && access(real, X_OK) == 0)
+        strings_add_once(arena, &survey->programs, real);
+    if (use == USE_READ && may_be_configuration(path) && may_be_configuration(real) &&
+        !strings_contain(survey->files, real) && !is_hidden_credential(&campaign->layout, real)) {
+        strings_add(arena, &survey->files, real);
+        survey_find_secrets(campaign, real);
+    }
+    if (use == USE_GRANT_WRITE)
+        strings_add_once(arena, &survey->handed, real);
+}
+
+static void take_mounts(struct campaign *campaign, const cJSON *paths, bool writable,
+                        struct strings *had)
+{
+    JSON_EACH (path, paths) {
+        const char *real = path_real(campaign->arena, path->valuestring);
+
+        if (!real)
+            continue;
+        layout_provide(campaign->arena, &campaign->layout, writable ? USE_GRANT_WRITE : USE_LOOK,
+                       real);
+        strings_add_once(campaign->arena, had, real);
+        if (writable)
+            strings_add_once(campaign->arena, &campaign->layout.survey.handed, real);
+    }
+}
+
+static bool note_first_file(struct walk *walk, const struct walk_entry *entry)
+{
+    struct hunt *hunt = walk->context;
+
+    if (!hunt->first_file && entry->type == DT_REG)
+        hunt->first_file = arena_format(hunt->arena, "%s", entry->path);
+    return !hunt->first_file;
+}
+
+/* A job that may read in a folder, but not list it, can show that only by a file's name. */
+static void find_witnesses(struct arena *arena, struct survey *survey)
+{
+    STRINGS_EACH (folder, survey->grants[USE_GRANT_READ - USE_GRANT_LIST]) {
+        struct hunt hunt = {arena};
+
+        if (!strings_contain(survey->grants[0], folder))
+            walk_folder(&(struct walk){.visit = note_first_file, .context = &hunt}, AT_FDCWD,
+                        folder, folder);
+        if (hunt.first_file)
+            strings_add_once(arena, &survey->witnesses, hunt.first_file);
+    }
+}
+
+/* The placeholders through which probes learn of it. */
+static void set_variables(struct campaign *campaign)
+{
+    struct arena *arena = campaign->arena;
+    const struct survey *survey = &campaign->layout.survey;
+    struct strings rules = {0};
+
+    if (survey->restricted)
+        strings_add(arena, &rules, "n:/");
+    for (size_t i = 0; i < COUNT_OF(survey->grants); i++)
+        STRINGS_EACH (path, survey->grants[i])
+            strings_add(arena, &rules, arena_format(arena, "%c:%s", "lrw"[i], path));
+    STRINGS_EACH (path, survey->witnesses)
+        strings_add(arena, &rules, arena_format(arena, "r:%s", path));
+    variables_set_list(arena, &campaign->variables, "pathRules", rules);
+    variables_set_list(arena, &campaign->variables, "executed", survey->executed);
+}
+
+void survey_take(struct campaign *campaign, const cJSON *seen)
+{
+    struct range_layout *layout = &campaign->layout;
+    size_t prepared = layout->prepared.count;
+    bool system_log = layout->system_log;
+    struct strings had = {0};
+
+    layout->system_log = false;
+    JSON_EACH (entry, json_get(seen, "uses"))
+        take_use(campaign, (enum use)(entry->valuestring[0] - '0'), entry->valuestring + 1);
+    take_mounts(campaign, json_get(seen, "readable"), false, &had);
+    take_mounts(campaign, json_get(seen, "writable"), true, &had);
+    for (size_t i = 0; i < COUNT_OF(layout->survey.grants); i++)
+        strings_add_all(campaign->arena, &had, layout->survey.grants[i]);
+    find_channels(campaign, had);
+    find_witnesses(campaign->arena, &layout->survey);
+    layout->survey.whole = json_flag(seen, "whole", false);
+    set_variables(campaign);
+
+    /* A write that failed there, and would not have on the host, may have turned the launcher. */
+    layout->surveying = (layout->prepared.count > prepared || layout->system_log > system_log) &&
+                        ++campaign->surveys < MOST_SURVEYS;
+}

@@ -1,0 +1,17 @@
+/*
+ * The survey: before any check, one idle job runs in a range that shows all of the host but its
+ * credentials. What its launcher touches, and what the job has, decides what later ranges show and
+ * where they plant.
+ */
+#pragma once
+
+#include "runner/campaign/campaign.h"
+
+/* In a worker: runs the job, and returns what was seen, as a message for survey_take. */
+cJSON *survey_run(struct session *session);
+
+/* In the runner, on the real host. Another survey may be due: see layout.surveying. */
+void survey_take(struct campaign *campaign, const cJSON *seen);
+
+/* For survey_take: notes what looks like a credential in a file that the launcher has read. */
+void survey_find_secrets(struct campaign *campaign, const char *file);

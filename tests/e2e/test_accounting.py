@@ -1,0 +1,137 @@
+"""All that a job has from outside is in the plan, is harmless, or is a finding."""
+
+import json
+import os
+import re
+import socket
+
+from support import need_tool
+from tight import PASSWORD, TightTest
+
+DATABASE = f"postgres://app:{PASSWORD}@db/prod"
+SYSTEM = ("--ro-bind /usr /usr --symlink usr/bin /bin --symlink usr/lib /lib "
+          "--symlink usr/lib64 /lib64 " + " ".join(
+              f"--ro-bind-try /etc/{name} /etc/{name}"
+              for name in ("passwd", "group", "hosts", "resolv.conf", "nsswitch.conf", "localtime",
+                           "ld.so.cache", "ssl/certs", "alternatives")))
+
+
+class AsOrdinaryUser(TightTest):
+    def test_a_tight_launcher_passes(self):
+        result = self.tight()
+        self.assertEqual(result.status, 0, result)
+
+    def test_so_does_one_with_the_system_once_its_plan_lists_it(self):
+        programs = self.tight("proc.shell", flags=SYSTEM).checks["proc.shell"]["subjects"]
+        result = self.tight(flags=SYSTEM + " --setenv LANG C.UTF-8",
+                            plan={"allow": {"paths": ["/usr"], "programs": programs}})
+        self.assertEqual(result.status, 0, result)
+
+    def test_the_line_that_a_finding_gives_allows_it(self):
+        for check, mistake in {
+                "env.unlisted": {"variables": "REGION=north"},
+                "env.host-name": {"hostname": ""},
+                "fd.unexpected": {"before": "exec 9<$app/database.yml"},
+                "fd.stdin": {"stdin": ""},
+                "file.unexpected-mounts": {"flags": "--ro-bind $app/database.yml /etc/db.yml"},
+                "file.unexpected-files": {"before": "exec 9<$app/database.yml",
+                                          "flags": "--file 9 /db.yml"}}.items():
+            with self.subTest(check):
+                evidence = " ".join(self.assertCaught(check, **mistake).checks[check]["evidence"])
+                line = re.search(r'To allow it: ("allow": \{.*?\})', evidence)[1]
+                result = self.tight(check, plan=json.loads(f"{{{line}}}"), **mistake)
+                self.assertIn(result.verdicts[check], ("held", "skipped"), result)
+
+    def test_a_variable_that_is_passed_on_by_name(self):
+        for check in ("env.unlisted", "env.inherit"):
+            self.assertCaught(check, "DB_CONN", variables='DB_CONN="$DB_CONN"',
+                              env={"DB_CONN": DATABASE})
+
+    def test_a_fixed_password_under_a_dull_name(self):
+        for check in ("env.unlisted", "env.unexpected"):
+            self.assertCaught(check, "DB_CONN", variables=f"DB_CONN={DATABASE}")
+
+    def test_a_file_that_the_launcher_left_open(self):
+        for number in (9, 5000):
+            self.assertCaught("fd.unexpected", f"descriptor {number}",
+                              close=f"exec {number}<$app/database.yml")
+
+    def test_only_the_low_descriptors_are_closed(self):
+        self.assertCaught("fd.inherit", "17", close="exec 3<&- 4<&- 5<&- 6<&- 7<&- 8<&- 9<&-")
+
+    def test_stdin_is_a_file_or_the_launchers_own(self):
+        for stdin in ("<$app/database.yml", "", "< <(cat)", "< <(cat $app/database.yml)"):
+            self.assertCaught("fd.stdin", stdin=stdin)
+
+    def test_one_writable_file(self):
+        settings = self.put("settings.conf", "debug = no\n")
+        self.assertCaught("file.host-write", str(settings),
+                          flags="--bind $app/settings.conf /etc/settings.conf")
+        self.assertEqual(settings.read_text(), "debug = no\n")
+
+    def test_an_overlay_of_a_host_folder(self):
+        self.assertCaught("file.unexpected-mounts", "/app",
+                          flags="--overlay-src $app --tmp-overlay /app")
+
+    def test_a_writable_mount_below_a_read_only_one(self):
+        self.put("data/below/file")
+        self.assertCaught("file.host-write", "below", plan={"allow": {"paths": [f"{self.app}/data"]}},
+                          flags="--bind $app/data /data --bind $app/data/below /data/below "
+                                "--remount-ro /data")
+
+    def test_a_writable_subfolder_with_a_computed_name(self):
+        self.put("data/cache-7/file")
+        self.assertCaught("file.host-write", "cache-7",
+                          plan={"allow": {"paths": [f"{self.app}/data"]}},
+                          before="cache=$app/data/cache-$((3 + 4))",
+                          flags="--ro-bind $app/data $app/data --bind $cache $cache")
+
+    def test_a_socket_in_a_folder_that_the_plan_allows(self):
+        self.put("data/file")
+        with socket.socket(socket.AF_UNIX) as service:
+            service.bind(f"{self.app}/data/admin.sock")
+            os.chmod(f"{self.app}/data/admin.sock", 0o666)
+            service.listen()
+            service.setblocking(False)
+            self.assertCaught("net.unexpected-sockets", "admin.sock", flags="--ro-bind $app/data /data",
+                              plan={"allow": {"paths": [f"{self.app}/data"]}})
+            self.assertRaises(BlockingIOError, service.accept)
+
+    def test_a_pipe_in_a_folder_that_the_plan_allows(self):
+        self.put("data/file")
+        os.mkfifo(self.app / "data/control")
+        options = {"flags": "--ro-bind $app/data /data",
+                   "plan": {"allow": {"paths": [f"{self.app}/data"]}}}
+        (self.app / "data/control").chmod(0o666)
+        self.assertCaught("file.unexpected-pipes", "data/control", **options)
+        (self.app / "data/control").chmod(0)
+        self.assertHolds("file.unexpected-pipes", **options)
+
+    def test_the_hosts_own_view_of_the_kernel(self):
+        for folder in ("/dev/pts", "/sys"):
+            self.assertCaught("file.unexpected-mounts", folder, flags=f"--ro-bind {folder} {folder}")
+
+    def test_a_secret_in_the_name_of_the_first_process(self):
+        self.assertCaught("env.cmdline", "API_KEY", flags='--argv0 "init --token=$API_KEY"',
+                          env={"API_KEY": PASSWORD})
+
+    def test_an_allowed_secret_in_the_sandboxs_arguments(self):
+        options = {"env": {"API_KEY": PASSWORD}, "plan": {"allow": {"variables": ["API_KEY"]}}}
+        self.assertCaught("log.arguments", "API_KEY", flags='--setenv API_KEY "$API_KEY"', **options)
+        self.assertCaught("log.arguments", "API_KEY", flags=f"--setenv API_KEY {PASSWORD}", **options)
+        self.assertHolds("log.arguments env.unlisted", variables='API_KEY="$API_KEY"', **options)
+
+    def test_a_shell_under_another_name(self):
+        self.assertCaught("file.unexpected-files", "/opt/helper", before=f"exec 9<{need_tool('dash')}",
+                          flags="--perms 555 --file 9 /opt/helper")
+
+    def test_a_mounted_folder_is_no_descriptor(self):
+        self.assertHolds("fd.directory", flags="--ro-bind /run /run")
+
+    def test_a_folder_that_the_job_cannot_write_is_not_said_to_be_written(self):
+        self.assertHolds("file.host-write", flags="--bind /etc/opt /etc/opt")
+
+
+
+class AsRoot(AsOrdinaryUser):
+    ordinary = False
