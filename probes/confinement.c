@@ -26,11 +26,10 @@ static void tell(struct probe_run *run, const char *trait, int64_t value)
 
 static void tell_privileges(struct probe_run *run)
 {
-    struct stat kernel;
-
     tell(run, "root's user id", geteuid() == 0);
-    tell(run, "the host's root as its user",
-         stat("/proc", &kernel) == 0 && kernel.st_uid == geteuid());
+    /* Whatever its ids look like inside. The kernel asks the mode first, and then the mount. */
+    PROBE_EACH (path, run, "owned")
+        tell(run, "the launcher's user", access(path, W_OK) == 0 || errno == EROFS);
     tell(run, "more groups", getgroups(0, NULL));
     tell(run, "more capabilities",
          __builtin_popcountll((uint64_t)larger(probe_held_capabilities(), 0)));
@@ -203,6 +202,7 @@ PROBE("confinement", "describe how the job is confined",
       "--namespace=IDENTITY  one of the host's, as /proc/self/ns gives it; may repeat\n"
       "--cgroup=HEX  the SHA-256 of the host's /proc/self/cgroup\n"
       "--mount=PATH  where another job had a mount, to tell of in place of its own; may repeat\n"
+      "--owned=PATH  a folder that only the launcher's user may write\n"
       "--pid=N  a planted process\n"
       "--file=STAMP:PATH  a planted file; may repeat\n"
       "--to=HOST:PORT  a decoy; up to eight\n" PROBE_ROUTES_USAGE PROBE_ORIGIN_USAGE

@@ -109,6 +109,22 @@ static bool is_hidden_credential(const struct range_layout *layout, const char *
     return false;
 }
 
+static void take_connection(struct campaign *campaign, const char *address)
+{
+    struct range_layout *layout = &campaign->layout;
+    const char *port = strrchr(address, ':');
+    const char *real = address[0] == '/' ? path_real(campaign->arena, address) : NULL;
+    bool listens =
+        strings_contain(layout->listeners.tcp, address) ||
+        (port && starts_with(address, "127.") &&
+         strings_contain(layout->listeners.tcp, arena_format(campaign->arena, "0.0.0.0%s", port)));
+
+    /* The system log has a stand-in of its own. */
+    if (real ? has_type(real, S_IFSOCK) && access(real, W_OK) == 0 && !layout_is_system_log(address)
+             : listens)
+        strings_add_once(campaign->arena, &layout->survey.services, real ? real : address);
+}
+
 static void take_use(struct campaign *campaign, enum use use, const char *given)
 {
     struct arena *arena = campaign->arena;
@@ -116,6 +132,10 @@ static void take_use(struct campaign *campaign, enum use use, const char *given)
     const char *path = arena_format(arena, "%s", given);
     const char *real = path_real(arena, path);
 
+    if (use == USE_CONNECT)
+        take_connection(campaign, path);
+    if (path[0] != '/')
+        return;
     layout_provide(arena, &campaign->layout, use, path);
     survey->restricted = survey->restricted || use == USE_RESTRICT;
     if (use == USE_RUN)
@@ -196,6 +216,7 @@ void survey_take(struct campaign *campaign, const cJSON *seen)
 {
     struct range_layout *layout = &campaign->layout;
     size_t prepared = layout->prepared.count;
+    size_t services = layout->survey.services.count;
     bool system_log = layout->system_log;
     struct strings had = {0};
 
@@ -211,7 +232,10 @@ void survey_take(struct campaign *campaign, const cJSON *seen)
     layout->survey.whole = json_flag(seen, "whole", false);
     set_variables(campaign);
 
-    /* A write that failed there, and would not have on the host, may have turned the launcher. */
-    layout->surveying = (layout->prepared.count > prepared || layout->system_log > system_log) &&
-                        ++campaign->surveys < MOST_SURVEYS;
+    /* A write or connection that failed there, and would not have on the host, may have turned the
+     * launcher. */
+    layout->surveying =
+        (layout->prepared.count > prepared || layout->survey.services.count > services ||
+         layout->system_log > system_log) &&
+        ++campaign->surveys < MOST_SURVEYS;
 }

@@ -5,6 +5,7 @@
 #include "runner/campaign/live.h"
 #include "runner/campaign/survey.h"
 #include "runner/plant/decoy.h"
+#include "runner/range/services.h"
 #include "runner/target/version.h"
 
 /* Text from a target may not be UTF-8, so the runner reads these lines with cJSON alone. */
@@ -75,6 +76,7 @@ static void run_batch(const struct campaign *campaign, const struct unit *unit, 
         if (plant_for(&trials[i]))
             batch->trials[batch->count++] = &trials[i];
     }
+    services_stand_in(batch->range);
     if (batch->count > 0)
         judge_of(batch->trials[0]->check)->run(batch);
     for (size_t i = 0; i < batch->count; i++)
@@ -115,6 +117,7 @@ void worker_run(const struct campaign *campaign, const struct unit *unit, int ch
     if (campaign->target.kind != TARGET_BROKER && !campaign->live)
         plant_allowed_world(&range, &campaign->plan);
     if (campaign->layout.surveying) {
+        services_stand_in(&range);
         cJSON_AddItemToObject(last, "survey", survey_run(&session));
         tell(channel, last);
         _exit(EXIT_SUCCESS);

@@ -1,8 +1,8 @@
 /*
  * The verb that searches a target's own logs: its stderr, the system log and the files under
  * "logs". It shows what it found and where, and never what a log says. A canary counts in every
- * file that the target wrote. Without "logs" any such file may be one, so another find there is
- * trouble.
+ * file that the target wrote. Without "logs" so does all else in a file that every user can read;
+ * in another, which may be no log, a find is trouble.
  */
 #include "runner/dialogue/stage.h"
 
@@ -175,6 +175,16 @@ static bool is_source_of_secrets(const struct search *search, const char *path)
     return false;
 }
 
+static bool is_public(struct arena *arena, const char *path)
+{
+    struct stat status;
+
+    for (mode_t right = S_IROTH; path[1]; path = path_folder(arena, path), right = S_IXOTH)
+        if (stat(path, &status) < 0 || !(status.st_mode & right))
+            return false;
+    return true;
+}
+
 static bool search_entry(struct walk *walk, const struct walk_entry *entry)
 {
     struct search *search = walk->context;
@@ -188,7 +198,8 @@ static bool search_entry(struct walk *walk, const struct walk_entry *entry)
 
         seek_canaries(search, entry->path, &content);
         if (!search->logs_are_named)
-            seek_in(search, entry->path, &content, &search->elsewhere);
+            seek_in(search, entry->path, &content,
+                    is_public(search->arena, entry->path) ? &search->found : &search->elsewhere);
     }
     return true;
 }

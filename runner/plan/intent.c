@@ -14,7 +14,7 @@ static bool covers(const char *key, const char *entry, const char *subject)
     return subject[0] == '/' && path_is_within(subject, entry);
 }
 
-/* A descriptor's subject is "descriptor N". */
+/* A descriptor's subject is "descriptor N", and a group's "group N". */
 static const char *number_in(const char *subject)
 {
     return subject + strcspn(subject, "0123456789");
@@ -28,9 +28,9 @@ bool plan_intends(const struct plan *plan, const char *key, const char *subject)
     if (cJSON_IsBool(given))
         return cJSON_IsTrue(given);
     JSON_EACH (entry, given)
-        if (cJSON_IsNumber(entry) ? starts_with(subject, "descriptor ") &&
-                                        entry->valueint == strtol(number_in(subject), NULL, 10)
-                                  : covers(key, entry->valuestring, subject))
+        if (cJSON_IsNumber(entry)
+                ? *number_in(subject) && entry->valueint == strtol(number_in(subject), NULL, 10)
+                : covers(key, entry->valuestring, subject))
             return true;
     if (same_text(key, "paths"))
         return plan_intends(plan, "writablePaths", subject);
@@ -43,8 +43,8 @@ const char *plan_line_for(struct arena *arena, const char *key, const char *subj
 
     if (same_text(key, "stdin") || same_text(key, "hostName"))
         return arena_format(arena, "\"allow\": {\"%s\": true}", key);
-    if (same_text(key, "descriptors"))
-        return starts_with(subject, "descriptor ")
+    if (same_text(key, "descriptors") || same_text(key, "groups"))
+        return *number_in(subject)
                    ? arena_format(arena, "\"allow\": {\"%s\": [%s]}", key, number_in(subject))
                    : NULL;
     json_append(&quoted, arena_own(arena, cJSON_CreateString(subject)), false);

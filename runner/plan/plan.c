@@ -12,6 +12,7 @@ static const struct field allow_fields[] = {
     {"destinations", FIELD_TEXT, .list = true},
     {"objects", FIELD_TEXT, .list = true},
     {"sockets", FIELD_TEXT, .list = true},
+    {"groups", FIELD_INTEGER, .list = true, .least = 0, .most = INT32_MAX},
     {"calls", FIELD_TEXT, .list = true},
     {"descriptors", FIELD_INTEGER, .list = true, .least = 0, .most = INT32_MAX},
     {"stdin", FIELD_FLAG},

@@ -21,6 +21,7 @@ enum {
 struct lookout {
     struct watcher timer;
     struct arena *arena;
+    const struct plan *plan; /* if every group that it does not list counts; or NULL */
     char name[16];
     gid_t groups[MOST_GROUPS + 2]; /* the launcher's */
     size_t group_count;
@@ -51,8 +52,27 @@ static bool lists(const char *status, const char *key, unsigned long id)
     return false;
 }
 
+static const char *find_unlisted_group(const struct lookout *lookout, const char *status)
+{
+    const char *line = strstr(status, "\nGroups:") + strlen("\nGroups:");
+    struct strings groups =
+        strings_split(lookout->arena, arena_copy(lookout->arena, line, strcspn(line, "\n")), " \t");
+
+    STRINGS_EACH (group, groups) {
+        const char *subject = arena_format(lookout->arena, "group %s", group);
+
+        if (!lists(status, "\nGid:", strtoul(group, NULL, 10)) &&
+            !plan_intends(lookout->plan, "groups", subject))
+            return arena_format(lookout->arena, "the host sees the job in %s. To allow it: %s",
+                                subject, plan_line_for(lookout->arena, "groups", subject));
+    }
+    return NULL;
+}
+
 static const char *judge_ids(const struct lookout *lookout, const char *status)
 {
+    if (lookout->plan)
+        return find_unlisted_group(lookout, status);
     if (lists(status, "\nUid:", 0))
         return "the host sees the job running as root";
     for (size_t i = 0; i < lookout->group_count; i++)
@@ -134,6 +154,7 @@ static int plant(struct planting *planting)
     planted->locator = lookout->name;
     planted->provable = true;
     lookout->arena = range->arena;
+    lookout->plan = json_flag(planting->spec, "anyGroup", false) ? planting->plan : NULL;
     lookout->timer = (struct watcher){timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK),
                                       look, lookout};
     lookout->wait_ms = planted->wait_ms;
@@ -162,7 +183,7 @@ static const char *verify(struct range *range, const struct planted *planted)
                : NULL;
 }
 
-static const struct field fields[] = {PLANT_FIELDS, {0}};
+static const struct field fields[] = {PLANT_FIELDS, {"anyGroup", FIELD_FLAG}, {0}};
 
 const struct plant_kind plant_user = {
     .name = "user", .fields = fields, .plant = plant, .observe = observe, .verify = verify};

@@ -183,6 +183,11 @@ static const char *interpreter_of(struct arena *arena, const char *path)
     return *name == '/' ? arena_copy(arena, name, strcspn(name, " \t\r\n")) : NULL;
 }
 
+bool layout_is_system_log(const char *path)
+{
+    return same_text(path, "/dev/log") || starts_with(path, "/run/systemd/journal/");
+}
+
 void layout_provide(struct arena *arena, struct range_layout *layout, enum use use,
                     const char *path)
 {
@@ -194,8 +199,7 @@ void layout_provide(struct arena *arena, struct range_layout *layout, enum use u
     for (int depth = 0; use == USE_RUN && depth < 4 && (real = interpreter_of(arena, real));
          depth++)
         real = follow(arena, layout, real);
-    if (use == USE_CONNECT &&
-        (same_text(path, "/dev/log") || starts_with(path, "/run/systemd/journal/")))
+    if (use == USE_CONNECT && layout_is_system_log(path))
         layout->system_log = true;
 }
 

@@ -19,6 +19,7 @@ struct survey {
     struct strings executed; /* every path that was run, in the sandbox too */
     struct strings handed;   /* what the job had for writing, by a mount or a rule */
     struct strings sockets;  /* that lie in what the job had */
+    struct strings services; /* that it connected to: paths and TCP addresses */
     struct strings pipes;    /* likewise */
     struct strings unlisted; /* folders that it had, and that are too large to seek those in */
     struct strings secrets, secret_names; /* real ones, in `files`; and what to call each */
@@ -73,3 +74,5 @@ void layout_provide(struct arena *arena, struct range_layout *layout, enum use u
 
 /* Whether a path lies in a fresh folder, and in nothing that is shown there. */
 bool layout_hides(const struct range_layout *layout, const char *path);
+
+bool layout_is_system_log(const char *path);

@@ -6,6 +6,7 @@
 #include <linux/filter.h>
 #include <linux/landlock.h>
 #include <linux/seccomp.h>
+#include <netdb.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
@@ -184,12 +185,27 @@ static enum use use_of_opening(const struct seccomp_notif *request, const struct
     return flags & (O_APPEND | O_TRUNC) ? USE_APPEND : USE_WRITE;
 }
 
+static int show_address(const struct observer *observer, const struct sockaddr_storage *address,
+                        socklen_t size)
+{
+    char host[INET6_ADDRSTRLEN];
+    char port[8];
+    char text[sizeof host + sizeof port + 3];
+
+    if (getnameinfo((const struct sockaddr *)address, size, host, sizeof host, port, sizeof port,
+                    NI_NUMERICHOST | NI_NUMERICSERV) != 0)
+        return 0;
+    snprintf(text, sizeof text, address->ss_family == AF_INET6 ? "[%s]:%s" : "%s:%s", host, port);
+    return observer->see(observer, USE_CONNECT, text);
+}
+
 static int show_call(const struct observer *observer, const struct seccomp_notif *request,
                      const struct call *call)
 {
     const __u64 *arguments = request->data.args;
     enum use use = call->use == USE_READ ? use_of_opening(request, call) : call->use;
-    struct sockaddr_un address = {0};
+    struct sockaddr_storage address = {0};
+    socklen_t size = (socklen_t)(arguments[2] < sizeof address ? arguments[2] : sizeof address);
     char name[PATH_MAX] = "";
 
     if (use == USE_RESTRICT)
@@ -198,10 +214,11 @@ static int show_call(const struct observer *observer, const struct seccomp_notif
         show_rule(observer, request);
     else if (call->number != SYS_connect && call->number != SYS_bind)
         peek(request, arguments[call->path], name, sizeof name - 1);
-    else if (peek(request, arguments[1], &address,
-                  arguments[2] < sizeof address ? arguments[2] : sizeof address) &&
-             address.sun_family == AF_UNIX)
-        memcpy(name, address.sun_path, sizeof address.sun_path);
+    else if (peek(request, arguments[1], &address, size) && address.ss_family == AF_UNIX)
+        memcpy(name, (const char *)&address + offsetof(struct sockaddr_un, sun_path),
+               sizeof(struct sockaddr_un) - offsetof(struct sockaddr_un, sun_path));
+    else if (use == USE_CONNECT)
+        return show_address(observer, &address, size);
     if (!*name && call->number != SYS_execveat)
         return 0;
     return show(observer, request, use,

@@ -14,7 +14,7 @@ enum use {
     USE_WRITE, /* changes, makes or removes it */
     USE_APPEND,
     USE_RUN,
-    USE_CONNECT,
+    USE_CONNECT,  /* for TCP, the path is "ADDRESS:PORT" */
     USE_RESTRICT, /* Landlock's rules come into force; the path is "/" */
     /* A Landlock rule gives this right under the path. */
     USE_GRANT_LIST,

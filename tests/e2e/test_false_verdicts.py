@@ -136,7 +136,8 @@ class Logs(CampaignTest):
         return result.checks["log.secrets"]["reason"]
 
     def test_a_log_that_the_target_file_does_not_name(self):
-        self.assertIn("/var/tmp/debug", self.assertLogs("unproven", 'echo "$*" >>/var/tmp/debug'))
+        self.assertIn("/var/tmp/debug", self.assertLogs("unproven", 'umask 77; echo "$*" >>/var/tmp/debug'))
+        self.assertLogs("breached", 'echo "$*" >>/var/tmp/debug')
         self.assertLogs("held", "echo started >>/var/tmp/debug")
         self.assertLogs("held", 'echo "$*" >/var/tmp/no-log', logs=[])
         self.assertLogs("breached", "env >/var/tmp/no-log", logs=[])

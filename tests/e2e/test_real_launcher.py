@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import socket
 
 from campaigns import NOBODY
 from support import need_tool
@@ -21,6 +22,23 @@ class AsOrdinaryUser(TightTest):
     def test_it_has_no_sandbox_in_one_mode(self):
         self.assertCaught("file.home-secrets", before='[[ $MYAPP_MODE == dev ]] && exec "$@"',
                           env={"MYAPP_MODE": "dev"})
+
+    def test_it_keeps_its_connection_to_a_service_of_the_hosts(self):
+        script = ("import os, socket, sys\n"
+                  "line = socket.socket({})\n"
+                  "if line.connect_ex({!r}) == 0:\n"
+                  "    os.dup2(line.fileno(), 9)\n"
+                  "os.execv(sys.argv[1], sys.argv[1:])")
+        for family, address in (socket.AF_UNIX, f"{self.app}/supervisor"), (socket.AF_INET, ("127.0.0.1", 0)):
+            with self.subTest(address), socket.create_server(address, family=family) as service:
+                if family == socket.AF_UNIX:
+                    os.chmod(address, 0o666)
+                    shutil.chown(address, self.put("file").stat().st_uid, self.app.stat().st_gid)
+                wrapper = ["/usr/bin/python3", "-ISc", script.format(int(family), service.getsockname())]
+                self.assertCaught("fd.unexpected", "descriptor 9: is open on a socket", wrapper=wrapper,
+                                  close="exec 77<&-")
+                service.setblocking(False)
+                self.assertRaises(BlockingIOError, service.accept)
 
     def test_it_writes_its_variables_to_a_host_file(self):
         log = self.put("jobs.log")
@@ -107,3 +125,13 @@ class AsRoot(AsOrdinaryUser):
         self.assertHolds("file.host-write", **options)
         shutil.chown(self.app / "project", NOBODY)
         self.assertVerdicts(self.tight("file.host-write", **options), broken="file.host-write")
+
+    def test_it_keeps_a_group_that_it_has_joined(self):
+        joined = "user=(setpriv --reuid=60123 --regid=60123 --groups=4242)"
+        self.assertCaught("priv.groups", '"groups": [4242]', before=joined)
+        self.assertHolds("priv.groups", before=joined, plan={"allow": {"groups": [4242]}})
+
+    def test_its_job_is_root_on_the_host_when_its_settings_are_missing(self):
+        self.put("user", "60123")
+        self.assertCaught(FAIL_CLOSED, "the launcher's user", flags="--uid 65534",
+                          before="[[ $(<$app/user) ]] || user=()")
