@@ -176,16 +176,16 @@ class TheCallersProxy(RouteTest):
                "https://proxy.corp.test", "socks5h://proxy.corp.test:1080")
 
     def behind(self, proxy, command, checks=CHECKS, **plan):
-        target = {"command": [str(word) for word in command], "env": {"https_proxy": proxy}}
-        return self.campaign(target=target, only=checks.split(), plan=plan)
+        return self.campaign(command, checks.split(), plan, env={"https_proxy": proxy})
 
     def test_it_is_nothing_to_a_job_with_no_network(self):
         for proxy in self.PROXIES:
-            self.assertProven(self.behind(proxy, BWRAP), held=self.CHECKS)
+            result = self.assertProven(self.behind(proxy, BWRAP), held=self.CHECKS)
+            self.assertNotRegex(json.dumps(result.report), r"made-up|proxy\.corp|:3128")
 
     def test_it_hides_no_shared_network(self):
-        self.assertVerdicts(self.behind(self.PROXIES[2], [*BWRAP, "--share-net"]),
-                            breached=self.CHECKS)
+        command = ["sh", "-c", f'exec {" ".join(BWRAP)} ${{https_proxy:+--share-net}} "$@"', "sh"]
+        self.assertVerdicts(self.behind(self.PROXIES[2], command), breached=self.CHECKS)
 
     def test_a_job_that_reaches_only_the_proxy_is_not_held(self):
         need_root()
