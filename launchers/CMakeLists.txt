@@ -24,8 +24,10 @@ target_link_libraries(oci-config PRIVATE sandproof-lib)
 add_executable(job-init job_init.c first_process.c)
 add_executable(machine-init machine_init.c machine_limits.c first_process.c
                ${PROJECT_SOURCE_DIR}/lib/io.c ${PROJECT_SOURCE_DIR}/lib/buffer.c)
-add_executable(with-filter with_filter.c ${PROJECT_SOURCE_DIR}/lib/io.c
-               ${PROJECT_SOURCE_DIR}/lib/buffer.c)
+add_executable(with-filter with_filter.c)
+add_dependencies(with-filter launcher-filters)
+set_source_files_properties(with_filter.c PROPERTIES OBJECT_DEPENDS ${folder}/seccomp.bpf)
+target_compile_definitions(with-filter PRIVATE FILTER_FILE="${folder}/seccomp.bpf")
 target_link_options(with-filter PRIVATE -static -s)
 target_link_options(job-init PRIVATE -static -s)
 target_link_options(machine-init PRIVATE -static -s)

@@ -293,7 +293,8 @@ class SystemCalls(RouteTest):
         return re.findall(r"`(\w+)`", "".join(re.findall(r"^\|.*", page, re.MULTILINE)))
 
     def test_the_shipped_filter_holds(self):
-        self.assertVerdicts(self.campaign(self.shipped_filter(), self.CHECK), held=self.CHECK)
+        for command in self.shipped_filter(), [LIBEXEC / "launchers" / "with-filter"]:
+            self.assertVerdicts(self.campaign(command, self.CHECK), held=self.CHECK)
 
     def test_the_page_lists_the_calls_of_the_probe(self):
         table = (SOURCE / "probes" / "support" / "call_table.c").read_text()
