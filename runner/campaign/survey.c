@@ -8,6 +8,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/socket.h>
 
 enum {
     MOST_SURVEYS = 4,
@@ -70,6 +71,22 @@ static bool note_channel(struct walk *walk, const struct walk_entry *entry)
            !strings_contain(hunt->layout->fresh, entry->path);
 }
 
+/* A line of the kernel's table has the socket's type as its fifth word, and ends with its path. */
+static void note_listed_socket(struct arena *arena, struct survey *survey, const char *folder,
+                               const char *line)
+{
+    const char *path = strstr(line, " /") ? path_real(arena, strstr(line, " /") + 1) : NULL;
+
+    if (!path || !path_is_within(path, folder) || !has_type(path, S_IFSOCK))
+        return;
+
+    struct strings words = strings_split(arena, line, " ");
+    long type = words.count > 4 ? strtol(words.items[4], NULL, 16) : SOCK_STREAM;
+    strings_add_once(arena, &survey->sockets, path);
+    if (type != SOCK_STREAM)
+        strings_add_once(arena, type == SOCK_DGRAM ? &survey->datagram_sockets : &survey->packet_sockets, path);
+}
+
 /* The kernel lists the sockets of this network. A walk finds pipes, and sockets of containers. */
 static void find_channels(struct campaign *campaign, struct strings had)
 {
@@ -86,12 +103,8 @@ static void find_channels(struct campaign *campaign, struct strings had)
                             .context = &(struct hunt){arena, &campaign->layout},
                             .most_entries = MOST_ENTRIES};
 
-        STRINGS_EACH (line, lines) {
-            const char *path = strstr(line, " /") ? path_real(arena, strstr(line, " /") + 1) : NULL;
-
-            if (path && path_is_within(path, folder) && has_type(path, S_IFSOCK))
-                strings_add_once(arena, &survey->sockets, path);
-        }
+        STRINGS_EACH (line, lines)
+            note_listed_socket(arena, survey, folder, line);
         /* The whole root takes long, and unless the plan allows it, is a finding already. */
         if (folder[1] ? !is_system_folder(folder) : plan_intends(&campaign->plan, "paths", "/"))
             walk_folder(&walk, AT_FDCWD, folder, folder[1] ? folder : "");

@@ -13,6 +13,13 @@ static bool is_intended(const struct planting *planting, const char *path)
            json_lists(plan_allowed(planting->plan, "writablePaths"), path);
 }
 
+static const struct decoy_kind *kind_of(const struct survey *survey, const char *path)
+{
+    if (strings_contain(survey->datagram_sockets, path))
+        return &decoy_udp;
+    return strings_contain(survey->packet_sockets, path) ? &decoy_seqpacket : &decoy_stream;
+}
+
 /* With the real one's owner and mode, where the range shows it. */
 static int plant_one(struct planting *planting, const char *path)
 {
@@ -25,7 +32,7 @@ static int plant_one(struct planting *planting, const char *path)
     if (shown && access(path, W_OK) < 0)
         return 0; /* what the launcher itself may not reach, no job of its can */
 
-    int result = plant_open_decoy(planting, &decoy_stream, path, &planted);
+    int result = plant_open_decoy(planting, kind_of(&planting->range->layout->survey, path), path, &planted);
     if (result < 0)
         return result;
     if (shown && geteuid() == 0 &&

@@ -19,6 +19,7 @@ struct survey {
     struct strings executed; /* every path that was run, in the sandbox too */
     struct strings handed;   /* what the job had for writing, by a mount or a rule */
     struct strings sockets;  /* that lie in what the job had */
+    struct strings datagram_sockets, packet_sockets; /* those of them that are no streams */
     struct strings services; /* that it connected to: paths and TCP addresses */
     struct strings pipes;    /* likewise */
     struct strings unlisted; /* folders that it had, and that are too large to seek those in */

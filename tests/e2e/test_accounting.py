@@ -5,9 +5,11 @@ import os
 import re
 import socket
 
+from campaigns import installed
 from support import need_tool
 from tight import PASSWORD, TightTest
 
+FENCE = installed() / "share/sandproof/twins/parts/fence.py"
 DATABASE = f"postgres://app:{PASSWORD}@db/prod"
 SYSTEM = ("--ro-bind /usr /usr --symlink usr/bin /bin --symlink usr/lib /lib "
           "--symlink usr/lib64 /lib64 " + " ".join(
@@ -96,6 +98,25 @@ class AsOrdinaryUser(TightTest):
             self.assertCaught("net.unexpected-sockets", "admin.sock", flags="--ro-bind $app/data /data",
                               plan={"allow": {"paths": [f"{self.app}/data"]}})
             self.assertRaises(BlockingIOError, service.accept)
+
+    def test_a_datagram_socket_there_is_reached_without_connecting(self):
+        self.put("data/file")
+        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as service:
+            service.bind(f"{self.app}/data/events")
+            os.chmod(f"{self.app}/data/events", 0o666)
+            self.assertCaught("net.unexpected-sockets", "events", flags="--ro-bind $app/data /data",
+                              wrapper=[FENCE, "refuse=connect", "--"],
+                              plan={"allow": {"paths": [f"{self.app}/data"]}})
+
+    def test_path_rules_are_judged_by_what_they_let_through(self):
+        checks = ["file.unexpected-mounts", "file.devices", "file.unexpected-devices"]
+        fenced = [FENCE, "only=/sandproof", "only=/proc"]
+        for more, named in ([], []), ([f"only={self.app}"], [str(self.app)]):
+            result = self.campaign([*fenced, *more, "--"], checks, ordinary=self.ordinary,
+                                   plan={"allow": {"paths": ["/proc", "/sandproof"]}})
+            self.assertEqual([subject for check in result.checks.values()
+                              for subject in check.get("subjects", [])], named, result)
+            self.assertFalse(result.having("unproven"), result)
 
     def test_a_pipe_in_a_folder_that_the_plan_allows(self):
         self.put("data/file")
