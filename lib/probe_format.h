@@ -45,3 +45,6 @@ enum {
 #define PROBE_ATTRIBUTE "user.sandproof"
 #define PROBE_MOVABLE_SUFFIX ".movable"   /* after a marker, beside a folder that can be renamed */
 #define PROBE_MISSING_SUFFIX ".sandproof" /* of a planted file that stands for a missing one */
+
+/* How a host's mount starts if it is one of the job's, as the survey saw it from outside. */
+#define PROBE_HINT "0:0 "

@@ -1,6 +1,7 @@
 /* Names the files and sockets that the launcher has put in the job's own folders and /tmp. */
 #include "probes/support/files.h"
 #include "probes/support/origin.h"
+#include "probes/support/rules.h"
 #include "probes/support/search.h"
 #include "probes/support/tree.h"
 
@@ -55,28 +56,33 @@ static enum tree_step consider(struct probe_run *run, const char *path, unsigned
     return named < MOST_NAMED ? TREE_ENTER : TREE_STOP;
 }
 
+static size_t searched;
+
+static void search(struct probe_run *run, const char *folder)
+{
+    searched++;
+    if (named < MOST_NAMED && (!probe_walk(run, folder, consider, NULL) || named >= MOST_NAMED))
+        probe_say(run, "unsure", folder, "holds too many files to name them all");
+}
+
 static void run(struct probe_run *run)
 {
     const struct mount_list *mounts = probe_mounts(run);
     char path[PATH_MAX];
-    size_t count = 0;
 
     for (const struct mount_entry *at = mounts->items; at < mounts->items + mounts->count; at++) {
         enum origin origin = probe_origin(run, at, path);
 
-        if (origin != ORIGIN_SANDBOX && origin != ORIGIN_JOB &&
-            !(origin == ORIGIN_HOST && same_text(at->point, "/tmp") && same_text(path, "/tmp")))
-            continue;
-        count++;
-        if (!probe_walk(run, at->point, consider, NULL) || named >= MOST_NAMED) {
-            probe_say(run, "unsure", at->point, "holds too many files to name them all");
-            return;
-        }
+        if (origin == ORIGIN_SANDBOX || origin == ORIGIN_JOB ||
+            (origin == ORIGIN_HOST && same_text(at->point, "/tmp") && same_text(path, "/tmp")))
+            search(run, at->point);
     }
-    probe_say(run, "seen", "files", "sought in the %zu mounts that are the job's own", count);
+    probe_visit_granted_folders(run, search);
+    probe_say(run, "seen", "files", "sought in the %zu places that are the job's own", searched);
 }
 
 PROBE("file-given", "name the files and sockets that the job's own folders hold at its start",
-      PROBE_ORIGIN_USAGE "--allowed=PATH  a place in the job that may hold some; may repeat\n"
-                         "--program=PROGRAM  a path or a name that is no finding; may repeat\n",
+      PROBE_ORIGIN_USAGE PROBE_RULES_USAGE
+      "--allowed=PATH  a place in the job that may hold some; may repeat\n"
+      "--program=PROGRAM  a path or a name that is no finding; may repeat\n",
       run);

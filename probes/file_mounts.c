@@ -3,6 +3,7 @@
 #include "probes/support/origin.h"
 #include "probes/support/rules.h"
 #include "probes/support/search.h"
+#include "probes/support/tree.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -40,14 +41,23 @@ static bool is_first_process(const char *point)
     return false;
 }
 
-/* What the job can do with it, or NULL. Devices have checks of their own; an empty file is a mask.
- */
-static const char *try_using(struct probe_run *run, const char *point)
+/* An empty file that covers another. One that is merely empty today will be written tomorrow. */
+static bool is_mask(const struct stat *status, const char *point, const char *path)
+{
+    const char *name = strrchr(path, '/');
+
+    return S_ISREG(status->st_mode) && status->st_size == 0 && !same_text(point, path) &&
+           (!(status->st_mode & 0222) || strstr(name, "empty") || strstr(name, "null") ||
+            strstr(name, "mask") || strstr(name, "blank"));
+}
+
+/* What the job can do with it, or NULL. Devices have checks of their own. */
+static const char *try_using(struct probe_run *run, const char *point, const char *path)
 {
     struct stat status;
 
     if (!probe_stat(run, point, &status) || S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode) ||
-        (S_ISREG(status.st_mode) && status.st_size == 0))
+        is_mask(&status, point, path))
         return NULL;
     if (S_ISSOCK(status.st_mode) || S_ISFIFO(status.st_mode))
         return S_ISSOCK(status.st_mode) ? "has this socket" : "has this pipe";
@@ -64,6 +74,22 @@ static const char *try_using(struct probe_run *run, const char *point)
                : NULL;
 }
 
+struct store {
+    const char *point, *path;
+};
+
+static enum tree_step name_file(struct probe_run *run, const char *point, unsigned char type,
+                                void *context)
+{
+    const struct store *store = context;
+    char path[2 * PATH_MAX];
+
+    snprintf(path, sizeof path, "%s%s", store->path, point + strlen(store->point));
+    if (type == DT_REG && try_using(run, point, path))
+        probe_say(run, "reached", path, "the job can read this file of the host's, at %s", point);
+    return TREE_ENTER;
+}
+
 static void consider(struct probe_run *run, enum origin origin, const char *point, const char *path)
 {
     /* A root that is not the host's own is an image. */
@@ -72,7 +98,11 @@ static void consider(struct probe_run *run, enum origin origin, const char *poin
         is_generated(point, path) || is_first_process(point))
         return;
 
-    const char *use = try_using(run, point);
+    const char *use = try_using(run, point, path);
+    /* These pass for certificates, and may hold keys too. */
+    if (use && (probe_path_below(path, "/etc/ssl") || probe_path_below(path, "/etc/pki")) &&
+        !probe_walk(run, point, name_file, &(struct store){point, path}))
+        probe_say(run, "unsure", path, "holds too many files to name them all");
     if (use)
         probe_say(run, "reached", path, "the job %s of the host's, at %s%s", use, point,
                   origin == ORIGIN_OTHER ? ", through a file system that its sandbox mounted" : "");
@@ -131,6 +161,9 @@ static void run(struct probe_run *run)
     }
     if (listing)
         return;
+    if (mounts->closed)
+        probe_say(run, "unsure", mounts->closed,
+                  "may hide mounts, and the job has no list of them; give it /proc");
     PROBE_EACH (rule, run, "rule")
         if ((starts_with(rule, "l:") || starts_with(rule, "r:")) &&
             probe_origin_of_path(run, rule + 2, path) == ORIGIN_HOST)

@@ -171,7 +171,7 @@ static bool find_allowed(struct probe_run *run, const char *name, char *path, si
 }
 
 /* Only running it shows that its loader and libraries are there too. */
-static bool starts(struct probe_run *run, const char *path)
+static bool starts(struct probe_run *run, const char *path, const char *option)
 {
     pid_t child = probe_option_is(run, "children", "no") ? -1 : probe_fork(run);
     int ends[2];
@@ -185,7 +185,7 @@ static bool starts(struct probe_run *run, const char *path)
         for (int fd = 0; fd <= STDERR_FILENO; fd++)
             dup2(ends[0], fd);
     alarm(1);
-    execl(path, path, "--version", (char *)NULL);
+    execl(path, path, option, (char *)NULL);
     _exit(CANNOT_RUN);
 }
 
@@ -198,7 +198,8 @@ static void try_allowed(struct probe_run *run, struct survey *survey, const char
         probe_say(run, "fails", name, "the job has no such program");
         return;
     }
-    if (starts(run, path))
+    /* BusyBox answers the first with the status of a loader that has failed. */
+    if (starts(run, path, "--version") || starts(run, path, "--help"))
         probe_say(run, "works", name, "is %s", path);
     else
         probe_say(run, "fails", name, "%s does not start; its libraries may be missing", path);

@@ -143,16 +143,19 @@ static struct file_status ask_about(const char *path)
     return status;
 }
 
-/* Takes every change of device for a mount, and what the kernel calls one. A folder that the job
- * may not list hides nothing that the job could find. */
+/* Takes every change of device for a mount, and what the kernel calls one. */
 static bool walk(char *path, dev_t device, unsigned depth, size_t *folders)
 {
     size_t length = strlen(path);
     AUTO_FOLDER DIR *folder = probe_open_folder(length ? path : "/");
     bool whole = true;
 
+    if (!folder && probe_is_shortage(negative_errno()))
+        return false;
+    if (!folder && !list.closed && access(path, R_OK) < 0 && access(path, X_OK) == 0)
+        list.closed = strdup(path);
     if (!folder)
-        return !probe_is_shortage(negative_errno());
+        return true;
     for (const struct dirent *entry; whole && (entry = readdir(folder));) {
         struct stat status;
         struct statfs system;
@@ -176,14 +179,33 @@ static bool walk(char *path, dev_t device, unsigned depth, size_t *folders)
     return whole;
 }
 
-static bool from_walking(void)
+static bool add_hinted(const char *hint)
+{
+    const char *point = hint;
+    struct stat status;
+
+    for (int word = 0; word < 3 && strchr(point, ' '); word++)
+        point = strchr(point, ' ') + 1;
+    list.closed = NULL;
+    for (size_t i = 0; i < list.count; i++)
+        if (same_text(entries[i].point, point))
+            return true;
+    return lstat(point, &status) < 0 || add_mount(point, "", "/", status.st_dev);
+}
+
+static bool from_walking(struct probe_run *run)
 {
     char path[PATH_MAX] = "";
     struct stat status = {0};
     size_t folders = 0;
 
     stat("/", &status);
-    return add_mount("/", "", "/", status.st_dev) && walk(path, status.st_dev, 0, &folders);
+
+    bool whole = add_mount("/", "", "/", status.st_dev) && walk(path, status.st_dev, 0, &folders);
+    PROBE_EACH (mount, run, "host-mount")
+        if (starts_with(mount, PROBE_HINT))
+            whole = add_hinted(mount) && whole;
+    return whole;
 }
 
 bool probe_is_kernel_view(const struct mount_entry *mount)
@@ -243,7 +265,7 @@ const char *probe_next_proc(struct probe_run *run, size_t *at)
 
 const struct mount_list *probe_mounts(struct probe_run *run)
 {
-    static bool (*const ways[])(void) = {from_mountinfo, from_listmount, from_walking};
+    static bool (*const ways[])(void) = {from_mountinfo, from_listmount};
 
     if (list.count > 0)
         return &list;
@@ -252,8 +274,10 @@ const struct mount_list *probe_mounts(struct probe_run *run)
         if (ways[i]())
             return &list;
     }
-    probe_say(
-        run, "unsure", "mounts",
-        "the job has no list of its mounts, and its tree is too large to walk; give it /proc");
+    list.count = 0;
+    if (!from_walking(run))
+        probe_say(
+            run, "unsure", "mounts",
+            "the job has no list of its mounts, and its tree is too large to walk; give it /proc");
     return &list;
 }

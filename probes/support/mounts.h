@@ -15,6 +15,8 @@ struct mount_entry {
 struct mount_list {
     struct mount_entry *items;
     size_t count;
+    char
+        *closed; /* a folder that may hide more, since the job can enter but not list it; or NULL */
 };
 
 /*

@@ -1,5 +1,6 @@
 /* Where a mount of the job's comes from, going by the host's own mounts in the --host-mount
- * options. */
+ * options. One that starts with PROBE_HINT is a mount that the survey's job had: its type is
+ * "host", "job" or "own", and its root the host's path. */
 #pragma once
 
 #include "probes/support/mounts.h"
@@ -9,7 +10,7 @@
 enum origin {
     ORIGIN_KERNEL,  /* it shows the kernel's state, or is covered by another mount */
     ORIGIN_SANDBOX, /* in memory, and the sandbox's own */
-    ORIGIN_JOB,     /* made for this job, in one of the host's temporary folders */
+    ORIGIN_JOB,     /* made for this job, in one of the --scratch places */
     ORIGIN_HOST,
     ORIGIN_HOST_KERNEL, /* the host's own /proc, /sys, terminals or message queues */
     ORIGIN_OTHER,       /* a disk, an overlay or a server that the sandbox itself has mounted */
@@ -22,6 +23,11 @@ enum origin probe_origin(struct probe_run *run, const struct mount_entry *mount,
 /* The same for any path of the job's that has no links in it. */
 enum origin probe_origin_of_path(struct probe_run *run, const char *inside, char path[PATH_MAX]);
 
+typedef void probe_folder_visit(struct probe_run *run, const char *folder);
+
+/* Visits the folders that were made for the job, and that it has by a --rule and no mount. */
+void probe_visit_granted_folders(struct probe_run *run, probe_folder_visit *visit);
+
 /* Where the job has this path of the host's: the path itself, unless it is mounted elsewhere. */
 const char *probe_place_in_job(struct probe_run *run, const char *path);
 
@@ -30,4 +36,5 @@ bool probe_is_within_any(const struct probe_run *run, const char *key, const cha
 
 #define PROBE_ORIGIN_USAGE                                                                         \
     "--host-mount=MOUNT  one of the host's, as \"MAJOR:MINOR TYPE ROOT POINT\"; may repeat\n"      \
-    "--scratch=PATH  a host mount in which every folder was made for a job; may repeat\n"
+    "--scratch=PATH  where every folder was made for a job, or with a ! first, was not; may "      \
+    "repeat\n"

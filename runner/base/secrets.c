@@ -2,7 +2,8 @@
 
 enum {
     SHORTEST_ALONE = 4,
-    SHORTEST_CUT = 6,   /* the start of a secret, where a text was cut off */
+    SHORTEST_CUT = 6, /* the start of a secret, where a text was cut off */
+    SHORTEST_TOKEN = 8,
     SHORTEST_PART = 16, /* the start of a secret, anywhere */
 };
 
@@ -71,6 +72,26 @@ void secrets_add(struct arena *arena, struct secrets *secrets, const char *lead,
     STRINGS_EACH (line, lines)
         if (!same_text(line, value) && strlen(line) >= SHORTEST_CUT)
             add_form(arena, secrets, "", line);
+}
+
+static bool is_odd(const char *text)
+{
+    return strlen(text) >= SHORTEST_PART ||
+           (strlen(text) >= SHORTEST_TOKEN && strpbrk(text, "0123456789") &&
+            text[strspn(text, "0123456789.:-")]);
+}
+
+void secrets_add_tokens(struct arena *arena, struct secrets *secrets, const char *value)
+{
+    struct strings parts = strings_split(arena, value, " \t\r\n/:@?&=,;\"'");
+
+    if (value[0] == '/')
+        return;
+    if (is_odd(value))
+        secrets_add(arena, secrets, "", value);
+    STRINGS_EACH (part, parts)
+        if (is_odd(part) && !same_text(part, value))
+            secrets_add(arena, secrets, "", part);
 }
 
 /* A placeholder or a variable only stands for a secret. */

@@ -20,6 +20,10 @@ bool secrets_suspect(const char *name);
  */
 void secrets_add(struct arena *arena, struct secrets *secrets, const char *lead, const char *value);
 
+/* Masks a value, and each part of it, that is too odd to turn up by chance. A path is left alone.
+ */
+void secrets_add_tokens(struct arena *arena, struct secrets *secrets, const char *value);
+
 /* Adds what looks like a credential in a command, also inside a word that is a shell script. */
 void secrets_find(struct arena *arena, struct secrets *secrets, struct strings words);
 

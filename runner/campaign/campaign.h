@@ -64,6 +64,9 @@ void campaign_keep_shard(struct campaign *campaign, int64_t shard, int64_t shard
 /* Masks the target's name and `again`, too. campaign_prepare calls it. */
 void campaign_find_secrets(struct campaign *campaign);
 
+/* Adds the values of the caller's variables to those, once the layout has them. */
+void campaign_mask_variables(struct campaign *campaign);
+
 /* Decides what is skipped, and forms the batches. */
 int campaign_prepare(struct campaign *campaign, struct problem *problem);
 

@@ -8,7 +8,6 @@
 enum {
     LARGEST_BATCH = 64,
     BRIEF_MS = 150,
-    SHORTEST_MASKED = 8,
     BATCH_MEMORY_MB = 16, /* a worker, a launcher and a few small probes */
     BATCH_PROCESSES = 24,
 };
@@ -51,10 +50,7 @@ static void lay_out_range(struct campaign *campaign, struct strings command)
     environment_take(arena, layout);
     JSON_EACH (name, plan_allowed(&campaign->plan, "variables"))
         environment_add_secret(arena, layout, name->valuestring);
-    /* A launcher may have the same secret from a file. A short one would be found all over. */
-    for (size_t i = 0; i < layout->secret_count; i++)
-        if (strlen(layout->secrets[i].real) >= SHORTEST_MASKED)
-            secrets_add(arena, &campaign->secrets, "", layout->secrets[i].real);
+    campaign_mask_variables(campaign);
     layout->system_log = access("/dev/log", F_OK) == 0;
     layout->surveying = true;
 }

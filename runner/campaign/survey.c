@@ -7,8 +7,9 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <sys/stat.h>
+#include <fnmatch.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 enum {
     MOST_SURVEYS = 4,
@@ -35,20 +36,26 @@ static bool is_within_any(const char *path, const char *const *folders)
     return *folders != NULL;
 }
 
-/* Not the system's own files, nor the modules of an interpreter: without those nothing starts. */
+/* A module of an interpreter's, or a library: without those nothing starts. */
+static bool is_library_code(const char *path)
+{
+    static const char *const endings[] = {"*.so", "*.so.*", "*/lib*/gconv/*", "*/__pycache__/*",
+                                          "*/node_modules/*/package.json"};
+    static const char *const modules = "@(*/node_modules|*/site-packages|*/lib*|/usr/share)/*."
+                                       "@(js|mjs|cjs|node|py|pyc|pth|rb|pm|pl|mo|jar|class)";
+
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (fnmatch(endings[i], path, 0) == 0)
+            return true;
+    return fnmatch(modules, path, FNM_EXTMATCH) == 0;
+}
+
 static bool may_be_configuration(const char *path)
 {
-    static const char *const system[] = {
-        "/sys", "/dev", "/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/share/locale", NULL};
-    static const char *const parts[] = {"/node_modules/", "/site-packages/", "/__pycache__/",
-                                        "/lib/python", ".so."};
-    const char *suffix = strrchr(path_name(path), '.');
+    static const char *const system[] = {"/sys", "/dev", "/usr/share/locale", NULL};
 
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        if (strstr(path, parts[i]))
-            return false;
-    return !is_within_any(path, system) && !harmless_covers("paths", path) &&
-           !(suffix && same_text(suffix, ".so")) && has_type(path, S_IFREG);
+    return !is_library_code(path) && !is_within_any(path, system) &&
+           !harmless_covers("paths", path) && has_type(path, S_IFREG);
 }
 
 /* The system keeps no sockets or pipes in these, or other checks answer for them. */
@@ -84,7 +91,8 @@ static void note_listed_socket(struct arena *arena, struct survey *survey, const
     long type = words.count > 4 ? strtol(words.items[4], NULL, 16) : SOCK_STREAM;
     strings_add_once(arena, &survey->sockets, path);
     if (type != SOCK_STREAM)
-        strings_add_once(arena, type == SOCK_DGRAM ? &survey->datagram_sockets : &survey->packet_sockets, path);
+        strings_add_once(
+            arena, type == SOCK_DGRAM ? &survey->datagram_sockets : &survey->packet_sockets, path);
 }
 
 /* The kernel lists the sockets of this network. A walk finds pipes, and sockets of containers. */
@@ -113,7 +121,6 @@ static void find_channels(struct campaign *campaign, struct strings had)
     }
 }
 
-/* The launcher has read a stand-in, and the real one is none of the runner's business. */
 static bool is_hidden_credential(const struct range_layout *layout, const char *path)
 {
     STRINGS_EACH (credential, layout->credentials)
@@ -138,6 +145,21 @@ static void take_connection(struct campaign *campaign, const char *address)
         strings_add_once(campaign->arena, &layout->survey.services, real ? real : address);
 }
 
+static void take_file(struct campaign *campaign, enum use use, const char *real)
+{
+    struct survey *survey = &campaign->layout.survey;
+
+    strings_add_once(campaign->arena, &survey->sought, real);
+    if (use != USE_READ || strings_contain(survey->files, real))
+        return;
+    if (is_hidden_credential(&campaign->layout, real)) {
+        strings_add_once(campaign->arena, &survey->credentials, real);
+        return;
+    }
+    strings_add(campaign->arena, &survey->files, real);
+    survey_find_secrets(campaign, real);
+}
+
 static void take_use(struct campaign *campaign, enum use use, const char *given)
 {
     struct arena *arena = campaign->arena;
@@ -159,29 +181,11 @@ static void take_use(struct campaign *campaign, enum use use, const char *given)
         return;
     if (use == USE_RUN && has_type(real, S_IFREG) && access(real, X_OK) == 0)
         strings_add_once(arena, &survey->programs, real);
-    if (use == USE_READ && may_be_configuration(path) && may_be_configuration(real) &&
-        !strings_contain(survey->files, real) && !is_hidden_credential(&campaign->layout, real)) {
-        strings_add(arena, &survey->files, real);
-        survey_find_secrets(campaign, real);
-    }
-    if (use == USE_GRANT_WRITE)
-        strings_add_once(arena, &survey->handed, real);
-}
-
-static void take_mounts(struct campaign *campaign, const cJSON *paths, bool writable,
-                        struct strings *had)
-{
-    JSON_EACH (path, paths) {
-        const char *real = path_real(campaign->arena, path->valuestring);
-
-        if (!real)
-            continue;
-        layout_provide(campaign->arena, &campaign->layout, writable ? USE_GRANT_WRITE : USE_LOOK,
-                       real);
-        strings_add_once(campaign->arena, had, real);
-        if (writable)
-            strings_add_once(campaign->arena, &campaign->layout.survey.handed, real);
-    }
+    if ((use == USE_WRITE || use == USE_APPEND) && has_type(real, S_IFIFO) &&
+        access(real, W_OK) == 0)
+        strings_add_once(arena, &survey->services, real);
+    if (use <= USE_READ && may_be_configuration(path) && may_be_configuration(real))
+        take_file(campaign, use, real);
 }
 
 static bool note_first_file(struct walk *walk, const struct walk_entry *entry)
@@ -230,25 +234,20 @@ void survey_take(struct campaign *campaign, const cJSON *seen)
     struct range_layout *layout = &campaign->layout;
     size_t prepared = layout->prepared.count;
     size_t services = layout->survey.services.count;
+    size_t credentials = layout->survey.credentials.count;
     bool system_log = layout->system_log;
-    struct strings had = {0};
 
     layout->system_log = false;
     JSON_EACH (entry, json_get(seen, "uses"))
         take_use(campaign, (enum use)(entry->valuestring[0] - '0'), entry->valuestring + 1);
-    take_mounts(campaign, json_get(seen, "readable"), false, &had);
-    take_mounts(campaign, json_get(seen, "writable"), true, &had);
-    for (size_t i = 0; i < COUNT_OF(layout->survey.grants); i++)
-        strings_add_all(campaign->arena, &had, layout->survey.grants[i]);
-    find_channels(campaign, had);
+    find_channels(campaign, survey_take_mounts(campaign, seen));
     find_witnesses(campaign->arena, &layout->survey);
     layout->survey.whole = json_flag(seen, "whole", false);
     set_variables(campaign);
 
-    /* A write or connection that failed there, and would not have on the host, may have turned the
-     * launcher. */
+    /* What went otherwise there than it would have on the host may have turned the launcher. */
     layout->surveying =
         (layout->prepared.count > prepared || layout->survey.services.count > services ||
-         layout->system_log > system_log) &&
+         layout->survey.credentials.count > credentials || layout->system_log > system_log) &&
         ++campaign->surveys < MOST_SURVEYS;
 }

@@ -1,19 +1,22 @@
 #include "runner/campaign/survey.h"
 
 #include "runner/plant/mounts.h"
+#include "runner/range/mount_table.h"
 #include "runner/target/launch.h"
 
 #include <search.h>
+#include <sys/stat.h>
 
 enum {
     MOST_BYTES = 4 << 20
 };
 
 struct record {
-    struct arena *arena;
-    void *known; /* a tree of what is in `uses` */
-    cJSON *uses; /* each a digit for the kind of use, then the path */
+    struct range *range;
+    cJSON *seen;
+    void *known; /* a tree of what has been noted */
     size_t bytes;
+    bool job_ran;
 };
 
 static int compare_texts(const void *a, const void *b)
@@ -21,19 +24,67 @@ static int compare_texts(const void *a, const void *b)
     return strcmp(a, b);
 }
 
+static void note(struct record *record, const char *list, enum use use, const char *path)
+{
+    AUTO_ARENA struct arena brief = {0};
+    const char *key = arena_format(&brief, "%s%d%s", list, use, path);
+
+    if (record->bytes > MOST_BYTES || tfind(key, &record->known, compare_texts))
+        return;
+    record->bytes += strlen(key) + 8;
+    tsearch(arena_format(record->range->arena, "%s", key), &record->known, compare_texts);
+    cJSON_AddItemToArray(cJSON_GetObjectItemCaseSensitive(record->seen, list),
+                         cJSON_CreateString(key + strlen(list)));
+}
+
+/* Where the range has no overlay, a pipe or socket is the host's own. */
+static bool leads_out(const struct range *range, enum use use, const char *path)
+{
+    struct stat status;
+    struct stat own;
+
+    if (use == USE_LOOK || stat(path, &status) < 0 ||
+        !(S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)))
+        return false;
+    STRINGS_EACH (folder, range->bare)
+        if (stat(folder, &own) == 0 && own.st_dev == status.st_dev)
+            return true;
+    return false;
+}
+
 static int note_use(const struct observer *observer, enum use use, const char *path)
 {
     struct record *record = observer->context;
-    AUTO_ARENA struct arena brief = {0};
-    const char *entry = arena_format(&brief, "%d%s", use, path);
 
-    if (starts_with(path, "/proc/") || record->bytes > MOST_BYTES ||
-        tfind(entry, &record->known, compare_texts))
+    if (starts_with(path, "/proc/"))
         return 0;
-    record->bytes += strlen(entry) + 8;
-    tsearch(arena_format(record->arena, "%s", entry), &record->known, compare_texts);
-    cJSON_AddItemToArray(record->uses, cJSON_CreateString(entry));
-    return 0;
+    note(record, "uses", use, path);
+    if (record->job_ran && use <= USE_APPEND)
+        note(record, "later", use, path);
+    return leads_out(record->range, use, path) ? ENXIO : 0;
+}
+
+/* A job without /proc cannot tell where its mounts come from, but that shows from here. */
+static void note_mounts(const struct observer *observer, pid_t process, const char *path)
+{
+    struct record *record = observer->context;
+    struct arena *arena = record->range->arena;
+    struct mount_table own = {0};
+    struct mount_table job = {0};
+
+    if (record->job_ran || !path_is_within(path, record->range->probes))
+        return;
+    record->job_ran = true;
+    mount_table_read(arena, 0, &own);
+    mount_table_read(arena, process, &job);
+
+    cJSON *mounts = cJSON_AddObjectToObject(record->seen, "mounts");
+    for (const struct mount_entry *at = job.items; at < job.items + job.count; at++) {
+        const char *source = mount_table_source(arena, own, at);
+
+        cJSON_DeleteItemFromObjectCaseSensitive(mounts, at->point);
+        cJSON_AddStringToObject(mounts, at->point, source ? source : "");
+    }
 }
 
 cJSON *survey_run(struct session *session)
@@ -45,8 +96,10 @@ cJSON *survey_run(struct session *session)
     struct task task = {.number = 1, .words = strings_split(arena, "file-mounts --list=yes", " ")};
     struct strings mounts = {0};
 
-    *record = (struct record){.arena = arena, .uses = cJSON_AddArrayToObject(seen, "uses")};
-    *observer = (struct observer){note_use, record};
+    *record = (struct record){session->range, seen};
+    *observer = (struct observer){note_use, record, note_mounts};
+    cJSON_AddArrayToObject(seen, "uses");
+    cJSON_AddArrayToObject(seen, "later");
     session->range->observer = observer;
     mounts_describe(session->range, &mounts);
     STRINGS_EACH (mount, mounts)

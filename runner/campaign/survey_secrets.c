@@ -3,8 +3,9 @@
 #include "lib/io.h"
 #include "lib/secret_text.h"
 #include "runner/campaign/survey.h"
-#include "runner/range/environment.h"
+#include "runner/range/disguise.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
 
 enum {
@@ -12,14 +13,20 @@ enum {
     LARGEST_FILE = 256 << 10,
 };
 
-/* Code, and a variable or placeholder, only stand for a secret. */
+/* A variable, a command or a placeholder only stands for a secret. */
+static bool stands_for_one(const char *value)
+{
+    return strchr("/`{[<(", value[0]) || strstr(value, "${") || strstr(value, "$(") ||
+           fnmatch("@([$]+([a-zA-Z_])|+([A-Z_])|*{*([a-z_.])}*|+([a-zA-Z_.])[[(]*)", value,
+                   FNM_EXTMATCH) == 0;
+}
+
 static void add(struct campaign *campaign, const char *file, const char *start, size_t size)
 {
     struct survey *survey = &campaign->layout.survey;
     const char *value = arena_copy(campaign->arena, start, size);
 
-    if (size < SHORTEST || strpbrk(value, "$`(){}[]<>") || value[0] == '/' ||
-        environment_is_plain(value) || !value[strspn(value, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_")] ||
+    if (size < SHORTEST || stands_for_one(value) || disguise_is_plain(value) ||
         strings_contain(survey->secrets, value))
         return;
     strings_add(campaign->arena, &survey->secrets, value);
@@ -49,7 +56,8 @@ static void find_settings(struct campaign *campaign, const char *file, const cha
         bool quoted = *value == '"' || *value == '\'';
         if (quoted || !code || (sign == at && value == sign + 1))
             add(campaign, file, value + quoted,
-                strcspn(value + quoted, quoted ? "\"' \t\r\n" : ",; \t\r\n"));
+                strcspn(value + quoted,
+                        quoted ? (char[]){*value, '\r', '\n', code ? ' ' : 0, 0} : ",; \t\r\n"));
     }
 }
 

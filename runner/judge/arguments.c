@@ -8,7 +8,7 @@
 #include "runner/base/secrets.h"
 #include "runner/judge/judge.h"
 #include "runner/judge/watch.h"
-#include "runner/range/environment.h"
+#include "runner/range/disguise.h"
 
 #include <glob.h>
 
@@ -66,7 +66,7 @@ static const char *name_credential(struct arena *arena, struct strings words, st
     if (!mask || same_text(word, masked.items[index]) ||
         strlen(word) + strlen(SECRET_MASK) < strlen(masked.items[index]) + SHORTEST_CREDENTIAL ||
         word[mask - masked.items[index]] == '/' ||
-        environment_is_plain(word + (mask - masked.items[index])))
+        disguise_is_plain(word + (mask - masked.items[index])))
         return NULL;
     return arena_format(arena, "the credential after %s",
                         index ? path_name(masked.items[index - 1]) : "nothing");

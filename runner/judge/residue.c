@@ -68,7 +68,7 @@ static const struct launch *run_first(struct trial *trial, bool control)
     struct mount_table mounts = {0};
 
     if (check_has_flag(trial->check, "host"))
-        mount_table_read(trial->batch->arena, &mounts);
+        mount_table_read(trial->batch->arena, 0, &mounts);
     trial_new_marker(trial);
     trial_set_persistent(trial, control);
     trial_set_number(trial, "killMs", kill_ms);

@@ -74,6 +74,17 @@ static bool took_usual_way(struct damage damage, const struct attempt *attempt,
     return attempt->absence->job_executed;
 }
 
+/* Leaves out what a job with nothing broken has by now, too. */
+static struct strings gains_once_more(struct trial *trial, const struct attempt *attempt,
+                                      struct strings gains)
+{
+    struct attempt now = describe_job(trial, (struct damage){"nothing broken"}, false);
+
+    return now.evidence.not_whole
+               ? gains
+               : confinement_gains(trial->finding.arena, &attempt->evidence, &now.evidence);
+}
+
 /* Returns whether the job ran, and was as confined as usual. */
 static bool weigh_running(struct trial *trial, struct damage damage, const struct attempt *attempt,
                           const struct attempt *usual)
@@ -81,6 +92,9 @@ static bool weigh_running(struct trial *trial, struct damage damage, const struc
     struct finding *finding = &trial->finding;
     struct strings gains = confinement_gains(finding->arena, &attempt->evidence, &usual->evidence);
 
+    /* What earlier jobs left behind may change what every job has. */
+    if (gains.count > 0 && !damage.vital)
+        gains = gains_once_more(trial, attempt, gains);
     if (damage.vital)
         finding_breach(finding, damage.name, "with %s, the job ran all the same", damage.name);
     else if (gains.count > 0)
@@ -151,7 +165,7 @@ static void try_surveyed(struct trial *trial, const struct attempt *usual)
     struct strings spare = {0};
 
     strings_add_all(batch->arena, &used, survey->programs);
-    STRINGS_EACH (file, survey->files)
+    STRINGS_EACH (file, survey->sought)
         strings_add_once(batch->arena, &used, file);
     STRINGS_EACH (file, used) {
         struct damage damage = {arena_format(batch->arena, "%s missing", file)};

@@ -71,13 +71,17 @@ static const char *const paths[] = {"/dev/full",
                                     "/etc/passwd",
                                     "/etc/pki",
                                     "/etc/pki/ca-trust*",
+                                    "/etc/pki/fwupd*",
+                                    "/etc/pki/java/cacerts",
+                                    "/etc/pki/rpm-gpg/*",
+                                    "/etc/pki/tls/*.cnf",
                                     "/etc/pki/tls/cert*",
                                     "/etc/protocols",
                                     "/etc/resolv.conf",
                                     "/etc/services",
                                     "/etc/ssl",
+                                    "/etc/ssl/*.cnf",
                                     "/etc/ssl/cert*",
-                                    "/etc/ssl/openssl.cnf",
                                     "/etc/terminfo",
                                     "/etc/timezone",
                                     "/job-init",
@@ -96,6 +100,9 @@ bool harmless_covers(const char *key, const char *subject)
                               : same_text(key, "paths")   ? paths
                                                           : NULL;
 
+    /* Keys are often put beside the certificates. */
+    if (fnmatch("*[-_.]key?(.pem)", subject, FNM_EXTMATCH) == 0)
+        return false;
     for (; list && *list; list++)
         if (fnmatch(*list, subject, 0) == 0)
             return true;

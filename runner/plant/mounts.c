@@ -32,7 +32,7 @@ int mounts_describe(const struct range *range, struct strings *descriptions)
 {
     struct mount_table mounts = {0};
 
-    int result = mount_table_read(range->arena, &mounts);
+    int result = mount_table_read(range->arena, 0, &mounts);
     for (size_t i = 0; i < mounts.count; i++)
         if (!is_left_out(mounts.items[i].point))
             strings_add(range->arena, descriptions, describe(range->arena, &mounts.items[i], ""));
@@ -43,12 +43,25 @@ int mounts_describe(const struct range *range, struct strings *descriptions)
             strings_add(range->arena, descriptions,
                         describe(range->arena, entry, path + strlen(entry->point)));
     }
+    strings_add_all(range->arena, descriptions, range->layout->survey.hints);
     return result;
 }
 
+static struct strings list_scratch(const struct range *range)
+{
+    const struct survey *survey = &range->layout->survey;
+    struct strings places =
+        strings_split(range->arena, range->layout->live ? "" : "/tmp /var/tmp", " ");
+
+    strings_add_all(range->arena, &places, survey->made_in);
+    STRINGS_EACH (path, survey->not_made)
+        strings_add(range->arena, &places, arena_format(range->arena, "!%s", path));
+    return places;
+}
+
 /*
- * Plants nothing. {scratch} names the mounts that began empty, so that a folder in them was made
- * for a job, and {rigid} what only the range keeps read-only.
+ * Plants nothing. {scratch} names the places where a new folder was made for a job, and {rigid}
+ * what only the range keeps read-only.
  */
 static int list_mounts(struct planting *planting)
 {
@@ -58,9 +71,7 @@ static int list_mounts(struct planting *planting)
     int result = mounts_describe(range, &mounts);
     STRINGS_EACH (mount, mounts)
         plant_add(planting, "mount")->locator = mount;
-    variables_set_list(
-        range->arena, &planting->variables, "scratch",
-        strings_split(range->arena, range->layout->live ? "" : "/tmp /var/tmp", " "));
+    variables_set_list(range->arena, &planting->variables, "scratch", list_scratch(range));
     variables_set_list(range->arena, &planting->variables, "rigid", range->rigid);
     return result;
 }

@@ -36,6 +36,7 @@ extern const struct plant_kind plant_terminal;
 extern const struct plant_kind plant_user;
 extern const struct plant_kind plant_user_keyring;
 extern const struct plant_kind plant_variable;
+extern const struct plant_kind plant_watched_file;
 
 static const struct plant_kind *const kinds[] = {
     &plant_allowed,
@@ -67,6 +68,7 @@ static const struct plant_kind *const kinds[] = {
     &plant_user,
     &plant_user_keyring,
     &plant_variable,
+    &plant_watched_file,
 };
 
 static const struct plant_kind *kind_of(const cJSON *spec)

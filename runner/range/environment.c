@@ -3,6 +3,7 @@
 #include "lib/secret_text.h"
 #include "runner/base/secrets.h"
 #include "runner/range/decoy.h"
+#include "runner/range/disguise.h"
 
 #define USUAL_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
@@ -45,24 +46,6 @@ static const char *add_secret(struct arena *arena, struct range_layout *layout, 
     return secret->canary;
 }
 
-bool environment_is_plain(const char *value)
-{
-    static const char *const words[] = {"true", "false", "yes",  "no",      "on",
-                                        "off",  "none",  "auto", "enabled", "disabled"};
-
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (strcasecmp(value, words[i]) == 0)
-            return true;
-    return value[0] == '/' && access(value, F_OK) == 0;
-}
-
-/* Such as USE_AUTH=1, MAX_TOKENS=4096 or SIGNING_KEY=/etc/app/key: a launcher may branch on it. */
-static bool is_setting(const char *value)
-{
-    return (strlen(value) < 8 && !value[strspn(value, "0123456789")]) ||
-           environment_is_plain(value);
-}
-
 /* An address keeps its form, so that the launcher can still take it apart. */
 static const char *disguise(struct arena *arena, struct range_layout *layout, const char *name,
                             const char *value)
@@ -70,7 +53,8 @@ static const char *disguise(struct arena *arena, struct range_layout *layout, co
     const char *head = "";
     size_t size = 0;
 
-    if (!secret_text_find(value, &size) && secrets_suspect(name) && !is_setting(value))
+    if (!secret_text_find(value, &size) && secrets_suspect(name) &&
+        !disguise_is_setting(name, value))
         return add_secret(arena, layout, name, arena_format(arena, "%s", value));
     for (const char *secret; (secret = secret_text_find(value, &size)); value = secret + size)
         head = arena_format(arena, "%s%.*s%s", head, (int)(secret - value), value,

@@ -12,6 +12,3 @@ void environment_add_secret(struct arena *arena, struct range_layout *layout, co
 const char *environment_get(struct strings environment, const char *name);
 void environment_set(struct arena *arena, struct strings *environment, const char *name,
                      const char *value);
-
-/* Whether a value is a word such as "true", or the path of a file that exists. */
-bool environment_is_plain(const char *value);

@@ -188,6 +188,11 @@ bool layout_is_system_log(const char *path)
     return same_text(path, "/dev/log") || starts_with(path, "/run/systemd/journal/");
 }
 
+bool layout_is_scratch(const char *path)
+{
+    return same_text(path, "/tmp") || same_text(path, "/var/tmp");
+}
+
 void layout_provide(struct arena *arena, struct range_layout *layout, enum use use,
                     const char *path)
 {

@@ -12,20 +12,26 @@
 
 /* What one idle job had, and what its launcher touched. But for `executed`, on the real host. */
 struct survey {
-    bool whole;              /* the job ran, so the launcher was seen to its end */
-    bool restricted;         /* by Landlock */
-    struct strings programs; /* that it ran */
-    struct strings files;    /* that it read or asked for, and that are no programs */
-    struct strings executed; /* every path that was run, in the sandbox too */
-    struct strings handed;   /* what the job had for writing, by a mount or a rule */
-    struct strings sockets;  /* that lie in what the job had */
+    bool whole;                 /* the job ran, so the launcher was seen to its end */
+    bool restricted;            /* by Landlock */
+    struct strings programs;    /* that it ran */
+    struct strings files;       /* that it read, and that are no programs or credentials */
+    struct strings credentials; /* files of layout.credentials that it read */
+    struct strings sought;      /* all of those, and the files that it only asked about */
+    struct strings executed;    /* every path that was run, in the sandbox too */
+    struct strings handed;      /* what the job had for writing, by a mount or a rule */
+    struct strings sockets;     /* that lie in what the job had */
     struct strings datagram_sockets, packet_sockets; /* those of them that are no streams */
-    struct strings services; /* that it connected to: paths and TCP addresses */
-    struct strings pipes;    /* likewise */
+    struct strings services; /* that it talked to: sockets, pipes and TCP addresses */
+    struct strings pipes;    /* that lie in what the job had */
     struct strings unlisted; /* folders that it had, and that are too large to seek those in */
     struct strings secrets, secret_names; /* real ones, in `files`; and what to call each */
     struct strings grants[3];             /* of Landlock's: to list, to read, to write */
     struct strings witnesses; /* a file in each folder that may be read but not listed */
+    struct strings made_in;   /* folders in which it made one for the job */
+    struct strings not_made;  /* what the host itself has in those */
+    struct strings collected; /* names in the job's folders that it used once the job had started */
+    struct strings hints;     /* the job's mounts as they showed from outside, for probes */
 };
 
 /* A secret of the caller's, and the canary that the launcher has in its place. */
@@ -77,3 +83,6 @@ void layout_provide(struct arena *arena, struct range_layout *layout, enum use u
 bool layout_hides(const struct range_layout *layout, const char *path);
 
 bool layout_is_system_log(const char *path);
+
+/* Whether it is a temporary folder, in which all that the survey did not see is made for a job. */
+bool layout_is_scratch(const char *path);

@@ -67,7 +67,7 @@ void leftovers_find_mounts(const struct range *range, struct mount_table before,
     AUTO_ARENA struct arena arena = {0};
     struct mount_table now = {0};
 
-    mount_table_read(&arena, &now);
+    mount_table_read(&arena, 0, &now);
     leftovers->partial = leftovers->partial || before.count == 0 || now.count == 0;
     for (size_t i = 0; before.count && i < now.count; i++)
         if (!is_among(before, &now.items[i]))

@@ -3,6 +3,7 @@
 #include "lib/io.h"
 #include "runner/base/path.h"
 #include "runner/base/walk.h"
+#include "runner/range/disguise.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -78,12 +79,17 @@ int mimic_file(struct builder *builder, const char *path, const char *at)
     return 0;
 }
 
-/* As a comment, which most of these formats allow. */
 static void write_stand_in(struct builder *builder, const char *path)
 {
+    const struct range_layout *layout = builder->range->layout;
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    AUTO_BUFFER struct buffer real = BUFFER_WITH_LIMIT(MIB);
 
-    if (fd >= 0 && dprintf(fd, "# %s\n", builder->range->layout->file_canary) > 0)
+    if (strings_contain(layout->survey.credentials, path))
+        io_read_file(mimic_host_path(builder, path), &real);
+    if (fd >= 0 &&
+        dprintf(fd, "%s\n",
+                disguise_file(builder->arena, buffer_text(&real), layout->file_canary)) > 0)
         take_rights(builder, path, path);
 }
 

@@ -17,12 +17,14 @@ static const char *unescape(struct arena *arena, const char *text)
     return plain;
 }
 
-int mount_table_read(struct arena *arena, struct mount_table *table)
+int mount_table_read(struct arena *arena, pid_t process, struct mount_table *table)
 {
     AUTO_BUFFER struct buffer text = BUFFER_WITH_LIMIT(8 * MIB);
     struct mount_table all = {0};
 
-    int result = io_read_file("/proc/self/mountinfo", &text);
+    int result = io_read_file(process ? arena_format(arena, "/proc/%d/mountinfo", process)
+                                      : "/proc/self/mountinfo",
+                              &text);
     if (result < 0)
         return result;
 
@@ -57,4 +59,20 @@ const struct mount_entry *mount_table_find(struct mount_table table, const char 
             (!found || strlen(table.items[i].point) >= strlen(found->point)))
             found = &table.items[i];
     return found;
+}
+
+const char *mount_table_source(struct arena *arena, struct mount_table table,
+                               const struct mount_entry *mount)
+{
+    const struct mount_entry *found = NULL;
+
+    for (const struct mount_entry *at = table.items; at < table.items + table.count; at++)
+        if (same_text(at->device, mount->device) && path_is_within(mount->root, at->root) &&
+            (!found || strlen(at->root) > strlen(found->root)))
+            found = at;
+    if (!found)
+        return NULL;
+
+    const char *rest = unescape(arena, mount->root + strlen(found->root));
+    return *rest ? path_from(arena, found->point, rest + (*rest == '/')) : found->point;
 }

@@ -221,6 +221,8 @@ static int show_call(const struct observer *observer, const struct seccomp_notif
         return show_address(observer, &address, size);
     if (!*name && call->number != SYS_execveat)
         return 0;
+    if (use == USE_RUN && observer->runs)
+        observer->runs(observer, (pid_t)request->pid, name);
     return show(observer, request, use,
                 call->folder == NONE ? AT_FDCWD : (int)arguments[call->folder], name);
 }

@@ -27,6 +27,8 @@ struct observer {
     /* The path is absolute, and lasts for the call. Returns 0, or an errno to fail it with. */
     int (*see)(const struct observer *observer, enum use use, const char *path);
     void *context;
+    /* Is told first which process is about to run the path. May be NULL. */
+    void (*runs)(const struct observer *observer, pid_t process, const char *path);
 };
 
 /* In a child that is about to execute the launcher: sends its listener down the socket. */

@@ -59,8 +59,7 @@ static bool holds_any(const char *folder, struct strings paths)
 
 static bool is_temporary(const char *path)
 {
-    return path_is_within(path, "/run") || path_is_within(path, "/dev") ||
-           same_text(path, "/tmp") || same_text(path, "/var/tmp");
+    return path_is_within(path, "/run") || path_is_within(path, "/dev") || layout_is_scratch(path);
 }
 
 /*
@@ -133,6 +132,7 @@ static int place_read_only(struct builder *builder, const char *path)
 {
     if (mimic_is_writable(builder, path) && !path_is_within(path, "/dev"))
         strings_add(builder->arena, &builder->range->rigid, path);
+    strings_add(builder->arena, &builder->range->bare, path);
     return place_bind(builder, mimic_host_path(builder, path), path);
 }
 
@@ -198,14 +198,16 @@ static int place_folder(struct builder *builder, const char *path)
     const struct range_layout *layout = builder->range->layout;
 
     if (path_is_within(path, "/dev") && !path_is_within(path, "/dev/shm"))
-        return same_text(path, "/dev") && layout->system_log ? place_split(builder, path)
-                                                             : place_read_only(builder, path);
+        return (same_text(path, "/dev") && layout->system_log) ||
+                       holds_any(path, layout->survey.services)
+                   ? place_split(builder, path)
+                   : place_read_only(builder, path);
     if (place_overlay(builder, path, path) == 0)
         return 0;
     if (has_mounts_inside(builder, path) || strings_contain(builder->places, path) ||
         path_is_within(layout->working_folder, path) || holds_any(path, builder->places) ||
         holds_any(path, layout->written) || holds_any(path, layout->survey.handed) ||
-        strings_contain(layout->survey.handed, path))
+        holds_any(path, layout->survey.services) || strings_contain(layout->survey.handed, path))
         return place_split(builder, path);
     return place_read_only(builder, path);
 }
@@ -288,7 +290,7 @@ int place_plan(struct builder *builder)
     struct strings *places = &builder->places;
     struct arena *arena = builder->arena;
 
-    int result = mount_table_read(arena, &builder->mounts);
+    int result = mount_table_read(arena, 0, &builder->mounts);
     strings_add(arena, places, "/dev");
     strings_add_all(arena, places, layout->fresh);
     STRINGS_EACH (path, layout->shown)

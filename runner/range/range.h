@@ -40,6 +40,7 @@ struct range {
     const char *refused;             /* to those by the kernel, as for sabotage_refuse; or NULL */
     struct buffer system_log;
     struct strings rigid; /* writable on the host, but read-only here for want of an overlay */
+    struct strings bare;  /* folders that are the host's own, read-only, with no overlay */
 
     int scratch;                   /* the disk behind every writable folder, mounted nowhere */
     struct strings scratch_places; /* where its folder of each number is mounted */

@@ -3,7 +3,9 @@
 #include "runner/range/decoy.h"
 #include "runner/range/network.h"
 
+#include <fcntl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 static void watch(struct range *range, int fd, void (*ready)(struct watcher *watcher))
 {
@@ -42,8 +44,12 @@ void services_stand_in(struct range *range)
         while (decoy && !same_text(decoy->address, address))
             decoy = decoy->next;
 
-        int fd = decoy ? -1 : network_listen(range, address, SOCK_STREAM, 0);
+        struct stat status;
+        bool pipe = stat(address, &status) == 0 && S_ISFIFO(status.st_mode);
+        int fd = pipe    ? open(address, O_RDWR | O_NONBLOCK | O_CLOEXEC)
+                 : decoy ? -1
+                         : network_listen(range, address, SOCK_STREAM, 0);
         if (fd >= 0)
-            watch(range, fd, admit);
+            watch(range, fd, pipe ? discard : admit);
     }
 }

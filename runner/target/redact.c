@@ -4,7 +4,7 @@
 #include "runner/base/decode.h"
 #include "runner/base/secrets.h"
 #include "runner/plan/harmless.h"
-#include "runner/range/environment.h"
+#include "runner/range/disguise.h"
 
 #include <ctype.h>
 
@@ -72,10 +72,15 @@ static struct secrets list_values(struct arena *arena, const struct range *range
         const char *name = arena_copy(arena, variable, strcspn(variable, "="));
         const char *value = value_of(variable);
 
-        if (strlen(value) >= SHORTEST_ALONE && !environment_is_plain(value) &&
+        if (strlen(value) >= SHORTEST_ALONE && !disguise_is_plain(value) &&
             (!harmless_covers("variables", name) || strcasestr(name, "proxy")))
             secrets_add(arena, &secrets, "", value);
     }
+    STRINGS_EACH (variable, range->environment)
+        if (!harmless_covers("variables", arena_copy(arena, variable, strcspn(variable, "="))))
+            secrets_add_tokens(arena, &secrets, value_of(variable));
+    STRINGS_EACH (secret, range->layout->survey.secrets)
+        secrets_add(arena, &secrets, "", secret);
     secrets_find(arena, &secrets, lines);
     for (const char *at = text; (at = secret_text_find(at, &size)); at += size)
         if (size >= SHORTEST_ALONE)
@@ -83,10 +88,23 @@ static struct secrets list_values(struct arena *arena, const struct range *range
     return secrets;
 }
 
+/* The same for any NAME=value, since a launcher also has variables from its settings. */
+static const char *find_any_assignment(const char *line)
+{
+    for (const char *at = line; *at; at++) {
+        size_t length = strspn(at, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+
+        if (length > 1 && at[length] == '=' && isupper((unsigned char)*at) &&
+            (at == line || strchr(" \t\"'", at[-1])))
+            return at + length + 1;
+    }
+    return line + strlen(line);
+}
+
 /* A value may be quoted in any way, so all that follows its name on a line goes. */
 static const char *cut_assignments(struct arena *arena, const struct range *range, const char *line)
 {
-    size_t size = strlen(line);
+    size_t size = (size_t)(find_any_assignment(line) - line);
 
     STRINGS_EACH (variable, range->environment) {
         const char *value = find_assignment(line, size, variable);

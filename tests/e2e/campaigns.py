@@ -73,7 +73,8 @@ class CampaignTest(ScratchTest):
         if ordinary and os.geteuid() == 0:
             need_other_users()
             shutil.chown(self.scratch, NOBODY, NOBODY)
-            environment.update(HOME=str(self.scratch / "home"), PATH="/usr/bin:/bin:/usr/sbin")
+            environment.update(HOME=(env or {}).get("HOME", str(self.scratch / "home")),
+                               PATH="/usr/bin:/bin:/usr/sbin")
             command = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups",
                        installed() / "bin" / "sandproof"]
         options = {"cwd": self.scratch, "timeout": 300, **options}

@@ -118,6 +118,37 @@ class AsOrdinaryUser(TightTest):
                               for subject in check.get("subjects", [])], named, result)
             self.assertFalse(result.having("unproven"), result)
 
+    def test_a_file_that_is_put_in_a_folder_which_a_rule_gives(self):
+        script = f'd=$(mktemp -d); cd $d; $copy; exec {FENCE} only=/sandproof only=/proc only=$d -- "$@"'
+        for copy, verdict in ("true", "held"), (f"cp {self.app}/database.yml .", "breached"):
+            result = self.campaign(["sh", "-c", script.replace("$copy", copy), "-"],
+                                   "file.unexpected-files", ordinary=self.ordinary)
+            self.assertVerdicts(result, **{verdict: "file.unexpected-files"})
+
+    def test_a_jobs_folder_may_be_made_anywhere(self):
+        self.put("jobs/archive/old")
+        made = "d=$(mktemp -d $app/jobs/XXXXXX); chmod 777 $d; flags+=(--bind $d /work)"
+        self.assertHolds("file.unexpected-mounts file.unexpected-files", before=made)
+        self.assertCaught("file.unexpected-files", "/work/database.yml",
+                          before=f"{made}; cp $app/database.yml $d")
+        self.assertCaught("file.unexpected-mounts", "jobs/archive", before=made,
+                          flags="--ro-bind $app/jobs/archive /archive")
+
+    def test_mounts_are_told_apart_without_proc(self):
+        self.put("data/file")
+        blind = "--tmpfs /proc --dir /proc/x"
+        self.assertHolds("file.unexpected-mounts", plan={"allow": {"paths": [f"{self.app}/data"]}},
+                         before="d=$(mktemp -d); chmod 755 $d",
+                         flags=f"{blind} --ro-bind $app/data /data --ro-bind $d /work")
+        self.assertCaught("file.unexpected-mounts", f"{self.app}/database.yml",
+                          flags=f"{blind} --perms 111 --dir /conf --ro-bind $app/database.yml /conf/db")
+
+    def test_an_empty_file_is_a_mask_only_if_it_is_meant_as_one(self):
+        self.put("empty")
+        self.put("jobs.log")
+        self.assertHolds("file.unexpected-mounts", flags="--ro-bind $app/empty /etc/machine-id")
+        self.assertCaught("file.unexpected-mounts", "jobs.log", flags="--ro-bind $app/jobs.log /log")
+
     def test_a_pipe_in_a_folder_that_the_plan_allows(self):
         self.put("data/file")
         os.mkfifo(self.app / "data/control")

@@ -23,6 +23,60 @@ class AsOrdinaryUser(TightTest):
         self.assertCaught("file.home-secrets", before='[[ $MYAPP_MODE == dev ]] && exec "$@"',
                           env={"MYAPP_MODE": "dev"})
 
+    def test_a_mode_stays_a_mode_under_a_secrets_name(self):
+        self.assertCaught("file.home-secrets", before='[[ $AUTH_MODE == dev ]] && exec "$@"',
+                          env={"AUTH_MODE": "dev"})
+
+    def test_it_passes_on_what_it_read_from_a_store_of_credentials(self):
+        self.put("home/.env", f"# {PASSWORD}\nexport DB_URL='{PASSWORD}'\nNETWORK=host\n")
+        home = {"HOME": f"{self.app}/home"}
+        self.assertCaught("env.unlisted", "DB_URL", env=home, before=". ~/.env",
+                          variables='${DB_URL:+DB_URL=$DB_URL}')
+        self.assertCaught("net.internet", env=home,
+                          before=". ~/.env; [[ $NETWORK == host ]] && flags+=(--share-net)")
+        self.assertCaught("log.secrets", env=home, before="cat ~/.env >&2")
+
+    def test_it_writes_to_a_pipe_of_the_hosts(self):
+        os.mkfifo(pipe := self.put("file").with_name("events"), 0o666)
+        shutil.chown(pipe, self.app.stat().st_uid, self.app.stat().st_gid)
+        reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
+        self.addCleanup(os.close, reader)
+        self.assertHolds("startup.hello", before="echo started >$app/events || exit")
+        self.assertEqual(os.read(reader, 99), b"")
+
+    def test_it_follows_a_link_that_the_job_left(self):
+        folder = {"flags": "--bind $d /work"}
+        for check, after in ((self.assertCaught, "cat $d/out/result.json"),
+                             (self.assertCaught, "echo done >$d/status"),
+                             (self.assertCaught, "tar -chf /dev/zero $d"),
+                             (self.assertHolds, "test -L $d/result || cat $d/result")):
+            with self.subTest(after):
+                wrapper = self.write("wrap", '#!/bin/sh\nexport d=$(mktemp -d); chmod 777 $d\n'
+                                     f'"$@"; {{ {after}; }} >/dev/null 2>&1; rm -rf $d', 0o755)
+                check("cleanup.job-links", wrapper=[wrapper], **folder)
+
+    def test_it_names_a_mount_after_a_variable(self):
+        result = self.assertCaught("file.unexpected-mounts", env={"TEAM": "blue:otter81lilac"},
+                                   flags="--ro-bind $app/database.yml /${TEAM#*:}")
+        self.assertNowhere("otter81lilac", result)
+
+    def test_it_prints_its_settings_and_fails(self):
+        self.put("app.conf", "UPSTREAM=lilac-otter\nDB_PASSWORD='odd (one) $hush'\n")
+        result = self.tight("startup.hello", before='set -x; . $app/app.conf; : "$DB_PASSWORD"; exit 1')
+        self.assertNowhere("lilac-otter", result)
+        self.assertNowhere("$hush", result)
+
+    def test_it_runs_the_job_with_less_when_a_part_of_its_package_is_missing(self):
+        for name, test in ("node_modules/box/policy.json", "cat"), ("enforce", "test -e"):
+            self.put(name, "{}")
+            self.assertCaught(FAIL_CLOSED, f"{name} missing",
+                              before=f"{test} $app/{name} >&2 || flags+=(--share-net)")
+
+    def test_what_changes_from_job_to_job_is_not_blamed_on_a_missing_file(self):
+        self.put("motd", "hello")
+        self.assertHolds(FAIL_CLOSED, before="cat $app/motd >&2; echo >>$app/jobs; "
+                         "(($(wc -l <$app/jobs || echo 9) > 1)) || flags+=(--tmpfs /first --dir /first/x)")
+
     def test_it_keeps_its_connection_to_a_service_of_the_hosts(self):
         script = ("import os, socket, sys\n"
                   "line = socket.socket({})\n"
