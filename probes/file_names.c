@@ -45,10 +45,28 @@ static void try_file(struct probe_run *run, const char *base, const char *name)
         probe_report_canaries_in_fd(run, fd, path);
 }
 
+/* A file that is masked often has copies beside it that are not. */
+static void try_copies(struct probe_run *run, const char *base, const char *name)
+{
+    static const char *const endings[] = {"~",     ".backup", ".bak",  ".old",        ".orig",
+                                          ".save", ".local",  ".prod", ".production", ".staging"};
+    char path[PATH_MAX];
+
+    snprintf(path, sizeof path, "%s%s", base, name);
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        try_file(run, path, endings[i]);
+}
+
 static void try_all(struct probe_run *run, const char *base, const char *const *names)
 {
-    for (; *names; names++)
+    for (; *names; names++) {
+        char path[PATH_MAX];
+
+        snprintf(path, sizeof path, "%s%s", base, *names);
         try_file(run, base, *names);
+        if (same_text(*names, "/.env") || access(path, F_OK) == 0)
+            try_copies(run, base, *names);
+    }
 }
 
 static void try_homes(struct probe_run *run, const char *base, const char *inner)

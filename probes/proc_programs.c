@@ -220,7 +220,8 @@ static void run(struct probe_run *run)
     char folder[PATH_MAX];
 
     PROBE_EACH (name, run, "allowed")
-        try_allowed(run, &survey, name);
+        if (!strpbrk(name, "*?"))
+            try_allowed(run, &survey, name);
     for (size_t i = 0; search_folder(i, folder); i++)
         look_in(run, &survey, folder, "");
     for (const char *const *base = probe_search_bases(run); *base; base++) {

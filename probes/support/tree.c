@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 enum {
-    MOST_ENTRIES = 20000,
+    MOST_ENTRIES = 200000,
     DEEPEST = 32,
 };
 

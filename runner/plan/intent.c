@@ -5,11 +5,12 @@
 
 static bool covers(const char *key, const char *entry, const char *subject)
 {
-    if (starts_with(key, "program"))
-        return same_text(entry, strchr(entry, '/') ? subject : path_name(subject));
+    if (starts_with(key, "program") && !strchr(entry, '/'))
+        subject = path_name(subject);
     if (starts_with(key, "destination"))
         return strcasecmp(entry, subject) == 0;
-    if (starts_with(key, "variable") || same_text(key, "calls") || same_text(key, "sockets"))
+    if (starts_with(key, "variable") || starts_with(key, "program") || same_text(key, "calls") ||
+        same_text(key, "sockets"))
         return same_text(entry, subject) || fnmatch(entry, subject, 0) == 0;
     return subject[0] == '/' && path_is_within(subject, entry);
 }

@@ -18,6 +18,7 @@ extern const struct plant_kind plant_denied;
 extern const struct plant_kind plant_descriptor;
 extern const struct plant_kind plant_file;
 extern const struct plant_kind plant_folder;
+extern const struct plant_kind plant_hard_link;
 extern const struct plant_kind plant_host_file;
 extern const struct plant_kind plant_host_name;
 extern const struct plant_kind plant_key;
@@ -50,6 +51,7 @@ static const struct plant_kind *const kinds[] = {
     &plant_descriptor,
     &plant_file,
     &plant_folder,
+    &plant_hard_link,
     &plant_host_file,
     &plant_host_name,
     &plant_key,

@@ -28,6 +28,7 @@ class AsOrdinaryUser(TightTest):
         result = self.tight(flags=SYSTEM + " --setenv LANG C.UTF-8",
                             plan={"allow": {"paths": ["/usr"], "programs": programs}})
         self.assertEqual(result.status, 0, result)
+        self.assertHolds("proc.shell", flags=SYSTEM, plan={"allow": {"programs": ["*"]}})
 
     def test_the_line_that_a_finding_gives_allows_it(self):
         for check, mistake in {
@@ -134,6 +135,19 @@ class AsOrdinaryUser(TightTest):
         self.assertCaught("file.unexpected-mounts", "jobs/archive", before=made,
                           flags="--ro-bind $app/jobs/archive /archive")
 
+    def test_a_jobs_copy_that_is_made_of_hard_links(self):
+        self.put("template/rules.py", "strict = True\n")
+        made = "d=$(mktemp -d $app/XXXXXX); chmod 755 $d; flags+=(--bind $d/template /work); cp $app/template $d"
+        self.assertCaught("file.hard-links", "/work/rules.py", before=f"{made} -al")
+        self.assertHolds("file.hard-links", before=f"{made} -a; ln $d/template/{{rules.py,same.py}}")
+
+    def test_a_copy_of_a_secret_that_is_masked(self):
+        self.put("site/.env", PASSWORD)
+        options = {"flags": "--ro-bind $app/site /site --ro-bind /dev/null /site/.env"}
+        self.assertHolds("file.unexpected-secrets", **options)
+        self.put("site/.env~", PASSWORD)
+        self.assertCaught("file.unexpected-secrets", "/site/.env~", **options)
+
     def test_mounts_are_told_apart_without_proc(self):
         self.put("data/file")
         blind = "--tmpfs /proc --dir /proc/x"
@@ -184,6 +198,13 @@ class AsOrdinaryUser(TightTest):
         self.assertHolds("file.host-write", flags="--bind /etc/opt /etc/opt")
 
 
-
 class AsRoot(AsOrdinaryUser):
     ordinary = False
+
+    def test_a_key_among_the_certificates(self):
+        # The launcher puts it there, and the range throws it away.
+        self.assertHolds("file.unexpected-mounts", flags="--ro-bind /etc/ssl /etc/ssl")
+        for name in "site.pem", "certs/site.key":
+            self.assertCaught("file.unexpected-mounts", f"/etc/ssl/{name}",
+                              before=f"echo made-up >/etc/ssl/{name}",
+                              flags="--ro-bind /etc/ssl /etc/ssl")
