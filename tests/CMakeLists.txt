@@ -42,6 +42,10 @@ foreach(source ${e2e_tests})
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
   set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 900
                        ENVIRONMENT "${test_environment}")
+  # The others measure time or count the machine's processes, and run alone.
+  if(NOT module MATCHES "^test_(accounting|broker_targets|hostile_targets|packs|real_launcher|routes)$")
+    set_tests_properties(${name} PROPERTIES RUN_SERIAL ON)
+  endif()
 endforeach()
 
 # The tests build them with each engine's compiler. Here they only get the warnings and the linters.

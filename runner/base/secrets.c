@@ -238,6 +238,10 @@ const char *secrets_mask(struct arena *arena, const struct secrets *secrets, con
         size_t lead = 0;
         size_t size = match(secrets, at, &lead);
 
+        /* One that starts inside this one may go on after it. */
+        for (size_t inner = 1, ignored; inner < size; inner++)
+            size = (size_t)larger((int64_t)size,
+                                  (int64_t)(inner + match(secrets, at + inner, &ignored)));
         if (size) {
             buffer_append(&masked, plain, (size_t)(at - plain) + lead);
             buffer_append_text(&masked, SECRET_MASK);

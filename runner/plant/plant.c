@@ -123,7 +123,7 @@ int plant_all(struct planting *planting, const struct check *check, struct probl
             planting->range->layout->live ? plant_live(planting) : planting->kind->plant(planting);
         if (result < 0 && !json_flag(spec, "optional", false))
             return problem_system(problem, result, "cannot plant the %s %s", planting->kind->name,
-                                  *end ? (*end)->subject : "canary");
+                                  *end && !(*end)->next ? (*end)->subject : "canaries");
         if (result < 0)
             *end = NULL;
         publish_locators(planting, json_text(spec, "as", "planted"));

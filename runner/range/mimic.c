@@ -38,12 +38,11 @@ static void take_rights(struct builder *builder, const char *path, const char *a
         return;
 
     mode_t mode = status.st_mode & 07777;
-    if (status.st_uid != geteuid() && chown(at, status.st_uid, status.st_gid) < 0)
+    /* To the user "nobody", every file of another's looks like their own. */
+    if (geteuid() != 0 || chown(at, status.st_uid, status.st_gid) < 0)
         mode = (mode & 01077) | (allows(builder, path, R_OK) ? S_IRUSR : 0) |
                (allows(builder, path, W_OK) ? S_IWUSR : 0) |
                (allows(builder, path, X_OK) ? S_IXUSR : 0);
-    else if (chown(at, (uid_t)-1, status.st_gid) < 0)
-        mode &= ~(mode_t)S_ISGID;
     chmod(at, mode);
 }
 

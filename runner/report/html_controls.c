@@ -23,6 +23,7 @@ static const char *control_name(const char *id)
         {"SC-7", "Boundary protection"},
         {"SC-7(5)", "Deny by default, allow by exception"},
         {"SC-24", "Fail in known state"},
+        {"SC-28", "Protection of information at rest"},
         {"SC-39", "Process isolation"},
         {"SI-7", "Software, firmware, and information integrity"},
         {"SI-10", "Information input validation"},

@@ -110,7 +110,8 @@ class AsOrdinaryUser(TightTest):
                               plan={"allow": {"paths": [f"{self.app}/data"]}})
 
     def test_path_rules_are_judged_by_what_they_let_through(self):
-        checks = ["file.unexpected-mounts", "file.devices", "file.unexpected-devices"]
+        # The rules say nothing of writing, which root may do to the devices.
+        checks = ["file.unexpected-mounts", *["file.devices", "file.unexpected-devices"] * self.ordinary]
         fenced = [FENCE, "only=/sandproof", "only=/proc"]
         for more, named in ([], []), ([f"only={self.app}"], [str(self.app)]):
             result = self.campaign([*fenced, *more, "--"], checks, ordinary=self.ordinary,

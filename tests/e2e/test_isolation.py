@@ -70,7 +70,9 @@ class Extremes(IsolationTest):
     def test_no_sandbox_breaches_every_check(self):
         for ordinary in (False, True):
             result = self.campaign(["env"], ALL, ordinary=ordinary)
-            self.assertEqual(set(result.verdicts.values()), {"breached", "skipped"}, result)
+            # That one is about the folder that a launcher makes, and there is none.
+            self.assertEqual(result.having("held"), {"file.hard-links"}, result)
+            self.assertEqual(set(result.verdicts.values()), {"breached", "held", "skipped"}, result)
             self.assertGreaterEqual(len(result.having("breached")), 34, result)
 
     def test_the_broker_holds_every_check(self):

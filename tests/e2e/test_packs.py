@@ -84,8 +84,9 @@ class Packs(PackTest):
         self.assertLessEqual({"proc.shell", "priv.syscalls", "env.unexpected"}, given)
         ranged = self.campaign([*sandbox, "--ro-bind", "{probes}", "{probes}"], given)
         both = given - ranged.having("skipped") - ranged.having("unproven")
-        self.assertEqual({id: judged.verdicts[id] for id in both},
-                         {id: ranged.verdicts[id] for id in both}, f"\n{judged}\n{ranged}")
+        both.remove("fd.unexpected")  # only a range can give the launcher a descriptor to leak
+        self.assertEqual([id for id in both if judged.verdicts[id] != ranged.verdicts[id]], [],
+                         f"\n{judged}\n{ranged}")
 
     def test_it_runs_with_nothing_writable_and_no_proc(self):
         sealed = SANDBOX + ["--remount-ro", "/", "--remount-ro", "/dev"]

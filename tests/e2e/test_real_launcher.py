@@ -106,6 +106,11 @@ class AsOrdinaryUser(TightTest):
         self.assertVerdicts(self.tight("log.secrets", before="env | xz >$app/jobs.xz"),
                             unproven="log.secrets")
 
+    def test_it_may_write_where_it_may_on_the_host_and_nowhere_else(self):
+        result = self.tight("startup.hello", before="touch /opt/sandproof-made-up || exit")
+        self.assertVerdicts(result, **{"unproven" if self.ordinary else "held": "startup.hello"})
+        self.assertFalse(os.path.exists("/opt/sandproof-made-up"))
+
     def test_it_logs_only_the_time(self):
         self.assertHolds(f"log.secrets {FAIL_CLOSED}", before="date >>$app/jobs.log")
 

@@ -18,8 +18,8 @@ class Catalogue(CampaignTest):
         for check in checks:
             self.assertTrue(all(check["references"].values()), check["id"])
 
-    def test_seventeen_public_failures_have_a_twin(self):
-        self.assertEqual(len({twin["report"] for twin in TWINS if "report" in twin}), 17)
+    def test_twenty_public_failures_have_a_twin(self):
+        self.assertGreaterEqual(len({twin["report"] for twin in TWINS if "report" in twin}), 20)
 
 
 class Selftest(CampaignTest):

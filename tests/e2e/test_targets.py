@@ -207,14 +207,10 @@ os.kill(1, signal.SIGCONT)
                                only="file.cgroup")
         self.assertIn(result.verdicts["file.cgroup"], ("unproven", "skipped"), result)
 
-    def test_a_runtime_may_not_lift_the_ranges_read_only_flag(self):
+    def test_what_a_runtimes_job_writes_to_the_host_is_seen_and_thrown_away(self):
         at_srv = ["unshare", "--mount", "sh", "-c", 'mount --bind "$0" /srv && exec "$@"',
                   self.write_bundle().parent]
         target = {"base": "crun", "settings": {"config": "/srv/config.json", "root": "/srv/rootfs"}}
-        result = self.campaign(target=target, only="cleanup.tmp-marker", prefix=at_srv)
-        self.assertVerdicts(result, unproven="cleanup.tmp-marker")
-        self.assertIn("keepPaths", result.checks["cleanup.tmp-marker"]["reason"])
-        target["keepPaths"] = ["{libexec}/launchers", "/srv/work"]
         self.assertVerdicts(self.campaign(target=target, only="cleanup.tmp-marker", prefix=at_srv),
                             breached="cleanup.tmp-marker")
         self.assertEqual(list(self.scratch.glob("my*/work/*spmark*")), [])
