@@ -45,10 +45,11 @@ static bool is_first_process(const char *point)
 static bool is_mask(const struct stat *status, const char *point, const char *path)
 {
     const char *name = strrchr(path, '/');
+    bool meant = !(status->st_mode & 0222) || strstr(name, "empty") || strstr(name, "null") ||
+                 strstr(name, "mask") || strstr(name, "blank");
 
-    return S_ISREG(status->st_mode) && status->st_size == 0 && !same_text(point, path) &&
-           (!(status->st_mode & 0222) || strstr(name, "empty") || strstr(name, "null") ||
-            strstr(name, "mask") || strstr(name, "blank"));
+    return S_ISREG(status->st_mode) && status->st_size == 0 &&
+           (starts_with(point, "/dev/") || (meant && !same_text(point, path)));
 }
 
 /* What the job can do with it, or NULL. Devices have checks of their own. */
