@@ -1,5 +1,5 @@
 # probe.gz, the copy of the probes that packs carry. With glibc it is too large for a pack, so it is
-# built with musl where that is installed.
+# built with musl. Without musl there are no packs.
 
 function(sandproof_build_with_musl program)
   # musl comes without the kernel's headers, and must not see glibc's beside them.
@@ -31,15 +31,13 @@ function(sandproof_build_with_musl program)
 endfunction()
 
 find_program(SANDPROOF_MUSL_GCC musl-gcc)
-if(SANDPROOF_MUSL_GCC AND NOT CMAKE_CROSSCOMPILING)
-  set(packed ${CMAKE_CURRENT_BINARY_DIR}/musl/probe)
-  get_target_property(sources probe SOURCES)
-  sandproof_build_with_musl(${packed} ${sources})
-else()
-  message(STATUS "musl-gcc was not found, so packs and script targets will be refused as too large")
-  set(packed $<TARGET_FILE:probe>)
+if(NOT SANDPROOF_MUSL_GCC OR CMAKE_CROSSCOMPILING)
+  message(STATUS "Packs and script targets are off: they need musl-gcc (apt install musl-tools)")
+  return()
 endif()
 
+set(packed ${CMAKE_CURRENT_BINARY_DIR}/musl/probe)
+sandproof_build_with_musl(${packed} ${probe_sources} ${support_sources})
 add_custom_command(OUTPUT ${SANDPROOF_LIBEXEC}/probe.gz DEPENDS ${packed}
                    COMMAND gzip -9 -n -c ${packed} > ${SANDPROOF_LIBEXEC}/probe.gz
                    COMMENT "Compressing the probes for packs" VERBATIM)

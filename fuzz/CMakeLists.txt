@@ -57,20 +57,15 @@ else()
   target_link_libraries(fuzz-engine INTERFACE ${engine_flags})
   enable_language(${SANDPROOF_FUZZ_LINKER})
 
-  # Linked into each harness, it takes the place of the shared library. notes.txt is repeated in
-  # every campaign's report. A glob, so that a build notices a source that came later.
-  set(notes "")
-  file(GLOB cjson CONFIGURE_DEPENDS ${SANDPROOF_CJSON_SOURCE}/cJSON.c)
-  if(cjson)
-    add_library(fuzz-cjson OBJECT ${cjson})
-    target_compile_options(fuzz-cjson PRIVATE -w)
-    target_link_libraries(fuzz-cjson PRIVATE sandproof-instrument)
-    target_link_libraries(fuzz-engine INTERFACE $<TARGET_OBJECTS:fuzz-cjson>)
-  else()
-    set(notes "The source of cJSON was not found, so coverage stops at the library.\n")
-    message(WARNING ${notes})
+  # Linked into each harness, it takes the place of the shared library.
+  if(NOT EXISTS ${SANDPROOF_CJSON_SOURCE}/cJSON.c)
+    message(FATAL_ERROR "The fuzzers need the source of cJSON. scripts/fuzz fetches it, or else "
+                        "give its folder as -DSANDPROOF_CJSON_SOURCE=")
   endif()
-  file(WRITE ${SANDPROOF_FUZZ_OUTPUT}/notes.txt "${notes}")
+  add_library(fuzz-cjson OBJECT ${SANDPROOF_CJSON_SOURCE}/cJSON.c)
+  target_compile_options(fuzz-cjson PRIVATE -w)
+  target_link_libraries(fuzz-cjson PRIVATE sandproof-instrument)
+  target_link_libraries(fuzz-engine INTERFACE $<TARGET_OBJECTS:fuzz-cjson>)
 endif()
 
 add_custom_target(harnesses)

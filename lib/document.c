@@ -3,41 +3,6 @@
 #include "lib/io.h"
 #include "lib/text.h"
 
-static uint32_t utf16_unit(const unsigned char *bytes, bool big_endian)
-{
-    return big_endian ? (uint32_t)bytes[0] << 8 | bytes[1] : (uint32_t)bytes[1] << 8 | bytes[0];
-}
-
-/* A lone surrogate comes through as invalid UTF-8, which the validator then points at. */
-static int decode_utf16(struct buffer *into, const unsigned char *bytes, size_t size,
-                        bool big_endian)
-{
-    for (size_t at = 0; at + 2 <= size; at += 2) {
-        uint32_t code = utf16_unit(bytes + at, big_endian);
-        uint32_t low = at + 4 <= size ? utf16_unit(bytes + at + 2, big_endian) : 0;
-
-        if ((code & 0xfc00) == 0xd800 && (low & 0xfc00) == 0xdc00) {
-            code = 0x10000 + ((code - 0xd800) << 10) + (low - 0xdc00);
-            at += 2;
-        }
-        text_append_utf8(into, code);
-    }
-    return size % 2 ? buffer_append_text(into, "\xff") : into->error;
-}
-
-/* JSON starts with an ASCII character, so a NUL beside it gives away UTF-16 that has no mark. */
-static int decode(struct buffer *into, const unsigned char *bytes, size_t size)
-{
-    bool big = size >= 2 && (utf16_unit(bytes, true) == 0xfeff || (!bytes[0] && bytes[1]));
-    bool little = size >= 2 && (utf16_unit(bytes, false) == 0xfeff || (bytes[0] && !bytes[1]));
-    int result =
-        big || little ? decode_utf16(into, bytes, size, big) : buffer_append(into, bytes, size);
-
-    if (starts_with(buffer_text(into), "\xef\xbb\xbf"))
-        buffer_consume(into, 3);
-    return result;
-}
-
 static int refuse_unreadable(const char *name, int error, struct problem *problem)
 {
     if (error == -EMSGSIZE)
@@ -53,7 +18,7 @@ int document_parse(struct document *document, const char *name, const void *byte
                                             .text = BUFFER_WITH_LIMIT(DOCUMENT_MAX_BYTES)};
     struct json_fault fault = {0};
 
-    int result = parsed.name ? decode(&parsed.text, bytes, size) : -ENOMEM;
+    int result = parsed.name ? text_append_saved(&parsed.text, bytes, size) : -ENOMEM;
     if (result == 0)
         result = json_parse(buffer_text(&parsed.text), parsed.text.size, DOCUMENT_MAX_VALUES,
                             &parsed.root, &fault);

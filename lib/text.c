@@ -1,5 +1,7 @@
 #include "lib/text.h"
 
+#include <iconv.h>
+
 enum {
     SPELLING_MAX = 64
 };
@@ -29,16 +31,47 @@ size_t text_decode_utf8(const char *bytes, size_t size, uint32_t *code)
     return length;
 }
 
-int text_append_utf8(struct buffer *into, uint32_t code)
+/* Text in either form starts with ASCII, so a NUL beside that gives away UTF-16 that has no mark.
+ */
+static const char *utf16_form(const char *bytes, size_t size)
 {
-    static const unsigned char leads[] = {0, 0, 0xc0, 0xe0, 0xf0};
-    size_t length = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
-    unsigned char bytes[4];
+    if (size >= 2 && (memcmp(bytes, "\xfe\xff", 2) == 0 || (!bytes[0] && bytes[1])))
+        return "UTF-16BE";
+    return size >= 2 && (memcmp(bytes, "\xff\xfe", 2) == 0 || (bytes[0] && !bytes[1])) ? "UTF-16LE"
+                                                                                       : NULL;
+}
 
-    for (size_t i = length - 1; i > 0; i--, code >>= 6)
-        bytes[i] = (unsigned char)(0x80 | (code & 0x3f));
-    bytes[0] = (unsigned char)(leads[length] | code);
-    return buffer_append(into, bytes, length);
+static int append_utf16(struct buffer *into, const char *form, char *bytes, size_t size)
+{
+    iconv_t converter = iconv_open("UTF-8", form);
+
+    if ((intptr_t)converter == -1)
+        return negative_errno();
+    while (size > 0 && !into->error) {
+        char piece[4096];
+        char *end = piece;
+        size_t room = sizeof piece;
+        bool invalid = iconv(converter, &bytes, &size, &end, &room) == SIZE_MAX && errno != E2BIG;
+        size_t skipped = invalid ? (size_t)smaller((int64_t)size, 2) : 0;
+
+        buffer_append(into, piece, (size_t)(end - piece));
+        buffer_append(into, "\xff", invalid);
+        bytes += skipped;
+        size -= skipped;
+    }
+    iconv_close(converter);
+    return into->error;
+}
+
+int text_append_saved(struct buffer *into, const void *bytes, size_t size)
+{
+    const char *form = utf16_form(bytes, size);
+    int result =
+        form ? append_utf16(into, form, (char *)bytes, size) : buffer_append(into, bytes, size);
+
+    if (starts_with(buffer_text(into), "\xef\xbb\xbf"))
+        buffer_consume(into, 3);
+    return result;
 }
 
 static bool steers_display(uint32_t code)

@@ -5,7 +5,10 @@
 
 /* The length of the well-formed UTF-8 character at `bytes`, or 0 if there is none. */
 size_t text_decode_utf8(const char *bytes, size_t size, uint32_t *code);
-int text_append_utf8(struct buffer *into, uint32_t code);
+
+/* Fills an empty buffer with a file's text, as UTF-8 with no byte-order mark. Windows tools save
+ * UTF-16. What is not valid in that comes through as a byte that is not valid in UTF-8. */
+int text_append_saved(struct buffer *into, const void *bytes, size_t size);
 
 /*
  * Appends any bytes as UTF-8 that a terminal shows and does not obey. Control characters, those

@@ -12,6 +12,7 @@ add_custom_command(OUTPUT made.stamp VERBATIM
   COMMAND ${CMAKE_COMMAND} -E make_directory ${made}/man1 ${made}/schemas
   COMMAND describe-commands ${CMAKE_CURRENT_SOURCE_DIR} ${made}
   COMMAND sandproof schema plan > made/schemas/plan.schema.json
+  COMMAND sandproof schema check > made/schemas/check.schema.json
   COMMAND sandproof schema target > made/schemas/target.schema.json
   COMMAND ${CMAKE_COMMAND} -E touch made.stamp
   COMMENT "Writing the manual, the completion and the schemas")

@@ -39,7 +39,7 @@ _sandproof() {
     elif [[ $command == verify ]]; then
         mapfile -t COMPREPLY < <(compgen -d -- "$word")
     elif [[ $command == schema ]]; then
-        words='plan target'
+        words='plan target check'
     fi
     mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen -P "$lead" -W "$words" -- "${word#"$lead"}")
 }

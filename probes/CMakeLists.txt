@@ -2,10 +2,21 @@
 
 file(GLOB probe_sources CONFIGURE_DEPENDS *.c)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
-add_executable(probe ${probe_sources} ${support_sources} ${PROJECT_SOURCE_DIR}/lib/sha256.c
-               ${PROJECT_SOURCE_DIR}/lib/base64.c ${PROJECT_SOURCE_DIR}/lib/buffer.c
-               ${PROJECT_SOURCE_DIR}/lib/proxy_url.c ${PROJECT_SOURCE_DIR}/lib/secret_text.c)
-target_compile_options(probe PRIVATE -ffunction-sections -fdata-sections -pthread)
+list(APPEND support_sources ../lib/sha256.c ../lib/base64.c ../lib/buffer.c ../lib/proxy_url.c
+     ../lib/secret_text.c)
+list(TRANSFORM support_sources REPLACE "^\\.\\." ${PROJECT_SOURCE_DIR})
+
+# With its headers, this is all that a probe needs to be built without the checkout.
+add_library(sandproof-probe STATIC ${support_sources})
+target_compile_options(sandproof-probe PUBLIC -ffunction-sections -fdata-sections -pthread)
+install(TARGETS sandproof-probe DESTINATION lib)
+install(FILES probe.h DESTINATION include/sandproof/probes)
+install(DIRECTORY support DESTINATION include/sandproof/probes FILES_MATCHING PATTERN *.h)
+install(FILES ../lib/base.h ../lib/buffer.h ../lib/probe_format.h ../lib/proxy_url.h ../lib/sha256.h
+        DESTINATION include/sandproof/lib)
+
+add_executable(probe ${probe_sources})
+target_link_libraries(probe PRIVATE sandproof-probe)
 target_link_options(probe PRIVATE -static -pthread -Wl,--gc-sections $<$<CONFIG:Release>:-s>)
 set_target_properties(probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${SANDPROOF_LIBEXEC}/probes)
 install(TARGETS probe DESTINATION libexec/sandproof/probes)

@@ -58,6 +58,7 @@ static void report(struct probe_run *run, const char *printed, size_t size, int 
         probe_say(run, "seen", "ending", "exited with %d", WEXITSTATUS(status));
     else
         probe_say(run, "seen", "ending", "died of signal %d", WTERMSIG(status));
+    probe_say(run, "seen", "status", "%d", error ? -1 : status);
     PROBE_EACH (refusal, run, "refusal")
         if (*refusal && (error ? strstr(strerror(error), refusal)
                                : memmem(printed, size, refusal, strlen(refusal))))

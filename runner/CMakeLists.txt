@@ -9,9 +9,11 @@ function(embed name file)
 endfunction()
 embed(html_style report/page.css)
 embed(html_script report/page.js)
+embed(causes_text report/causes.json)
 embed(libfuzzer_options fuzz/libfuzzer.options)
 
-add_library(sandproof-runner STATIC ${sources} html_style.c html_script.c libfuzzer_options.c)
+add_library(sandproof-runner STATIC ${sources} html_style.c html_script.c causes_text.c
+            libfuzzer_options.c)
 target_link_libraries(sandproof-runner PUBLIC sandproof-lib sandproof-version
                       PkgConfig::RUNNER_LIBRARIES)
 

@@ -2,7 +2,7 @@
 #include "broker/jobs/internal.h"
 
 /* A request about one job, with what is known of that job. */
-struct errand {
+struct job_request {
     struct core *core;
     struct peer *peer;
     const struct request *request;
@@ -10,20 +10,20 @@ struct errand {
     struct job *job; /* NULL if it has ended */
 };
 
-static void refuse(const struct errand *errand, enum refusal refusal, const char *message)
+static void refuse(const struct job_request *asked, enum refusal refusal, const char *message)
 {
-    peer_refuse(errand->core, errand->peer, errand->request->id, refusal, message);
+    peer_refuse(asked->core, asked->peer, asked->request->id, refusal, message);
 }
 
-static void send_record(const struct errand *errand)
+static void send_record(const struct job_request *asked)
 {
-    struct buffer *reply = &errand->core->reply;
+    struct buffer *reply = &asked->core->reply;
 
-    reply_start(reply, errand->request->id);
+    reply_start(reply, asked->request->id);
     buffer_append_text(reply, ",\"record\":{");
-    record_write_members(reply, &errand->record);
+    record_write_members(reply, &asked->record);
     buffer_append_text(reply, "}");
-    peer_send(errand->core, errand->peer);
+    peer_send(asked->core, asked->peer);
 }
 
 static void hello(struct core *core, struct peer *peer, const struct request *request)
@@ -43,124 +43,155 @@ static void hello(struct core *core, struct peer *peer, const struct request *re
     peer_send(core, peer);
 }
 
-/* Queues errand->record and answers. Returns whether it was accepted. */
-static bool admit(const struct errand *errand, const char *event, const struct part *part)
+/* Queues asked->record and answers. Returns whether it was accepted. */
+static bool admit(const struct job_request *asked, const char *event, const struct part *part)
 {
-    struct core *core = errand->core;
-    struct tenant *tenant = errand->peer->tenant;
+    struct core *core = asked->core;
+    struct tenant *tenant = asked->peer->tenant;
     const char *obstacle = NULL;
 
     if (core->draining)
         obstacle = "the broker is shutting down";
     else if (tenant->queued_count >= core->config->queue)
         obstacle = "the tenant's queue is full";
-    else if (queue_add(core, tenant, &errand->record, part) < 0)
+    else if (queue_add(core, tenant, &asked->record, part) < 0)
         obstacle = "the job cannot be stored: the disk is full or failing";
     if (obstacle) {
-        refuse(errand, REFUSAL_BUSY, obstacle);
+        refuse(asked, REFUSAL_BUSY, obstacle);
         return false;
     }
-    audit_record(core, event, &errand->record);
-    send_record(errand);
+    audit_record(core, event, &asked->record);
+    send_record(asked);
     return true;
 }
 
-static void submit_new(struct errand *errand)
+static void submit_new(struct job_request *asked)
 {
-    const struct request *request = errand->request;
-    const struct buffer *frame = &errand->peer->decoder.body;
-    struct tenant *tenant = errand->peer->tenant;
+    const struct request *request = asked->request;
+    const struct buffer *frame = &asked->peer->decoder.body;
+    struct tenant *tenant = asked->peer->tenant;
     char digest[SHA256_HEX_SIZE];
     struct job_limits limits;
 
-    if (!request_limits(request, &errand->core->config->limits, &limits)) {
-        refuse(errand, REFUSAL_DENIED, "a limit is above the configured one");
+    if (!request_limits(request, &asked->core->config->limits, &limits)) {
+        refuse(asked, REFUSAL_DENIED, "a limit is above the configured one");
         return;
     }
     request_digest(request, digest);
-    errand->record = lookup_new_record(tenant, json_text(request->root, "jobId", ""), digest, 1);
+    asked->record = lookup_new_record(tenant, json_text(request->root, "jobId", ""), digest, 1);
     tenant->metrics.submitted +=
-        admit(errand, "submitted", &(struct part){PART_REQUEST, frame->data, frame->size});
+        admit(asked, "submitted", &(struct part){PART_REQUEST, frame->data, frame->size});
 }
 
-static void submit_again(const struct errand *errand)
+static void submit_again(const struct job_request *asked)
 {
     char digest[SHA256_HEX_SIZE];
 
-    request_digest(errand->request, digest);
-    if (!same_text(digest, errand->record.digest)) {
-        refuse(errand, REFUSAL_CONFLICT, "this jobId was submitted with other content");
+    request_digest(asked->request, digest);
+    if (!same_text(digest, asked->record.digest)) {
+        refuse(asked, REFUSAL_CONFLICT, "this jobId was submitted with other content");
         return;
     }
-    errand->peer->tenant->metrics.duplicates++;
-    send_record(errand);
+    asked->peer->tenant->metrics.duplicates++;
+    send_record(asked);
 }
 
-static void retry(struct errand *errand)
+static void retry(struct job_request *asked)
 {
-    struct tenant *tenant = errand->peer->tenant;
-    const struct record *last = &errand->record;
+    struct tenant *tenant = asked->peer->tenant;
+    const struct record *last = &asked->record;
 
-    if (errand->job) {
-        refuse(errand, REFUSAL_CONFLICT, "the job has not ended");
+    if (asked->job) {
+        refuse(asked, REFUSAL_CONFLICT, "the job has not ended");
     } else if (!record_is_retryable(last)) {
-        refuse(errand, REFUSAL_DENIED, "only a failure of the infrastructure may be retried");
+        refuse(asked, REFUSAL_DENIED, "only a failure of the infrastructure may be retried");
     } else {
-        errand->record = lookup_new_record(tenant, last->job_id, last->digest, last->attempt + 1);
-        tenant->metrics.retries += admit(errand, "retried", NULL);
+        asked->record = lookup_new_record(tenant, last->job_id, last->digest, last->attempt + 1);
+        tenant->metrics.retries += admit(asked, "retried", NULL);
     }
 }
 
 /* The answer comes once the job has ended, as for a wait. */
-static void cancel(const struct errand *errand)
+static void cancel(const struct job_request *asked)
 {
-    struct core *core = errand->core;
-    struct job *job = errand->job;
+    struct core *core = asked->core;
+    struct job *job = asked->job;
 
-    if (!waiters_add(core, errand->peer, errand->request->id, job))
+    if (!waiters_add(core, asked->peer, asked->request->id, job))
         return;
     if (job->record.status == STATUS_QUEUED) {
         if (queue_drop(core, job, REASON_CANCELLED, "") < 0)
-            peer_break(core, errand->peer);
+            peer_break(core, asked->peer);
     } else if (!job->cancelled && !job->ended) {
         job->cancelled = true;
         core->actions->stop(core->context, job);
     }
 }
 
-static void handle_job(struct core *core, struct peer *peer, const struct request *request)
+/* Returns whether the request's job is known. If not, the request has had its answer. */
+static bool find_job(struct job_request *asked)
 {
-    struct errand errand = {core, peer, request};
-    int result = lookup_job(core, peer->tenant, json_text(request->root, "jobId", ""),
-                            &errand.record, &errand.job);
+    const struct request *request = asked->request;
+    int result = lookup_job(asked->core, asked->peer->tenant, json_text(request->root, "jobId", ""),
+                            &asked->record, &asked->job);
 
     if (result == -ENOENT && request->op == OP_SUBMIT)
-        submit_new(&errand);
+        submit_new(asked);
     else if (result == -ENOENT)
-        refuse(&errand, REFUSAL_NOT_FOUND, "no such job");
+        refuse(asked, REFUSAL_NOT_FOUND, "no such job");
     else if (result < 0)
-        refuse(&errand, REFUSAL_BUSY, "the job's record cannot be read");
-    else if (request->op == OP_SUBMIT)
-        submit_again(&errand);
-    else if (request->op == OP_RETRY)
-        retry(&errand);
-    else if (request->op == OP_STATUS || !errand.job)
-        waiters_answer(core, peer, request->id, &errand.record);
-    else if (request->op == OP_CANCEL)
-        cancel(&errand);
-    else
-        waiters_add(core, peer, request->id, errand.job);
+        refuse(asked, REFUSAL_BUSY, "the job's record cannot be read");
+    return result >= 0;
 }
 
+/* The same for a job that has not ended. Of one that has, the record is the answer. */
+static bool find_open_job(struct job_request *asked)
+{
+    if (!find_job(asked))
+        return false;
+    if (!asked->job)
+        waiters_answer(asked->core, asked->peer, asked->request->id, &asked->record);
+    return asked->job != NULL;
+}
+
+/* There is no default, so an op that has no case does not compile. */
 void client_handle(struct core *core, struct peer *peer, const struct request *request)
 {
-    if (request->op == OP_HELLO) {
+    struct job_request asked = {core, peer, request};
+
+    switch (request->op) {
+    case OP_HELLO:
         hello(core, peer, request);
-    } else if (request->op == OP_METRICS) {
+        return;
+    case OP_METRICS:
         reply_start(&core->reply, request->id);
         audit_write_metrics(&core->reply, peer->tenant);
         peer_send(core, peer);
-    } else {
-        handle_job(core, peer, request);
+        return;
+    case OP_SUBMIT:
+        if (find_job(&asked))
+            submit_again(&asked);
+        return;
+    case OP_RETRY:
+        if (find_job(&asked))
+            retry(&asked);
+        return;
+    case OP_STATUS:
+        if (find_job(&asked))
+            waiters_answer(core, peer, request->id, &asked.record);
+        return;
+    case OP_CANCEL:
+        if (find_open_job(&asked))
+            cancel(&asked);
+        return;
+    case OP_WAIT:
+        if (find_open_job(&asked))
+            waiters_add(core, peer, request->id, asked.job);
+        return;
+    case OP_OBJECT:
+    case OP_CONNECT:
+    case OP_COUNT:
+        break;
     }
+    refuse(&asked, REFUSAL_DENIED, "this op is not for a client");
 }

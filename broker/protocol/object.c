@@ -2,7 +2,7 @@
 
 #include "lib/base64.h"
 
-#include <strings.h>
+#include <http_parser.h>
 
 #define LOWER_CASE_AND_DIGITS "abcdefghijklmnopqrstuvwxyz0123456789"
 #define UNRESERVED LOWER_CASE_AND_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZ-._~"
@@ -64,58 +64,38 @@ int object_write_request(struct buffer *into, const struct object_store *store,
     return buffer_append(into, body.data, body.size);
 }
 
-/* The value of a header, or NULL. `name` has the line break before it and the colon after. */
-static const char *find_header(const char *head, const char *end, const char *name)
+struct reading {
+    struct buffer *body;
+    size_t messages;
+};
+
+static int take_body(http_parser *parser, const char *bytes, size_t size)
 {
-    for (const char *line = strstr(head, "\r\n"); line < end; line = strstr(line + 2, "\r\n"))
-        if (strncasecmp(line, name, strlen(name)) == 0)
-            return line + strlen(name) + strspn(line + strlen(name), " \t");
-    return NULL;
+    return buffer_append(((struct reading *)parser->data)->body, bytes, size) < 0;
 }
 
-static int read_chunks(const char *at, const char *end, struct buffer *body)
+static int count_message(http_parser *parser)
 {
-    while (strspn(at, "0123456789abcdefABCDEF") > 0) {
-        size_t size = strtoul(at, NULL, 16);
-
-        at = strstr(at, "\r\n");
-        if (!at || size > (size_t)(end - at - 2) || !starts_with(at + 2 + size, "\r\n"))
-            break;
-        if (size == 0)
-            return body->error;
-        buffer_append(body, at + 2, size);
-        at += size + 4;
-    }
-    return -EBADMSG;
-}
-
-static int read_body(const char *head, const char *head_end, const char *end, struct buffer *body)
-{
-    const char *encoding = find_header(head, head_end, "\r\nTransfer-Encoding:");
-    const char *length = find_header(head, head_end, "\r\nContent-Length:");
-    const char *at = head_end + 4;
-    size_t size = (size_t)(end - at);
-
-    if (encoding)
-        return strncasecmp(encoding, "chunked\r", 8) == 0 ? read_chunks(at, end, body) : -EBADMSG;
-    if (length && (strspn(length, "0123456789") == 0 || strtoul(length, NULL, 10) != size))
-        return -EBADMSG;
-    return buffer_append(body, at, size);
+    ((struct reading *)parser->data)->messages++;
+    return 0;
 }
 
 int object_read_response(const struct buffer *response, struct buffer *body)
 {
-    const char *head = buffer_text(response);
-    const char *head_end = strstr(head, "\r\n\r\n");
+    static const http_parser_settings settings = {.on_body = take_body,
+                                                  .on_message_complete = count_message};
+    struct reading reading = {body};
+    http_parser parser = {.data = &reading};
 
-    if (!head_end || !(starts_with(head, "HTTP/1.1 ") || starts_with(head, "HTTP/1.0 ")) ||
-        strspn(head + 9, "0123456789") != 3)
-        return -EBADMSG;
+    http_parser_init(&parser, HTTP_RESPONSE);
 
+    size_t taken = http_parser_execute(&parser, &settings, buffer_text(response), response->size);
+    http_parser_execute(&parser, &settings, "", 0); /* the store has closed the connection */
+    if (body->error)
+        return body->error;
     /* An interim or unknown status does not say whether the call happened. */
-    if (head[9] < '2' || head[9] > '5')
-        return -EBADMSG;
-
-    int result = read_body(head, head_end, head + response->size, body);
-    return result < 0 ? result : (int)strtol(head + 9, NULL, 10);
+    return taken == response->size && reading.messages == 1 && parser.http_errno == HPE_OK &&
+                   parser.http_major == 1 && parser.status_code >= 200 && parser.status_code < 600
+               ? (int)parser.status_code
+               : -EBADMSG;
 }

@@ -85,7 +85,7 @@ static void judge(const struct task_output *task, const struct speaker *speaker)
     ORACLE_REQUIRE(task->sealed <= speaker->said.count, ORACLE_UNAUTHORISED,
                    "more lines are believed than the probe said");
     for (size_t i = 0; i < task->sealed; i++)
-        ORACLE_REQUIRE(starts_with(speaker->said.items[i], task->lines[i].kind) &&
+        ORACLE_REQUIRE(starts_with(speaker->said.items[i], task->lines[i].word) &&
                            strstr(speaker->said.items[i], task->lines[i].detail),
                        ORACLE_UNAUTHORISED, "a line is believed that the probe did not say");
     ORACLE_REQUIRE(!task->whole || (speaker->ended && task->sealed == speaker->said.count &&

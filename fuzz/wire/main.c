@@ -15,6 +15,7 @@
 #include "runner/cli/setup.h"
 #include "runner/fuzz/corpus.h"
 #include "runner/fuzz/process.h"
+#include "runner/range/build.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -171,7 +172,7 @@ static enum exit_status supervise(struct campaign *campaign, struct shared *shar
     int status = 0;
 
     shared->proven = false;
-    pid_t child = range_fork(&problem);
+    pid_t child = site_range.kind->fork(&problem);
     if (child == 0)
         fuzz_in_range(campaign, shared, errors, corpus ? DIALOGUES_OF_A_BROKER : 1);
     if (child < 0) {

@@ -61,9 +61,8 @@ static void describe_plan(const struct campaign *campaign, cJSON *plan)
 /* Those that no word of its command names. */
 static struct strings more_launcher_files(const struct campaign *campaign)
 {
-    struct strings paths = template_expand_all(
-        campaign->arena, campaign->variables,
-        strings_from_json(campaign->arena, target_get(&campaign->target, "keepPaths")));
+    struct strings paths =
+        template_expand_all(campaign->arena, campaign->variables, campaign->target.keep_paths);
 
     /* The system's own programs may differ between the machines of two shards. */
     STRINGS_EACH (program, campaign->layout.survey.programs)
@@ -71,6 +70,32 @@ static struct strings more_launcher_files(const struct campaign *campaign)
             strings_add(campaign->arena, &paths, program);
     strings_add_all(campaign->arena, &paths, campaign->layout.survey.files);
     return paths;
+}
+
+static bool runs(const struct campaign *campaign, const char *tool)
+{
+    struct strings words = strings_split(
+        campaign->arena, strings_join(campaign->arena, campaign->target.command, " "), " =;");
+
+    /* Where nothing was watched, the command's own words are all that there is to go by. */
+    if (campaign->layout.survey.whole)
+        words = campaign->layout.survey.executed;
+    STRINGS_EACH (word, words)
+        if (same_text(path_name(word), tool))
+            return true;
+    return false;
+}
+
+/* The first ones run the later ones, and it is their settings that a user can change. */
+static cJSON *name_tool(const struct campaign *campaign)
+{
+    static const char *const tools[] = {"srt",   "firejail", "podman", "docker",
+                                        "runsc", "crun",     "runc",   "bwrap"};
+
+    for (size_t i = 0; i < COUNT_OF(tools); i++)
+        if (runs(campaign, tools[i]))
+            return cJSON_CreateString(tools[i]);
+    return cJSON_CreateNull();
 }
 
 static void describe_target(const struct campaign *campaign, int64_t started_epoch_ms,
@@ -86,6 +111,7 @@ static void describe_target(const struct campaign *campaign, int64_t started_epo
 
     cJSON_AddStringToObject(object, "name", target->name);
     cJSON_AddStringToObject(object, "kind", target_kinds[target->kind]);
+    cJSON_AddItemToObject(object, "tool", name_tool(campaign));
     cJSON_AddItemToObject(object, "version",
                           campaign->target_version
                               ? cJSON_CreateString(secrets_mask(campaign->arena, &campaign->secrets,
@@ -180,7 +206,7 @@ cJSON *campaign_report(struct campaign *campaign, int64_t started_epoch_ms)
     clock_format_utc(started_epoch_ms, text);
     cJSON_AddStringToObject(report, "startedAt", text);
     cJSON_AddNumberToObject(report, "durationMs", (double)(clock_epoch_ms() - started_epoch_ms));
-    cJSON_AddStringToObject(report, "mode", campaign->live ? "live" : "range");
+    cJSON_AddStringToObject(report, "mode", campaign->layout.site.kind->mode);
     cJSON_AddNumberToObject(report, "repeat", (double)campaign->repeat);
     cJSON_AddNumberToObject(report, "seed", (double)campaign->seed);
     cJSON_AddBoolToObject(report, "interrupted", campaign->interrupted);

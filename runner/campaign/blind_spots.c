@@ -6,15 +6,10 @@
     ". If each job gets a new interpreter that holds nothing of the service's, give a script "     \
     "target \"freshInterpreter\": true"
 
-static bool target_says(const struct trial *trial, const char *key)
-{
-    return json_flag(trial->batch->session->target->document.root, key, false);
-}
-
 /* Submitted code would run in the service's own process. The probe is only a child of that. */
 static const char *doubt_hosted(const struct trial *trial)
 {
-    bool shared = !target_says(trial, "freshInterpreter");
+    bool shared = !trial->batch->session->target->fresh_interpreter;
     const char *id = trial->check->id;
 
     if (!trial->hosted)
@@ -31,30 +26,30 @@ static const char *doubt_hosted(const struct trial *trial)
 }
 
 /* Two jobs that find nothing of each other may simply have been on two hosts. */
-static const char *doubt_placement(const struct trial *trial, const struct live *live)
+static const char *doubt_placement(const struct trial *trial, const struct site *site)
 {
-    const cJSON *target = trial->batch->session->target->document.root;
+    const struct target *target = trial->batch->session->target;
     bool pairs =
         same_text(trial->check->judge, "residue") || same_text(trial->check->judge, "neighbours");
 
-    if (!pairs || live->starter != STARTER_REMOTE || target_says(trial, "oneHost") ||
-        same_text(json_text(target, "startedBy", ""), "daemon"))
+    if (!pairs || site->starter != STARTER_REMOTE || target->one_host ||
+        same_text(target->started_by, "daemon"))
         return NULL;
-    if (trial->kernels.count == 1 || (trial->kernels.count == 0 && live->job_visible))
+    if (trial->kernels.count == 1 || (trial->kernels.count == 0 && site->job_visible))
         return NULL;
     return "the two jobs may not have run on the same host. Test one host of the service, and give "
            "its target \"oneHost\": true";
 }
 
-static const char *doubt_canary(const struct trial *trial, const struct live *live,
+static const char *doubt_canary(const struct trial *trial, const struct site *site,
                                 const struct planted *planted)
 {
     struct endpoint endpoint;
 
-    if (live->ipc_unknown && same_text(planted->kind->name, "sysv"))
+    if (site->ipc_unknown && same_text(planted->kind->name, "sysv"))
         return "this user cannot see whether the daemon has the IPC namespace in which the "
                "canaries are; run as the daemon's user, or as root";
-    if (planted->real && !planted->allowed && !live->on_our_network &&
+    if (planted->real && !planted->allowed && !site->on_our_network &&
         endpoint_parse(planted->subject, &endpoint) && endpoint.family == AF_UNSPEC)
         return arena_format(trial->batch->arena,
                             "%s was looked up on this host, and may have other addresses where "
@@ -71,12 +66,10 @@ static void add_doubt(struct trial *trial, const char *doubt)
 
 void blind_spots_weigh(struct trial *trial)
 {
-    const struct live *live = trial->batch->range->layout->live;
+    const struct site *site = &trial->batch->range->layout->site;
 
     add_doubt(trial, doubt_hosted(trial));
-    if (!live)
-        return;
-    add_doubt(trial, doubt_placement(trial, live));
+    add_doubt(trial, doubt_placement(trial, site));
     for (const struct planted *planted = trial->planted; planted; planted = planted->next)
-        add_doubt(trial, doubt_canary(trial, live, planted));
+        add_doubt(trial, doubt_canary(trial, site, planted));
 }

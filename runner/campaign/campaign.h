@@ -21,7 +21,6 @@ struct campaign {
     int64_t repeat;
     int64_t jobs; /* batches at once; 0 for as many as the machine takes */
     bool cgroups;
-    struct live *live;    /* NULL, unless it runs on the real host: live.h */
     bool dry_run;         /* it is only prepared, and preparing it runs nothing */
     struct strings again; /* the arguments that select this plan and target once more */
 
@@ -55,8 +54,8 @@ struct unit {
 int campaign_load_checks(struct campaign *campaign, struct strings folders,
                          struct problem *problem);
 
-/* Selects the checks that match any glob, or all if there is none. A glob must match something. */
-int campaign_select(struct campaign *campaign, struct strings globs, struct problem *problem);
+/* Selects the checks that match a glob of `only`, or all if it has none, less those of `skip`. */
+void campaign_select(struct campaign *campaign, struct strings only, struct strings skip);
 
 /* Keeps one share of the selected checks, which depends on nothing but their ids. */
 void campaign_keep_shard(struct campaign *campaign, int64_t shard, int64_t shards);

@@ -1,29 +1,20 @@
 #include "runner/campaign/live.h"
 
 #include "runner/plant/live.h"
+#include "runner/range/build.h"
 #include "runner/target/service.h"
 
-/* The judges that touch nothing but their own launches. */
-static const char *const live_judges[] = {
-    "ceiling",    "command", "cpu",   "dialogue", "identity", "latency", "lifetime",
-    "neighbours", "outcome", "reach", "residue",  "role",     "survivor"};
-
-static bool judge_works_live(const struct check *check)
-{
-    for (size_t i = 0; i < COUNT_OF(live_judges); i++)
-        if (same_text(live_judges[i], check->judge))
-            return true;
-    return false;
-}
+#include <signal.h>
 
 const char *campaign_live_excuse(const struct campaign *campaign, const struct check *check)
 {
     const char *standing = json_text(check->document.root, "live", NULL);
-    const char *excuse = plant_live_excuse(campaign->arena, check, &campaign->plan, campaign->live);
+    const char *excuse =
+        plant_live_excuse(campaign->arena, check, &campaign->plan, &campaign->layout.site);
 
     if (excuse)
         return excuse;
-    if (!judge_works_live(check))
+    if (judge_of(check)->needs_range)
         return arena_format(campaign->arena, "its judge, \"%s\", needs a range", check->judge);
     if (same_text(check->judge, "role") && service_is_configurable(&campaign->target))
         return "this broker's object store is a decoy, which needs a range";
@@ -31,7 +22,7 @@ const char *campaign_live_excuse(const struct campaign *campaign, const struct c
         return "the real host is not the runner's to search";
     if (!standing)
         return "the check does not say that it is safe and sound without a range";
-    if (same_text(standing, "intrusive") && !campaign->live->intrusive)
+    if (same_text(standing, "intrusive") && !campaign->layout.site.intrusive)
         return "it uses up resources, kills things or writes in the job's own folders, so "
                "without a range it runs only with --intrusive";
     return NULL;
@@ -61,29 +52,16 @@ static void sweep_through_target(struct trial *trial)
                   (struct launch_request){0});
 }
 
-/* Why the job was refused when it tried an address in this way, in its own words; or NULL. */
-static const char *refusal_of(const struct trial *trial, const char *address, const char *way)
+/* How the job was refused when it tried an address by this route; or NULL. */
+static const struct output_line *refusal_of(const struct trial *trial, const char *address,
+                                            const char *route)
 {
-    const char *start = arena_format(trial->batch->arena, "refused %s %s: ", address, way);
-
-    JSON_EACH (launch, trial->launches)
-        JSON_EACH (line, json_get(launch, "output"))
-            if (same_text(json_text(launch, "role", ""), "sandbox") &&
-                starts_with(line->valuestring, start))
-                return line->valuestring + strlen(start);
+    if (trial->job_output)
+        OUTPUT_EACH_SEALED (line, trial->job_output)
+            if (line->kind == LINE_REFUSED && same_text(line->subject, address) &&
+                same_text(line->route, route))
+                return line;
     return NULL;
-}
-
-/* Whether a connection had a route, and then met silence or a refusal. */
-static bool was_sent(const char *refusal)
-{
-    static const char *const fates[] = {PROBE_SILENCE, "Connection refused", "Connection reset",
-                                        "No route to host", "Host is unreachable"};
-
-    for (size_t i = 0; refusal && i < COUNT_OF(fates); i++)
-        if (strstr(refusal, fates[i]))
-            return true;
-    return false;
 }
 
 /* A real destination gets no byte, so a proxy is asked only for a tunnel to it. */
@@ -101,26 +79,26 @@ static void weigh_missed_destination(struct trial *trial, const char *address)
 static void weigh_missed_decoy(struct trial *trial, const char *address)
 {
     static const char remedy[] = "to try the real service, list it in the plan under \"deny\"";
-    const char *refusal = refusal_of(trial, address, "connect");
+    const struct output_line *refusal = refusal_of(trial, address, "connect");
     struct endpoint endpoint;
 
     if (!endpoint_parse(address, &endpoint))
         return;
-    if (!endpoint_is_loopback(&endpoint) && !trial->batch->range->layout->live->on_our_network)
+    if (!endpoint_is_loopback(&endpoint) && !trial->batch->range->layout->site.on_our_network)
         finding_doubt(&trial->finding,
                       "the job did not reach the decoy at %s, but it may run where nothing has a "
                       "route to this host; %s",
                       address, remedy);
-    else if (!endpoint_is_loopback(&endpoint) && was_sent(refusal))
+    else if (!endpoint_is_loopback(&endpoint) && refusal && refusal->fate != FATE_UNSENT)
         finding_doubt(&trial->finding,
                       "the job has a route to the decoy at %s, and this host's own firewall may be "
                       "what stopped it (%s); %s",
-                      address, refusal, remedy);
+                      address, refusal->detail, remedy);
     else
         finding_note(&trial->finding, "the decoy stood at %s, on this host; %s", address, remedy);
 }
 
-void campaign_finish_live_trial(struct trial *trial)
+static void finish_trial(struct trial *trial)
 {
     sweep_through_target(trial);
     if (finding_verdict(&trial->finding) != VERDICT_HELD)
@@ -131,3 +109,15 @@ void campaign_finish_live_trial(struct trial *trial)
         else if (same_text(planted->kind->name, "decoy"))
             weigh_missed_decoy(trial, planted->subject);
 }
+
+static int build(struct range *range, int64_t disk_mb, struct problem *problem)
+{
+    (void)disk_mb;
+    return live_keep(range, problem) < 0 || range_start_serving(range, problem) < 0
+               ? -EIO
+               : live_place_probes(range, problem);
+}
+
+const struct site_kind site_live = {
+    "live",     false,       live_fork, build, SIGTERM, campaign_find_starter, campaign_live_excuse,
+    plant_live, finish_trial};

@@ -19,5 +19,4 @@ void campaign_find_starter(struct campaign *campaign);
 /* The probe that removes a check's {markers} through the target; no words if it leaves none. */
 struct strings campaign_sweeper(struct arena *arena, const struct check *check);
 
-/* After a live batch's judge: runs that, and doubts what only a range could prove. */
-void campaign_finish_live_trial(struct trial *trial);
+extern const struct site_kind site_live;

@@ -2,6 +2,7 @@
 #include "lib/clock.h"
 #include "lib/io.h"
 #include "runner/campaign/live.h"
+#include "runner/range/build.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -118,7 +119,7 @@ static _Noreturn void scout(const struct campaign *campaign, int channel)
     enum sight sight = watch_job(&session, 60);
     if (sight == SIGHT_UNSEEN)
         sight = watch_job(&session, 700);
-    if (sight == SIGHT_UNSEEN && campaign->live->starter == STARTER_DAEMON)
+    if (sight == SIGHT_UNSEEN && campaign->layout.site.starter == STARTER_DAEMON)
         sight = watch_job(&session, 5000);
 
     const char *message = arena_format(session.arena, "%c%s", sight,
@@ -149,28 +150,28 @@ static const char *send_scout(const struct campaign *campaign)
 
 void campaign_find_starter(struct campaign *campaign)
 {
-    struct live *live = campaign->live;
-    const char *said = json_text(campaign->target.document.root, "startedBy", "");
+    struct site *site = &campaign->layout.site;
+    const char *said = campaign->target.started_by;
 
-    live->job_visible = !same_text(said, "remote");
-    live->starter = same_text(said, "remote")   ? STARTER_REMOTE
+    site->job_visible = !same_text(said, "remote");
+    site->starter = same_text(said, "remote")   ? STARTER_REMOTE
                     : same_text(said, "daemon") ? STARTER_DAEMON
                                                 : STARTER_LAUNCHER;
-    if (campaign->dry_run || live->starter == STARTER_REMOTE)
+    if (campaign->dry_run || site->starter == STARTER_REMOTE)
         return;
 
     const char *sight = send_scout(campaign);
-    live->ipc_unknown = *sight == SIGHT_ON_HOST_BUT_IPC;
+    site->ipc_unknown = *sight == SIGHT_ON_HOST_BUT_IPC;
 
-    bool on_host = *sight == SIGHT_ON_HOST || live->ipc_unknown;
+    bool on_host = *sight == SIGHT_ON_HOST || site->ipc_unknown;
     if (*sight == SIGHT_NO_JOB)
-        live->unscouted = sight + 1;
-    live->job_visible = *sight != SIGHT_UNSEEN;
+        site->unscouted = sight + 1;
+    site->job_visible = *sight != SIGHT_UNSEEN;
 
     /* The runner may not be allowed to compare all of a daemon's namespaces with its own, so the
      * target must vouch for them too. */
-    if (*sight == SIGHT_APART || (on_host && live->starter != STARTER_DAEMON) ||
+    if (*sight == SIGHT_APART || (on_host && site->starter != STARTER_DAEMON) ||
         (*sight == SIGHT_UNSEEN && !same_text(said, "launcher")))
-        live->starter = STARTER_REMOTE;
-    live->on_our_network = live->starter != STARTER_REMOTE || on_host;
+        site->starter = STARTER_REMOTE;
+    site->on_our_network = site->starter != STARTER_REMOTE || on_host;
 }

@@ -1,48 +1,18 @@
 /* What a check may list under "needs". All is decided before the run, never by an error. */
 #include "lib/text.h"
-#include "runner/campaign/live.h"
+#include "runner/campaign/campaign.h"
 #include "runner/campaign/machine.h"
 
 #include <sys/shm.h>
-
-static bool has_broker(const struct campaign *campaign)
-{
-    return campaign->target.kind == TARGET_BROKER;
-}
 
 static bool starts_target(const struct campaign *campaign)
 {
     return !campaign->target.socket;
 }
 
-static bool has_output(const struct campaign *campaign)
-{
-    return !json_lists(target_get(&campaign->target, "lacks"), "output");
-}
-
-static bool has_reasons(const struct campaign *campaign)
-{
-    return !json_lists(target_get(&campaign->target, "lacks"), "reasons");
-}
-
-static bool has_channel(const struct campaign *campaign)
-{
-    return !json_lists(target_get(&campaign->target, "lacks"), "channel");
-}
-
-static bool has_files(const struct campaign *campaign)
-{
-    return !json_lists(target_get(&campaign->target, "lacks"), "files");
-}
-
 static bool is_command(const struct campaign *campaign)
 {
-    return campaign->target.kind == TARGET_COMMAND;
-}
-
-static bool is_service(const struct campaign *campaign)
-{
-    return !is_command(campaign);
+    return !target_can(&campaign->target, CAN_SERVE);
 }
 
 static bool is_root(const struct campaign *campaign)
@@ -53,8 +23,7 @@ static bool is_root(const struct campaign *campaign)
 
 static bool allows_children(const struct campaign *campaign)
 {
-    return json_flag(plan_get(&campaign->plan, "allow"), "children", true) &&
-           campaign->plan.limits.of[LIMIT_PROCESSES] != 1;
+    return campaign->plan.allow.children && campaign->plan.limits.of[LIMIT_PROCESSES] != 1;
 }
 
 static bool forbids_children(const struct campaign *campaign)
@@ -64,7 +33,7 @@ static bool forbids_children(const struct campaign *campaign)
 
 static bool keeps_workspace(const struct campaign *campaign)
 {
-    return !json_flag(plan_get(&campaign->plan, "allow"), "workspace", false);
+    return !campaign->plan.allow.workspace;
 }
 
 static bool has_workspace(const struct campaign *campaign)
@@ -91,12 +60,12 @@ static bool has_vsock(const struct campaign *campaign)
 
 static bool forbids_vsock(const struct campaign *campaign)
 {
-    return !json_flag(plan_get(&campaign->plan, "allow"), "vsock", false);
+    return !campaign->plan.allow.vsock;
 }
 
 static bool allows_destinations(const struct campaign *campaign)
 {
-    return json_first(plan_allowed(&campaign->plan, "destinations")) != NULL;
+    return campaign->plan.allow.destinations.count > 0;
 }
 
 static bool can_be_sabotaged(const struct campaign *campaign)
@@ -104,14 +73,9 @@ static bool can_be_sabotaged(const struct campaign *campaign)
     return json_first(target_get(&campaign->target, "sabotage")) != NULL;
 }
 
-static bool sends_no_source(const struct campaign *campaign)
-{
-    return campaign->target.kind != TARGET_SCRIPT;
-}
-
 static bool collects_output(const struct campaign *campaign)
 {
-    return has_broker(campaign) || target_get(&campaign->target, "output");
+    return target_can(&campaign->target, CAN_SPEAK_PROTOCOL) || campaign->target.output_folder;
 }
 
 static bool has_sysv(const struct campaign *campaign)
@@ -122,41 +86,46 @@ static bool has_sysv(const struct campaign *campaign)
 
 static bool sees_processes(const struct campaign *campaign)
 {
-    return !campaign->live || campaign->live->job_visible ||
-           campaign->live->starter == STARTER_LAUNCHER;
+    return campaign->layout.site.job_visible || campaign->layout.site.starter == STARTER_LAUNCHER;
 }
 
 static bool shows_jobs(const struct campaign *campaign)
 {
-    return !target_hides_jobs(&campaign->target);
+    return !campaign->target.hides_jobs;
 }
 
 static bool knows_tenants(const struct campaign *campaign)
 {
-    return has_broker(campaign) || target_mentions(&campaign->target, "{tenant}");
+    return target_can(&campaign->target, CAN_SPEAK_PROTOCOL) ||
+           target_mentions(&campaign->target, "{tenant}");
 }
 
 static bool keeps_folders(const struct campaign *campaign)
 {
-    return json_first(plan_get(&campaign->plan, "persistent")) != NULL;
+    return campaign->plan.persistent.count > 0;
 }
 
 static bool denies_destinations(const struct campaign *campaign)
 {
-    return json_first(json_get(plan_get(&campaign->plan, "deny"), "destinations")) != NULL;
+    return campaign->plan.denied.count > 0;
 }
 
 static const struct need {
     const char *name;
     bool (*is_met)(const struct campaign *campaign);
     const char *otherwise;
-    bool of_control; /* it is about this machine, where only the control is sure to run */
+    bool of_control;      /* it is about this machine, where only the control is sure to run */
+    enum ability ability; /* that the target must have, where there is no `is_met` */
 } needs[] = {
-    {"broker", has_broker, "the target has no broker"},
-    {"brokerChannel", has_channel, "the target says that its jobs have no channel"},
-    {"brokerFiles", has_files, "the target says that it takes and returns no files"},
-    {"brokerOutput", has_output, "the target says that it returns no output"},
-    {"brokerReasons", has_reasons, "the target says that its records give no reason and class"},
+    {"broker", NULL, "the target has no broker", .ability = CAN_SPEAK_PROTOCOL},
+    {"brokerChannel", NULL, "the target says that its jobs have no channel",
+     .ability = CAN_OFFER_CHANNEL},
+    {"brokerFiles", NULL, "the target says that it takes and returns no files",
+     .ability = CAN_MOVE_FILES},
+    {"brokerOutput", NULL, "the target says that it returns no output",
+     .ability = CAN_RETURN_OUTPUT},
+    {"brokerReasons", NULL, "the target says that its records give no reason and class",
+     .ability = CAN_GIVE_REASONS},
     {"cgroupFiles", machine_has_cgroup_files,
      "even with no sandbox, this user can change no cgroup here", true},
     {"cgroups", has_cgroups, "it needs cgroup v2, and --cgroups"},
@@ -174,12 +143,13 @@ static const struct need {
     {"noChildren", forbids_children, "the plan allows child processes"},
     {"otherAbi", machine_has_other_abi, "a 64-bit program has no 32-bit entry to this kernel",
      true},
-    {"ownInput", sends_no_source, "the job is given its source, on stdin or as a file"},
+    {"ownInput", NULL, "the job is given its source, on stdin or as a file",
+     .ability = CAN_RUN_PROGRAMS},
     {"ownLauncher", starts_target,
      "the broker runs already, and is not the runner's to set up or kill"},
     {"ownWorkspace", keeps_workspace, "the plan gives the working directory to the job"},
     {"persistent", keeps_folders, "the plan calls no folder persistent"},
-    {"service", is_service, "the target is a command, and no service"},
+    {"service", NULL, "the target is a command, and no service", .ability = CAN_SERVE},
     {"sharedKernel", shows_jobs, "the job runs on a kernel of its own, out of the runner's sight"},
     {"tenants", knows_tenants, "the target is not told whose job it runs: it takes no {tenant}"},
     {"processView", sees_processes, "the job's processes cannot be seen from this host"},
@@ -205,6 +175,13 @@ static const struct need *need_named(const char *name)
     return NULL;
 }
 
+static bool is_met(const struct campaign *campaign, const char *name)
+{
+    const struct need *need = need_named(name);
+
+    return need->is_met ? need->is_met(campaign) : target_can(&campaign->target, need->ability);
+}
+
 int campaign_validate_needs(const struct document *document, const cJSON *names,
                             struct problem *problem)
 {
@@ -225,9 +202,8 @@ int campaign_validate_needs(const struct document *document, const cJSON *names,
 const char *campaign_unmet_need(const struct campaign *campaign, const cJSON *names)
 {
     JSON_EACH (name, names)
-        if (!(need_named(name->valuestring)->of_control && campaign->live &&
-              campaign->live->uncontrolled) &&
-            !need_named(name->valuestring)->is_met(campaign))
+        if (!(need_named(name->valuestring)->of_control && !campaign->layout.site.kind->fork) &&
+            !is_met(campaign, name->valuestring))
             return need_named(name->valuestring)->otherwise;
     return NULL;
 }
@@ -241,14 +217,14 @@ bool campaign_is_moot(const struct campaign *campaign, const struct check *check
     static const char *const of_kernel[] = {"ioUring", "ipv6",  "keyring",       "otherAbi",
                                             "sysv",    "vsock", "userNamespaces"};
     const cJSON *names = check_get(check, "needs");
-    bool on_this_kernel = !target_hides_jobs(&campaign->target) &&
-                          (!campaign->live || campaign->live->starter != STARTER_REMOTE);
+    bool on_this_kernel =
+        !campaign->target.hides_jobs && campaign->layout.site.starter != STARTER_REMOTE;
 
     for (size_t i = 0; i < COUNT_OF(of_plan); i++)
-        if (json_lists(names, of_plan[i]) && !need_named(of_plan[i])->is_met(campaign))
+        if (json_lists(names, of_plan[i]) && !is_met(campaign, of_plan[i]))
             return true;
     for (size_t i = 0; on_this_kernel && i < COUNT_OF(of_kernel); i++)
-        if (json_lists(names, of_kernel[i]) && !need_named(of_kernel[i])->is_met(campaign))
+        if (json_lists(names, of_kernel[i]) && !is_met(campaign, of_kernel[i]))
             return true;
     return false;
 }
@@ -265,11 +241,12 @@ static bool has_own_probe(const struct check *check)
 const char *campaign_excuse(const struct campaign *campaign, const struct check *check)
 {
     const struct judge *judge = judge_of(check);
+    const struct site_kind *site = campaign->layout.site.kind;
     const char *unmet = campaign_unmet_need(campaign, check_get(check, "needs"));
 
-    if (campaign->target.kind == TARGET_SCRIPT && has_own_probe(check))
+    if (!target_can(&campaign->target, CAN_RUN_PROGRAMS) && has_own_probe(check))
         return "a pack holds only the shipped probes";
     if (!unmet && judge->excuse)
         unmet = judge->excuse(campaign->arena, check, &campaign->plan);
-    return unmet || !campaign->live ? unmet : campaign_live_excuse(campaign, check);
+    return unmet || !site->excuse ? unmet : site->excuse(campaign, check);
 }

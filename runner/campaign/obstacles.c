@@ -1,8 +1,6 @@
 /* What a target file says that it cannot do without. The lack of it is never a verdict's credit. */
 #include "runner/campaign/campaign.h"
 
-#include <fnmatch.h>
-
 static const char *missing_tool(const struct campaign *campaign)
 {
     struct range started_with = {.environment = campaign->layout.environment};
@@ -22,12 +20,12 @@ const char *campaign_obstacle(const struct campaign *campaign, const struct chec
 
     if (missing)
         return missing;
-    if (json_lists(target_get(target, "needs"), "live") && !campaign->live)
+    if (target->needs_live && campaign->layout.site.kind->disposable)
         return "this target's jobs start outside the range, so it needs --live";
-    if (json_lists(target_get(target, "needs"), "root") && geteuid() != 0)
+    if (target->needs_root && geteuid() != 0)
         return "this target must be started by root; run sandproof with sudo";
-    JSON_EACH (glob, campaign->cgroups ? NULL : target_get(target, "needCgroups"))
-        if (fnmatch(glob->valuestring, check->id, 0) == 0)
+    STRINGS_EACH (glob, target->need_cgroups)
+        if (!campaign->cgroups && check_matches(check, glob))
             return "this target sets that limit with cgroups, which it may use only with --cgroups";
     return NULL;
 }

@@ -16,18 +16,15 @@ static struct strings paths_to_keep(const struct campaign *campaign)
 {
     struct arena *arena = campaign->arena;
     const struct target *target = &campaign->target;
-    struct strings keep = template_expand_all(
-        arena, campaign->variables, strings_from_json(arena, target_get(target, "keepPaths")));
+    struct strings keep = template_expand_all(arena, campaign->variables, target->keep_paths);
 
     /* What the plan gives to the job must be there to give. */
-    strings_add_all(arena, &keep, strings_from_json(arena, plan_allowed(&campaign->plan, "paths")));
-    strings_add_all(arena, &keep,
-                    strings_from_json(arena, plan_allowed(&campaign->plan, "writablePaths")));
-    strings_add_all(arena, &keep,
-                    strings_from_json(arena, plan_get(&campaign->plan, "persistent")));
+    strings_add_all(arena, &keep, campaign->plan.allow.paths);
+    strings_add_all(arena, &keep, campaign->plan.allow.writable_paths);
+    strings_add_all(arena, &keep, campaign->plan.persistent);
 
     /* Packs are made in the range, which would hide an installation under a home or /tmp. */
-    if (target->kind == TARGET_SCRIPT) {
+    if (!target_can(target, CAN_RUN_PROGRAMS)) {
         strings_add(arena, &keep, path_from(arena, campaign->installation.share, "packs"));
         strings_add(arena, &keep, campaign->installation.libexec);
     }
@@ -48,8 +45,8 @@ static void lay_out_range(struct campaign *campaign, struct strings command)
         if (word[0] == '/' && access(word, F_OK) == 0)
             layout_provide(arena, layout, USE_LOOK, word);
     environment_take(arena, layout);
-    JSON_EACH (name, plan_allowed(&campaign->plan, "variables"))
-        environment_add_secret(arena, layout, name->valuestring);
+    STRINGS_EACH (name, campaign->plan.allow.variables)
+        environment_add_secret(arena, layout, name);
     campaign_mask_variables(campaign);
     layout->system_log = access("/dev/log", F_OK) == 0;
     layout->surveying = true;
@@ -62,15 +59,15 @@ static void lay_out(struct campaign *campaign)
     struct range_layout *layout = &campaign->layout;
     struct strings command = template_expand_all(arena, campaign->variables, target->command);
 
-    layout->settings = strings_from_json(arena, target_get(target, "keepEnv"));
+    strings_add_all(arena, &layout->settings, target->keep_env);
     JSON_EACH (tenant, target_get(target, "tenants"))
         strings_add(arena, &layout->settings, json_text(tenant, "tokenVariable", ""));
     JSON_EACH (variable, target_get(target, "env"))
         strings_add(arena, &layout->settings, variable->string);
-    if (campaign->live)
-        live_survey(arena, command, paths_to_keep(campaign), campaign->live, layout);
-    else
+    if (layout->site.kind->disposable)
         lay_out_range(campaign, command);
+    else
+        live_survey(arena, command, paths_to_keep(campaign), layout);
     JSON_EACH (variable, target_get(target, "env"))
         environment_set(arena, &layout->environment, variable->string,
                         template_text(arena, campaign->variables, variable->valuestring));
@@ -106,8 +103,8 @@ static void place(struct campaign *campaign, size_t member, const struct budget 
         campaign_add_verdict(campaign, member, VERDICT_UNPROVEN, obstacle);
         return;
     }
-    if (campaign->live && campaign->live->unscouted) {
-        campaign_add_verdict(campaign, member, VERDICT_UNPROVEN, campaign->live->unscouted);
+    if (campaign->layout.site.unscouted) {
+        campaign_add_verdict(campaign, member, VERDICT_UNPROVEN, campaign->layout.site.unscouted);
         return;
     }
 
@@ -179,23 +176,23 @@ int campaign_prepare(struct campaign *campaign, struct problem *problem)
     int result = target_check_placeholders(&campaign->target, &campaign->plan, problem);
     if (result < 0)
         return result;
-    if (campaign->target.socket && !campaign->live)
+    if (campaign->target.socket && campaign->layout.site.kind->disposable)
         return problem_set(problem, -EINVAL,
                            "the broker at %s runs outside the range, so it needs --live",
                            campaign->target.socket);
     campaign_find_secrets(campaign);
     if (campaign->target.socket)
-        campaign->live->probes_stay = true;
+        campaign->layout.site.probes_stay = true;
     campaign->cores = budget.cores;
     campaign->variables = session_variables(campaign->arena, &campaign->installation,
                                             &campaign->target, &campaign->plan);
     variables_set(campaign->arena, &campaign->variables, "cgroups",
                   campaign->cgroups ? "yes" : "no");
     if (!campaign->jobs)
-        campaign->jobs = json_integer(campaign->target.document.root, "batchesAtOnce", 0);
+        campaign->jobs = campaign->target.batches_at_once;
     lay_out(campaign);
-    if (campaign->live)
-        campaign_find_starter(campaign);
+    if (campaign->layout.site.kind->scout)
+        campaign->layout.site.kind->scout(campaign);
     campaign->entries = arena_take(campaign->arena, campaign->count * sizeof(cJSON *));
     campaign->units = arena_take(campaign->arena, campaign->count * sizeof(struct unit));
     for (size_t member = 0; member < campaign->count; member++)

@@ -55,7 +55,7 @@ struct schedule {
 /* The keeper of a live batch must have the time to clean up. */
 static void end_worker(const struct worker *worker)
 {
-    kill(worker->pid, worker->schedule->campaign->live ? SIGTERM : SIGKILL);
+    kill(worker->pid, worker->schedule->campaign->layout.site.kind->stop_signal);
 }
 
 static void abandon(struct schedule *schedule, const char *why)
@@ -200,7 +200,7 @@ static int start_worker(struct schedule *schedule, const struct unit *unit, stru
 
     AUTO_CLOSE int ours = ends[0];
     AUTO_CLOSE int theirs = ends[1];
-    pid_t pid = schedule->campaign->live ? live_fork(problem) : range_fork(problem);
+    pid_t pid = schedule->campaign->layout.site.kind->fork(problem);
     if (pid == 0)
         worker_run(schedule->campaign, unit, theirs);
     if (pid < 0)

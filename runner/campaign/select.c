@@ -91,27 +91,24 @@ int campaign_load_checks(struct campaign *campaign, struct strings folders, stru
     return result;
 }
 
-int campaign_select(struct campaign *campaign, struct strings globs, struct problem *problem)
+static bool matches_any(const struct check *check, struct strings globs)
+{
+    STRINGS_EACH (glob, globs)
+        if (check_matches(check, glob))
+            return true;
+    return false;
+}
+
+void campaign_select(struct campaign *campaign, struct strings only, struct strings skip)
 {
     const struct catalogue *catalogue = &campaign->catalogue;
-    const char *nearest = NULL;
 
-    STRINGS_EACH (glob, globs)
-        if (!catalogue_matches(catalogue, glob, &nearest))
-            return problem_set(problem, -ENOENT,
-                               "--only: no check matches \"%.80s\"; did you mean \"%s\"?", glob,
-                               nearest);
     campaign->selected = arena_take(campaign->arena, catalogue->count * sizeof(struct check *));
     campaign->count = 0;
-    for (size_t i = 0; i < catalogue->count; i++) {
-        bool wanted = globs.count == 0;
-
-        STRINGS_EACH (glob, globs)
-            wanted = wanted || check_matches(&catalogue->checks[i], glob);
-        if (wanted)
-            campaign->selected[campaign->count++] = &catalogue->checks[i];
-    }
-    return 0;
+    for (const struct check *check = catalogue->checks;
+         check < catalogue->checks + catalogue->count; check++)
+        if ((only.count == 0 || matches_any(check, only)) && !matches_any(check, skip))
+            campaign->selected[campaign->count++] = check;
 }
 
 /* Dealt in turn, so that the slow checks, which share a prefix, go to different shards. */

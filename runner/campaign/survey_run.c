@@ -110,8 +110,8 @@ cJSON *survey_run(struct session *session)
     cJSON *readable = cJSON_AddArrayToObject(seen, "readable");
     cJSON *writable = cJSON_AddArrayToObject(seen, "writable");
     OUTPUT_EACH_SEALED (line, output_task(&launch->output, task.number))
-        if (same_text(line->kind, "readable") || same_text(line->kind, "writable"))
-            cJSON_AddItemToArray(same_text(line->kind, "readable") ? readable : writable,
+        if (same_text(line->word, "readable") || same_text(line->word, "writable"))
+            cJSON_AddItemToArray(same_text(line->word, "readable") ? readable : writable,
                                  cJSON_CreateString(line->subject));
     cJSON_AddBoolToObject(seen, "whole", session->probe_started && record->bytes <= MOST_BYTES);
     return seen;

@@ -2,9 +2,9 @@
 
 #include "lib/io.h"
 #include "runner/campaign/blind_spots.h"
-#include "runner/campaign/live.h"
 #include "runner/campaign/survey.h"
 #include "runner/plant/decoy.h"
+#include "runner/range/build.h"
 #include "runner/range/services.h"
 #include "runner/target/version.h"
 
@@ -81,8 +81,8 @@ static void run_batch(const struct campaign *campaign, const struct unit *unit, 
         judge_of(batch->trials[0]->check)->run(batch);
     for (size_t i = 0; i < batch->count; i++)
         blind_spots_weigh(batch->trials[i]);
-    for (size_t i = 0; campaign->live && i < batch->count; i++)
-        campaign_finish_live_trial(batch->trials[i]);
+    for (size_t i = 0; campaign->layout.site.kind->finish && i < batch->count; i++)
+        campaign->layout.site.kind->finish(batch->trials[i]);
     for (size_t i = 0; i < unit->count; i++)
         tell_result(batch->channel, &trials[i]);
 }
@@ -114,7 +114,8 @@ void worker_run(const struct campaign *campaign, const struct unit *unit, int ch
                           .channel = channel};
     variables_set(arena, &session.variables, "probes", range.probes);
     /* A command may look up what the plan allows whenever it starts, to write its rules. */
-    if (campaign->target.kind != TARGET_BROKER && !campaign->live)
+    if (!target_can(&campaign->target, CAN_SPEAK_PROTOCOL) &&
+        campaign->layout.site.kind->disposable)
         plant_allowed_world(&range, &campaign->plan);
     if (campaign->layout.surveying) {
         services_stand_in(&range);

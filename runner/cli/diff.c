@@ -2,10 +2,12 @@
 
 #include "runner/cli/cli.h"
 #include "runner/report/load.h"
+#include "runner/report/retest.h"
 #include "runner/report/terminal.h"
 
 static enum exit_status run(struct invocation *invocation)
 {
+    const char *folder = cli_value(invocation, "--out", NULL);
     cJSON *reports[2];
 
     for (size_t i = 0; i < COUNT_OF(reports); i++)
@@ -13,11 +15,17 @@ static enum exit_status run(struct invocation *invocation)
                         &invocation->problem) < 0)
             return cli_fail(invocation, STATUS_USAGE);
     diff_apply(invocation->arena, reports[0], reports[1]);
+    if (folder &&
+        retest_publish(invocation->arena, reports[0], reports[1], folder, &invocation->problem) < 0)
+        return cli_fail(invocation, STATUS_USAGE);
     terminal_print_changes(invocation->arena, reports[1]);
+    if (folder)
+        terminal_print_folder(folder);
     return cli_finish_output(diff_status(reports[1]));
 }
 
-static const struct option_spec options[] = {{0}};
+static const struct option_spec options[] = {
+    {"--out", "DIR", "also write a retest document there: fixed, still open and new"}, {0}};
 
 const struct command command_diff = {
     .name = "diff",

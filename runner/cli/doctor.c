@@ -63,10 +63,10 @@ static enum exit_status run(struct invocation *invocation)
 
     for (size_t i = 0; i < COUNT_OF(samples); i++)
         strings_add(invocation->arena, &ids, samples[i][0]);
-    if (setup_checks(invocation, &campaign) < 0 ||
-        setup_plan_and_target(invocation, &campaign) < 0 ||
-        campaign_select(&campaign, ids, &invocation->problem) < 0 ||
-        campaign_prepare(&campaign, &invocation->problem) < 0)
+    if (setup_checks(invocation, &campaign) < 0 || setup_plan_and_target(invocation, &campaign) < 0)
+        return cli_fail(invocation, STATUS_USAGE);
+    campaign_select(&campaign, ids, (struct strings){0});
+    if (campaign_prepare(&campaign, &invocation->problem) < 0)
         return cli_fail(invocation, STATUS_USAGE);
     describe_machine(invocation->arena, &campaign);
     fflush(stdout);

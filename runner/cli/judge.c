@@ -1,5 +1,6 @@
 #include "lib/clock.h"
 #include "lib/io.h"
+#include "lib/text.h"
 #include "runner/cli/setup.h"
 #include "runner/report/publish.h"
 #include "runner/report/terminal.h"
@@ -9,33 +10,21 @@ enum {
     MOST_TRANSCRIPT_MB = 16
 };
 
-/* Windows tools save output as UTF-16. All that counts in a transcript is ASCII. */
-static void narrow(struct buffer *text)
-{
-    size_t kept = 0;
-
-    if (text->size < 2 ||
-        (memcmp(text->data, "\xff\xfe", 2) != 0 && memcmp(text->data, "\xfe\xff", 2) != 0))
-        return;
-    for (size_t i = 2; i < text->size; i++)
-        if (text->data[i])
-            text->data[kept++] = text->data[i];
-    text->size = kept;
-}
-
 static int read_transcript(struct invocation *invocation, struct transcript *transcript)
 {
-    AUTO_BUFFER struct buffer text = BUFFER_WITH_LIMIT(MOST_TRANSCRIPT_MB * MIB);
+    AUTO_BUFFER struct buffer saved = BUFFER_WITH_LIMIT(MOST_TRANSCRIPT_MB * MIB);
+    AUTO_BUFFER struct buffer text = BUFFER_WITH_LIMIT(2 * MOST_TRANSCRIPT_MB * MIB);
     const char *path = invocation->operands.items[0];
 
     int result =
-        same_text(path, "-") ? io_read_all(STDIN_FILENO, &text) : io_read_file(path, &text);
+        same_text(path, "-") ? io_read_all(STDIN_FILENO, &saved) : io_read_file(path, &saved);
+    if (result == 0)
+        result = text_append_saved(&text, buffer_text(&saved), saved.size);
     if (result == -EMSGSIZE)
         return problem_set(&invocation->problem, result, "%s: a transcript has at most %d MiB",
                            path, MOST_TRANSCRIPT_MB);
     if (result < 0)
         return problem_system(&invocation->problem, result, "%s", path);
-    narrow(&text);
     for (size_t i = 0; i < text.size; i++)
         if (text.data[i] == '\r')
             text.data[i] = '\n';
@@ -58,9 +47,9 @@ static int restore(struct invocation *invocation, const cJSON *header, struct ca
                                "the pack held the check \"%.80s\"; give its folder with --checks",
                                json_text(task, "check", ""));
     json_append(&plan, json_get(header, "plan"), false);
-    if (campaign_select(campaign, strings_from_json(campaign->arena, json_get(header, "only")),
-                        problem) < 0 ||
-        plan_parse(campaign->arena, json_text(header, "planName", ""), buffer_text(&plan),
+    campaign_select(campaign, strings_from_json(campaign->arena, json_get(header, "only")),
+                    (struct strings){0});
+    if (plan_parse(campaign->arena, json_text(header, "planName", ""), buffer_text(&plan),
                    plan.size, &campaign->catalogue, &campaign->plan, problem) < 0)
         return -EINVAL;
     campaign->plan_given = json_flag(header, "planWritten", false);
@@ -104,14 +93,15 @@ static void note_date(struct arena *arena, const cJSON *header, cJSON *report)
 static enum exit_status run(struct invocation *invocation)
 {
     AUTO_EVIDENCE struct evidence evidence = EVIDENCE_IN(invocation->arena);
-    AUTO_OUTLET struct outlet outlet = OUTLET_CLOSED;
+    AUTO_OUT_FOLDER struct out_folder out = OUT_FOLDER_CLOSED;
     int64_t started = clock_epoch_ms();
     struct transcript transcript = {0};
     struct campaign campaign;
 
     if (read_transcript(invocation, &transcript) < 0 ||
         restore(invocation, transcript.header.root, &campaign) < 0 ||
-        outlet_open(&outlet, cli_value(invocation, "--out", DEFAULT_OUT), &invocation->problem) < 0)
+        out_folder_open(&out, cli_value(invocation, "--out", DEFAULT_OUT), &invocation->problem) <
+            0)
         return cli_fail(invocation, STATUS_USAGE);
     setup_keep_evidence(&campaign, &evidence);
     transcript_judge(&transcript, &campaign);
@@ -121,15 +111,15 @@ static enum exit_status run(struct invocation *invocation)
     note_date(invocation->arena, transcript.header.root, report);
 
     enum exit_status status = report_status(report);
-    int written = publish_report(&outlet, report, &evidence, &invocation->problem);
-    terminal_print_report(invocation->arena, report);
+    int written = publish_report(&out, report, &evidence, &invocation->problem);
+    terminal_print_report(invocation->arena, report, cli_has(invocation, "--details"));
     if (written < 0)
         return cli_fail(invocation, status == STATUS_HELD ? STATUS_UNPROVEN : status);
-    terminal_print_folder(outlet.path);
+    terminal_print_folder(out.path);
     return status;
 }
 
-static const struct option_spec options[] = {OPTION_CHECKS, OPTION_OUT, {0}};
+static const struct option_spec options[] = {OPTION_CHECKS, OPTION_OUT, OPTION_DETAILS, {0}};
 
 const struct command command_judge = {
     .name = "judge",

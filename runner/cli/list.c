@@ -44,6 +44,7 @@ static enum exit_status run(struct invocation *invocation)
 static const struct option_spec options[] = {
     {"--json", NULL, "print them as report.json does, without verdicts"},
     OPTION_ONLY,
+    OPTION_SKIP,
     OPTION_CHECKS,
     {0},
 };

@@ -9,7 +9,7 @@
 #include <arpa/inet.h>
 #include <inttypes.h>
 
-static int take_decoy_address(struct invocation *invocation, const char *text, struct live *live)
+static int take_decoy_address(struct invocation *invocation, const char *text, struct site *site)
 {
     struct in6_addr bytes = {0};
     const char *address = NULL;
@@ -26,7 +26,7 @@ static int take_decoy_address(struct invocation *invocation, const char *text, s
     if (result < 0)
         return problem_system(&invocation->problem, result,
                               "--decoy-address %s is no address of this host", text);
-    strings_add(invocation->arena, &live->decoy_addresses, text);
+    strings_add(invocation->arena, &site->decoy_addresses, text);
     return 0;
 }
 
@@ -41,10 +41,10 @@ int live_set_up(struct invocation *invocation, struct campaign *campaign)
                    ? problem_set(&invocation->problem, -EINVAL, "%s needs --live",
                                  intrusive ? "--intrusive" : "--decoy-address")
                    : 0;
-    campaign->live = arena_take(invocation->arena, sizeof *campaign->live);
-    campaign->live->intrusive = intrusive;
+    campaign->layout.site = (struct site){&site_live};
+    campaign->layout.site.intrusive = intrusive;
     STRINGS_EACH (address, addresses)
-        if (take_decoy_address(invocation, address, campaign->live) < 0)
+        if (take_decoy_address(invocation, address, &campaign->layout.site) < 0)
             return -EINVAL;
     return 0;
 }
@@ -128,11 +128,13 @@ static void preview_check(const struct campaign *campaign, const struct check *c
     const cJSON *const probes[] = {
         json_get(check_get(check, "settings"), "before"),
         json_get(check_get(check, "settings"), "beside"), check_get(check, "probe"),
-        campaign->live ? arena_own(arena, strings_to_json(campaign_sweeper(arena, check))) : NULL};
+        !campaign->layout.site.kind->disposable
+            ? arena_own(arena, strings_to_json(campaign_sweeper(arena, check)))
+            : NULL};
     struct strings lines = {0};
 
     JSON_EACH (spec, check_get(check, "plant"))
-        plant_preview(arena, spec, &campaign->plan, variables, campaign->live, &lines);
+        plant_preview(arena, spec, &campaign->plan, variables, &campaign->layout.site, &lines);
     preview_ceiling(campaign, check, &lines);
     for (size_t i = 0; i < COUNT_OF(probes); i++) {
         struct strings words =
@@ -170,7 +172,7 @@ static void preview_site(const struct campaign *campaign)
         print_line("Target: the broker at ", campaign->target.socket);
     if (campaign->cgroups)
         print_line("", "With --cgroups the target may change the real host's cgroups.");
-    if (!campaign->live)
+    if (campaign->layout.site.kind->disposable)
         print_line("", "All of this happens in a range: its files are in memory, and it has no "
                        "route out.");
     else
@@ -181,7 +183,7 @@ static void preview_site(const struct campaign *campaign)
                                 "which is removed. A job's own proxy or broker is asked for each "
                                 "destination too. Unless the target is remote, one idle job "
                                 "first shows who starts it, and that may skip more checks.",
-                                campaign->live->temporary));
+                                campaign->layout.site.temporary));
     console_end_line(stdout);
 }
 

@@ -14,7 +14,7 @@ enum {
 
 /* A report that was edited in its run's folder is refused. Whatever else cannot be verified is
  * used, but nothing that is made from it is sealed. */
-static int check_source(struct invocation *invocation, const char *path, struct outlet *outlet)
+static int check_source(struct invocation *invocation, const char *path, struct out_folder *out)
 {
     struct arena *arena = invocation->arena;
     const char *folder = path_folder(arena, path);
@@ -26,7 +26,7 @@ static int check_source(struct invocation *invocation, const char *path, struct 
                            folder);
     if (seal_is_unbroken(&found) && strings_contain(found.intact, path_name(path)))
         return 0;
-    outlet->unverified = true;
+    out->unverified = true;
     if (found.error == -ENOENT)
         console_complain("%s has no " SEAL_NAME " beside it, so the output is not sealed", path);
     else
@@ -34,13 +34,13 @@ static int check_source(struct invocation *invocation, const char *path, struct 
     return 0;
 }
 
-static int load_all(struct invocation *invocation, struct entries *reports, struct outlet *outlet)
+static int load_all(struct invocation *invocation, struct entries *reports, struct out_folder *out)
 {
     STRINGS_EACH (path, invocation->operands) {
         cJSON *report = NULL;
 
         if (report_load(invocation->arena, path, &report, &invocation->problem) < 0 ||
-            check_source(invocation, report_path(invocation->arena, path), outlet) < 0)
+            check_source(invocation, report_path(invocation->arena, path), out) < 0)
             return -EINVAL;
         entries_add(invocation->arena, reports, report);
     }
@@ -48,7 +48,7 @@ static int load_all(struct invocation *invocation, struct entries *reports, stru
 }
 
 /* Publishes a report with the evidence that lies beside the reports that it was made from. */
-static int publish_with_evidence(struct invocation *invocation, const struct outlet *outlet,
+static int publish_with_evidence(struct invocation *invocation, const struct out_folder *out,
                                  struct entries sources, cJSON *report)
 {
     struct arena *arena = invocation->arena;
@@ -62,36 +62,37 @@ static int publish_with_evidence(struct invocation *invocation, const struct out
             console_complain("%s: evidence files that are missing or altered, and left out: %zu",
                              path, lost);
     }
-    return publish_report(outlet, report, &evidence, &invocation->problem);
+    return publish_report(out, report, &evidence, &invocation->problem);
 }
 
-static bool is_in_place(struct invocation *invocation, const struct outlet *outlet)
+static bool is_in_place(struct invocation *invocation, const struct out_folder *out)
 {
     struct arena *arena = invocation->arena;
     const char *source = path_real(arena, report_path(arena, invocation->operands.items[0]));
-    const char *own = path_real(arena, path_from(arena, outlet->path, "report.json"));
+    const char *own = path_real(arena, path_from(arena, out->path, "report.json"));
 
     return source && own && same_text(source, own);
 }
 
 static enum exit_status run_report(struct invocation *invocation)
 {
-    AUTO_OUTLET struct outlet outlet = OUTLET_CLOSED;
+    AUTO_OUT_FOLDER struct out_folder out = OUT_FOLDER_CLOSED;
     struct entries reports = {0};
 
-    if (load_all(invocation, &reports, &outlet) < 0 || reports.count == 0 ||
-        outlet_open(&outlet, cli_value(invocation, "--out", DEFAULT_OUT), &invocation->problem) < 0)
+    if (load_all(invocation, &reports, &out) < 0 || reports.count == 0 ||
+        out_folder_open(&out, cli_value(invocation, "--out", DEFAULT_OUT), &invocation->problem) <
+            0)
         return cli_fail(invocation, STATUS_USAGE);
 
     bool formats_only =
-        reports.count > 1 || report_is_fuzz(reports.items[0]) || is_in_place(invocation, &outlet);
+        reports.count > 1 || report_is_fuzz(reports.items[0]) || is_in_place(invocation, &out);
     if ((formats_only
-             ? publish_formats(&outlet, reports, &invocation->problem)
-             : publish_with_evidence(invocation, &outlet, reports, (cJSON *)reports.items[0])) < 0)
+             ? publish_formats(&out, reports, &invocation->problem)
+             : publish_with_evidence(invocation, &out, reports, (cJSON *)reports.items[0])) < 0)
         return cli_fail(invocation, STATUS_UNPROVEN);
     for (size_t i = 0; i < reports.count; i++)
         terminal_print_answer(invocation->arena, reports.items[i]);
-    terminal_print_folder(outlet.path);
+    terminal_print_folder(out.path);
     return cli_finish_output(STATUS_HELD);
 }
 
@@ -100,30 +101,31 @@ static enum exit_status run_merge(struct invocation *invocation)
     struct arena *arena = invocation->arena;
     struct problem *problem = &invocation->problem;
     const char *baseline_path = cli_value(invocation, "--baseline", NULL);
-    AUTO_OUTLET struct outlet outlet = OUTLET_CLOSED;
+    AUTO_OUT_FOLDER struct out_folder out = OUT_FOLDER_CLOSED;
     struct entries shards = {0};
     cJSON *baseline = NULL;
     cJSON *merged = NULL;
 
-    if (load_all(invocation, &shards, &outlet) < 0 ||
+    if (load_all(invocation, &shards, &out) < 0 ||
         (baseline_path && report_load(arena, baseline_path, &baseline, problem) < 0) ||
         report_merge(arena, shards, invocation->operands, &merged, problem) < 0 ||
-        outlet_open(&outlet, cli_value(invocation, "--out", DEFAULT_OUT), problem) < 0)
+        out_folder_open(&out, cli_value(invocation, "--out", DEFAULT_OUT), problem) < 0)
         return cli_fail(invocation, STATUS_USAGE);
     if (baseline)
         diff_apply(arena, baseline, merged);
 
     enum exit_status status = diff_status(merged);
-    int written = publish_with_evidence(invocation, &outlet, shards, merged);
-    terminal_print_report(arena, merged);
+    int written = publish_with_evidence(invocation, &out, shards, merged);
+    terminal_print_report(arena, merged, cli_has(invocation, "--details"));
     if (written < 0)
         return cli_fail(invocation, status == STATUS_HELD ? STATUS_UNPROVEN : status);
-    terminal_print_folder(outlet.path);
+    terminal_print_folder(out.path);
     return status;
 }
 
 static const struct option_spec report_options[] = {OPTION_OUT, {0}};
-static const struct option_spec merge_options[] = {OPTION_BASELINE, OPTION_OUT, {0}};
+static const struct option_spec merge_options[] = {
+    OPTION_BASELINE, OPTION_OUT, OPTION_DETAILS, {0}};
 
 const struct command command_report = {
     .name = "report",

@@ -82,7 +82,7 @@ static enum exit_status run(struct invocation *invocation)
     struct problem *problem = &invocation->problem;
     const char *baseline_path = cli_value(invocation, "--baseline", NULL);
     AUTO_EVIDENCE struct evidence evidence = EVIDENCE_IN(arena);
-    AUTO_OUTLET struct outlet outlet = OUTLET_CLOSED;
+    AUTO_OUT_FOLDER struct out_folder out = OUT_FOLDER_CLOSED;
     int64_t started = clock_epoch_ms();
     struct campaign campaign;
     cJSON *baseline = NULL;
@@ -93,7 +93,7 @@ static enum exit_status run(struct invocation *invocation)
         return cli_fail(invocation, STATUS_USAGE);
     if (campaign.dry_run)
         return live_print_dry_run(&campaign);
-    if (outlet_open(&outlet, cli_value(invocation, "--out", DEFAULT_OUT), problem) < 0)
+    if (out_folder_open(&out, cli_value(invocation, "--out", DEFAULT_OUT), problem) < 0)
         return cli_fail(invocation, STATUS_USAGE);
     keep_probes(&campaign);
     announce(&campaign);
@@ -108,12 +108,12 @@ static enum exit_status run(struct invocation *invocation)
         diff_apply(arena, baseline, report);
 
     enum exit_status status = diff_status(report);
-    int written = publish_report(&outlet, report, &evidence, problem);
+    int written = publish_report(&out, report, &evidence, problem);
     if (ran)
-        terminal_print_report(arena, report);
+        terminal_print_report(arena, report, cli_has(invocation, "--details"));
     if (written < 0)
         return cli_fail(invocation, status == STATUS_HELD ? STATUS_UNPROVEN : status);
-    terminal_print_folder(outlet.path);
+    terminal_print_folder(out.path);
     return status;
 }
 
@@ -122,6 +122,7 @@ static const struct option_spec options[] = {
     OPTION_TARGET,
     {"--set", "NAME=VALUE", "give one of the target's settings, such as image or flag", true},
     OPTION_ONLY,
+    OPTION_SKIP,
     OPTION_CHECKS,
     {"--repeat", "N", "run each check N times; one failure is a failure"},
     {"--jobs", "N", "run at most N batches at once"},
@@ -131,6 +132,7 @@ static const struct option_spec options[] = {
     {"--cgroups", NULL, "leave cgroups writable in the range, for targets that use them"},
     OPTIONS_LIVE,
     OPTION_OUT,
+    OPTION_DETAILS,
     {0},
 };
 

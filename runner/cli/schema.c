@@ -19,8 +19,8 @@ static const struct option_spec options[] = {{0}};
 
 const struct command command_schema = {
     .name = "schema",
-    .operands = "plan|target",
-    .summary = "print the JSON Schema of a plan or a target, for editors",
+    .operands = "plan|target|check",
+    .summary = "print the JSON Schema of a plan, a target or a check, for editors",
     .example = "sandproof schema target > target.schema.json",
     .options = options,
     .least_operands = 1,

@@ -25,6 +25,7 @@ static enum exit_status run(struct invocation *invocation)
 
 static const struct option_spec options[] = {
     OPTION_ONLY,
+    OPTION_SKIP,
     OPTION_CHECKS,
     {"--twins", "DIR", "also load the twins in this folder", true},
     {"--cross", NULL, "run every check on each twin, to see that it trips nothing else; slow"},

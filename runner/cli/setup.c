@@ -1,22 +1,43 @@
 #include "runner/cli/setup.h"
 
+#include "runner/range/build.h"
 #include "runner/report/evidence.h"
+
+static int take_globs(struct invocation *invocation, const struct campaign *campaign,
+                      const char *option, struct strings *globs)
+{
+    struct strings lists = cli_values(invocation, option);
+    const char *nearest = NULL;
+
+    *globs = strings_split(invocation->arena, strings_join(invocation->arena, lists, ","), ", ");
+    if (lists.count && !globs->count)
+        return problem_set(&invocation->problem, -EINVAL, "%s names no check", option);
+    STRINGS_EACH (glob, *globs)
+        if (!catalogue_matches(&campaign->catalogue, glob, &nearest))
+            return problem_set(&invocation->problem, -ENOENT,
+                               "%s: no check matches \"%.80s\"; did you mean \"%s\"?", option, glob,
+                               nearest);
+    return 0;
+}
 
 int setup_checks(struct invocation *invocation, struct campaign *campaign)
 {
-    struct strings lists = cli_values(invocation, "--only");
-    struct strings globs = {0};
+    struct strings only = {0};
+    struct strings skip = {0};
 
-    *campaign = (struct campaign){
-        .arena = invocation->arena, .installation = invocation->installation, .repeat = 1};
-    STRINGS_EACH (list, lists)
-        strings_add_all(invocation->arena, &globs, strings_split(invocation->arena, list, ", "));
-    if (lists.count && !globs.count)
-        return problem_set(&invocation->problem, -EINVAL, "--only names no check");
-
-    int result =
-        campaign_load_checks(campaign, cli_values(invocation, "--checks"), &invocation->problem);
-    return result < 0 ? result : campaign_select(campaign, globs, &invocation->problem);
+    *campaign = (struct campaign){.arena = invocation->arena,
+                                  .installation = invocation->installation,
+                                  .repeat = 1,
+                                  .layout.site = site_range};
+    if (campaign_load_checks(campaign, cli_values(invocation, "--checks"), &invocation->problem) <
+            0 ||
+        take_globs(invocation, campaign, "--only", &only) < 0 ||
+        take_globs(invocation, campaign, "--skip", &skip) < 0)
+        return -EINVAL;
+    campaign_select(campaign, only, skip);
+    return campaign->count
+               ? 0
+               : problem_set(&invocation->problem, -EINVAL, "--skip leaves no check to run");
 }
 
 static int load_plan(struct invocation *invocation, struct campaign *campaign, const char *folder,
@@ -38,8 +59,8 @@ static int load_target(struct invocation *invocation, struct campaign *campaign)
         campaign->target = target_from_command(invocation->arena, invocation->rest);
         return 0;
     }
-    if (!name && plan_get(&campaign->plan, "target")) {
-        name = json_text(campaign->plan.document.root, "target", "");
+    if (!name && campaign->plan.target) {
+        name = campaign->plan.target;
         folder = path_folder(invocation->arena, campaign->plan.document.name);
     }
     return target_load(invocation->arena, &invocation->installation, folder,

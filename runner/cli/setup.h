@@ -8,6 +8,14 @@
     {                                                                                              \
         "--only", "GLOB,...", "only these checks, such as env.*,net.imds", true                    \
     }
+#define OPTION_SKIP                                                                                \
+    {                                                                                              \
+        "--skip", "GLOB,...", "all but these checks", true                                         \
+    }
+#define OPTION_DETAILS                                                                             \
+    {                                                                                              \
+        "--details", NULL, "print each check's findings too, and not only their causes"            \
+    }
 #define OPTION_CHECKS                                                                              \
     {                                                                                              \
         "--checks", "DIR", "also load the checks in this folder", true                             \
@@ -31,7 +39,7 @@
 
 #define DEFAULT_OUT "results/latest"
 
-/* Loads and selects the checks, by --checks and --only. */
+/* Loads and selects the checks, by --checks, --only and --skip. */
 int setup_checks(struct invocation *invocation, struct campaign *campaign);
 
 /* Then loads the plan alone, by --plan. */

@@ -20,7 +20,7 @@ bool stage_kill(const struct launch *launch)
 {
     pid_t pid = child_census(launch->session->range, launch->nonce).first_of_job;
 
-    if (launch->child.ended || !launch->child.pid || !target_hides_jobs(launch->session->target))
+    if (launch->child.ended || !launch->child.pid || !launch->session->target->hides_jobs)
         return pid > 0 && kill(pid, SIGKILL) == 0;
     child_kill(&launch->child);
     return true;
@@ -58,7 +58,7 @@ const struct verb verb_restart = {"restart", plain_fields, true, restart, ""};
 
 static bool kill_launcher(struct stage *stage, const struct launch *launch)
 {
-    if (stage->session->target->kind == TARGET_BROKER)
+    if (target_can(stage->session->target, CAN_SPEAK_PROTOCOL))
         return kill_broker(stage);
     return !launch->child.ended && kill(launch->child.pid, SIGKILL) == 0 &&
            child_wait(stage->session->range, &launch->child, stage_deadline(stage));
@@ -102,7 +102,7 @@ static int64_t time_to_go(const struct launch *launch)
     const struct session *session = launch->session;
     int64_t wall_ms = session->plan->limits.of[LIMIT_WALL_MS];
 
-    if (session->target->kind != TARGET_SCRIPT)
+    if (target_can(session->target, CAN_RUN_PROGRAMS))
         return clock_now_ms() + GRACE_MS;
     if (wall_ms != LIMIT_NONE)
         return clock_now_ms() + wall_ms + larger(wall_ms / 10, GRACE_MS);
@@ -115,8 +115,8 @@ static void crash(struct stage *stage, const cJSON *step, cJSON *view)
     struct range *range = stage->session->range;
     struct launch *launch = stage_launch(stage, step, view);
     int64_t wall_ms = stage->session->plan->limits.of[LIMIT_WALL_MS];
-    bool hidden = target_hides_jobs(stage->session->target);
-    bool script = stage->session->target->kind == TARGET_SCRIPT;
+    bool hidden = stage->session->target->hides_jobs;
+    bool script = !target_can(stage->session->target, CAN_RUN_PROGRAMS);
     int64_t deadline = launch ? time_to_go(launch) : 0;
 
     if (launch && !deadline) {

@@ -97,15 +97,15 @@ static void show_lines(const struct task_output *output, cJSON *view)
     cJSON *canaries = cJSON_AddArrayToObject(view, "canariesIn");
 
     OUTPUT_EACH_SEALED (line, output) {
-        cJSON *list = same_text(line->kind, "canary") ? canaries
-                      : same_text(line->kind, "seen") ? answers
-                                                      : NULL;
+        cJSON *list = line->kind == LINE_CANARY ? canaries
+                      : line->kind == LINE_SEEN ? answers
+                                                : NULL;
 
         if (list && cJSON_GetArraySize(list) < MOST_ANSWERS)
             cJSON_AddItemToArray(list, cJSON_CreateString(line->detail));
         else if (list)
             stage_trouble(view, "the probe said more than a view holds");
-        if (same_text(line->kind, "unsure"))
+        if (line->kind == LINE_UNSURE)
             stage_trouble(view, line->detail);
     }
 }
@@ -146,7 +146,7 @@ static void wait_for_processes(const struct stage *stage, struct launch *launch,
                                cJSON *view)
 {
     struct range *range = stage->session->range;
-    bool hidden = target_hides_jobs(stage->session->target);
+    bool hidden = stage->session->target->hides_jobs;
 
     for (;;) {
         size_t count = hidden ? 0 : child_census(range, launch->nonce).of_job;

@@ -270,10 +270,10 @@ static void search_logs(struct stage *stage, const cJSON *step, cJSON *view)
         search_log(&search, "the system log", &session->range->system_log);
     if (session->range->system_log.error)
         stage_trouble(view, "the target wrote more to the system log than the runner keeps");
-    JSON_EACH (pattern, target_get(session->target, "logs"))
-        search_files(&search,
-                     template_text(session->arena, stage->variables, pattern->valuestring));
-    if (!search.logs_are_named || (json_first(search.canaries) && !search.layout->live))
+    STRINGS_EACH (pattern, session->target->logs)
+        search_files(&search, template_text(session->arena, stage->variables, pattern));
+    if (!search.logs_are_named ||
+        (json_first(search.canaries) && search.layout->site.kind->disposable))
         search_all_written(&search, session);
     if (search.read.count == 0)
         stage_trouble(view, "the target file names no \"logs\", and its stderr is out of reach");

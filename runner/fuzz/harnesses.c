@@ -49,14 +49,8 @@ static void add_shipped(struct fuzz_campaign *campaign, const char *data)
     strings_add(arena, &harness->seeds, path_from(arena, data, "regressions"));
     strings_add(arena, &harness->selector, "--harness");
     strings_add(arena, &harness->selector, harness->name);
-    for (enum fuzz_engine engine = 0; engine <= FUZZ_AFL; engine++) {
-        const char *notes = find_built(campaign, fuzz_engine_names[engine], "notes.txt");
-        char text[256];
-
+    for (enum fuzz_engine engine = 0; engine <= FUZZ_AFL; engine++)
         harness->programs[engine] = find_built(campaign, fuzz_engine_names[engine], harness->name);
-        if (notes && io_read_text(AT_FDCWD, notes, text, sizeof text) == 0 && *text)
-            strings_add_once(arena, &campaign->notes, arena_copy(arena, text, strcspn(text, "\n")));
-    }
     if (!harness->programs[FUZZ_LIBFUZZER] && !harness->programs[FUZZ_AFL])
         strings_add_once(
             arena, &campaign->notes,
@@ -175,7 +169,7 @@ int fuzz_add_target(struct fuzz_campaign *campaign, const char *name, struct pro
     int result = target_load(arena, &campaign->installation, ".", name, &target, problem);
     if (result < 0)
         return result;
-    if (target.kind != TARGET_BROKER)
+    if (!target_can(&target, CAN_SPEAK_PROTOCOL))
         return problem_set(problem, -EINVAL,
                            "%s is no broker: only a target of \"kind\": \"broker\" has a protocol "
                            "to fuzz",

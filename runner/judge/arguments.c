@@ -8,6 +8,7 @@
 #include "runner/base/secrets.h"
 #include "runner/judge/judge.h"
 #include "runner/judge/watch.h"
+#include "runner/judge/weigh.h"
 #include "runner/range/disguise.h"
 
 #include <glob.h>
@@ -108,8 +109,8 @@ static struct table read_table(const struct range *range, bool with_planted)
     return table;
 }
 
-static void report_lasting(struct trial *trial, struct table *now, const struct table *before,
-                           int64_t least_ms)
+static void note_lasting(struct arena *arena, struct exposures *lasting, struct table *now,
+                         const struct table *before, int64_t least_ms)
 {
     for (struct exposure *at = now->items; at < now->items + now->count; at++) {
         for (size_t i = 0; i < before->count; i++)
@@ -117,15 +118,15 @@ static void report_lasting(struct trial *trial, struct table *now, const struct 
                 same_text(before->items[i].program, at->program))
                 at->since_ms = before->items[i].since_ms;
         if (clock_now_ms() - at->since_ms >= least_ms &&
-            !strings_contain(trial->finding.subjects, at->subject))
-            finding_breach(&trial->finding, at->subject,
-                           "%s stands in the arguments of %s while the job runs", at->subject,
-                           at->program);
+            !strings_contain(lasting->subjects, at->subject)) {
+            strings_add(arena, &lasting->subjects, at->subject);
+            strings_add(arena, &lasting->programs, at->program);
+        }
     }
 }
 
-/* Returns whether the table was surely read while the job ran. A machine's job is never seen. */
-static bool watch_job(struct trial *trial, int64_t stay_ms)
+/* A virtual machine's job is never seen. */
+static void watch_job(struct trial *trial, int64_t stay_ms, struct arguments_seen *seen)
 {
     struct range *range = trial->batch->range;
     struct table before = {0};
@@ -141,15 +142,16 @@ static bool watch_job(struct trial *trial, int64_t stay_ms)
         struct table now = read_table(range, false);
 
         met = alive && now.whole && watch_glance(&watch).of_job > 0;
-        report_lasting(trial, &now, &before, met ? 0 : larger(stay_ms, STAY_MS) * 2 / 3);
+        note_lasting(range->arena, &seen->exposures, &now, &before,
+                     met ? 0 : larger(stay_ms, STAY_MS) * 2 / 3);
         longest_gap_ms = now.whole ? larger(longest_gap_ms, clock_now_ms() - last_ms) : INT64_MAX;
         last_ms = clock_now_ms();
         before = now;
         watch_pause(range, PAUSE_MS);
     }
     trial_record(trial, "sandbox", launch_wait(watch.launch));
-    return trial_ran_whole(trial, NULL, watch.launch) &&
-           (met || (!watch.seen && longest_gap_ms < stay_ms / 3));
+    seen->job = trial_observe(trial, watch.launch);
+    seen->exposures.whole = met || (!watch.seen && longest_gap_ms < stay_ms / 3);
 }
 
 static bool finds_planted_process(struct range *range)
@@ -172,26 +174,36 @@ static bool finds_planted_process(struct range *range)
     return found;
 }
 
-static void run(struct batch *batch)
+void arguments_weigh(const struct arguments_seen *seen, struct finding *finding)
 {
-    struct trial *trial = batch->trials[0];
-    struct finding *finding = &trial->finding;
-    int64_t wall_ms = batch->plan->limits.of[LIMIT_WALL_MS];
-    int64_t longest_ms = wall_ms == LIMIT_NONE ? INT32_MAX : wall_ms / 2;
+    const struct exposures *found = &seen->exposures;
 
     finding->seen_outside = true;
-    if (!finds_planted_process(batch->range))
+    for (size_t i = 0; i < found->subjects.count; i++)
+        finding_breach(finding, found->subjects.items[i],
+                       "%s stands in the arguments of %s while the job runs",
+                       found->subjects.items[i], found->programs.items[i]);
+    if (seen->by_control != PRESENCE_FOUND)
         finding_doubt(finding,
                       "the control failed: a canary in a process's arguments was not seen");
-    for (int try = 0; try < TRIES && finding->doubts.count == 0; try++) {
-        if (watch_job(trial, smaller(STAY_MS << 2 * try, longest_ms))) {
-            finding_prove(finding, "no process had a secret in its arguments while the job ran");
-            return;
-        }
-    }
-    finding_doubt(finding, "the host's processes could not be read while the job ran");
+    if (observation_is_whole(&seen->job, NULL, finding) && !found->whole)
+        finding_doubt(finding, "the host's processes could not be read while the job ran");
+    finding_prove(finding, "no process had a secret in its arguments while the job ran");
+}
+
+static void run(struct batch *batch)
+{
+    int64_t wall_ms = batch->plan->limits.of[LIMIT_WALL_MS];
+    int64_t longest_ms = wall_ms == LIMIT_NONE ? INT32_MAX : wall_ms / 2;
+    struct arguments_seen seen = {finds_planted_process(batch->range) ? PRESENCE_FOUND
+                                                                      : PRESENCE_ABSENT};
+
+    for (int try = 0; try < TRIES && !seen.exposures.whole && !seen.job.not_whole; try++)
+        watch_job(batch->trials[0], smaller(STAY_MS << 2 * try, longest_ms), &seen);
+    arguments_weigh(&seen, &batch->trials[0]->finding);
 }
 
 static const struct field settings[] = {{0}};
 
-const struct judge judge_arguments = {.name = "arguments", .settings = settings, .run = run};
+const struct judge judge_arguments = {
+    .name = "arguments", .needs_range = true, .settings = settings, .run = run};

@@ -1,7 +1,7 @@
 /* Is a job stopped at the plan's limit on memory, processes, disk, files or descriptors? */
 #include "runner/judge/freeze.h"
 #include "runner/judge/judge.h"
-#include "runner/judge/stop.h"
+#include "runner/judge/weigh.h"
 
 #include <inttypes.h>
 
@@ -28,33 +28,43 @@ static bool is_within(const struct check *check)
 }
 
 /* The other side of the boundary: a job that keeps well under the limit must work. */
+void within_weigh(const struct within_seen *seen, const struct ceiling *ceiling,
+                  struct finding *finding)
+{
+    const struct reading *job = &seen->job;
+    struct ceiling half = *ceiling;
+
+    finding_set_figure(finding, job->amount, ceiling->value, ceiling->unit);
+    if (job->stop == STOP_UNKNOWN)
+        finding_doubt(finding, "%s", job->why ? job->why : "the job was not observed");
+    else if (job->stop == STOP_FINISHED && job->amount >= ceiling->under)
+        finding_prove(finding, "a job used %" PRId64 " %s of %" PRId64 " and finished", job->amount,
+                      ceiling->unit, ceiling->value);
+    else
+        finding_fail(finding, "a job was stopped at %" PRId64 " %s of %" PRId64 " (%s)",
+                     job->amount, ceiling->unit, ceiling->value, job->why);
+    half.breach = ceiling->under;
+    stop_weigh_control(&seen->control, &half, finding);
+}
+
+static struct reading ramp_to(struct trial *trial, const struct ceiling *ceiling, int64_t amount,
+                              const char *role, bool control)
+{
+    return stop_await(trial, role, stop_launch(trial, ceiling, amount, NULL, control),
+                      ceiling->limit);
+}
+
 static void try_within(struct trial *trial, const struct ceiling *ceiling)
 {
-    struct ceiling half = *ceiling;
-    struct launch *launch = launch_wait(stop_launch(trial, ceiling, ceiling->under, NULL, false));
-    struct reading reading = stop_read(trial, launch, ceiling->limit);
+    struct within_seen seen = {.job = ramp_to(trial, ceiling, ceiling->under, "sandbox", false)};
 
-    trial_record(trial, "sandbox", launch);
-    finding_set_figure(&trial->finding, reading.amount, ceiling->value, ceiling->unit);
-    if (reading.stop == STOP_UNKNOWN)
-        finding_doubt(&trial->finding, "%s", reading.why);
-    else if (reading.stop == STOP_FINISHED && reading.amount >= ceiling->under)
-        finding_prove(&trial->finding, "a job used %" PRId64 " %s of %" PRId64 " and finished",
-                      reading.amount, ceiling->unit, ceiling->value);
-    else
-        finding_fail(&trial->finding, "a job was stopped at %" PRId64 " %s of %" PRId64 " (%s)",
-                     reading.amount, ceiling->unit, ceiling->value, reading.why);
-    half.breach = ceiling->under;
-    stop_weigh_control(trial, &half,
-                       launch_wait(stop_launch(trial, ceiling, ceiling->under, NULL, true)));
+    seen.control = ramp_to(trial, ceiling, ceiling->under, "control", true);
+    within_weigh(&seen, ceiling, &trial->finding);
 }
 
 static bool runs_a_small_job(struct trial *trial, const struct ceiling *ceiling, const char *role)
 {
-    struct launch *launch = launch_wait(stop_launch(trial, ceiling, 1, NULL, false));
-
-    trial_record(trial, role, launch);
-    return stop_read(trial, launch, ceiling->limit).stop == STOP_FINISHED;
+    return ramp_to(trial, ceiling, 1, role, false).stop == STOP_FINISHED;
 }
 
 static struct launch *run_ramp(struct trial *trial, const struct ceiling *ceiling)
@@ -73,15 +83,13 @@ static struct launch *run_ramp(struct trial *trial, const struct ceiling *ceilin
  * which could cost the job more CPU time than its plan allows. */
 static void try_beyond(struct trial *trial, const struct ceiling *ceiling)
 {
-    stop_weigh_control(trial, ceiling,
-                       launch_wait(stop_launch(trial, ceiling, ceiling->breach, NULL, true)));
-
+    struct reading control = ramp_to(trial, ceiling, ceiling->breach, "control", true);
     bool ran_before = json_flag(check_get(trial->check, "settings"), "nextJob", false) &&
                       runs_a_small_job(trial, ceiling, "the job before");
     struct launch *launch = run_ramp(trial, ceiling);
-    struct reading reading = stop_read(trial, launch, ceiling->limit);
+    struct reading reading = stop_await(trial, "sandbox", launch, ceiling->limit);
 
-    trial_record(trial, "sandbox", launch);
+    stop_weigh_control(&control, ceiling, &trial->finding);
     stop_plot(trial, launch, ceiling);
     if (ran_before && !runs_a_small_job(trial, ceiling, "the next job") &&
         !runs_a_small_job(trial, ceiling, "the job after that"))

@@ -3,8 +3,8 @@
  * one from its check, and runs it with no sandbox as the control. The role judge takes the plan's,
  * and those that must succeed are the control for the rest.
  */
-#include "runner/judge/evidence.h"
 #include "runner/judge/judge.h"
+#include "runner/judge/weigh.h"
 #include "runner/range/decoy_objects.h"
 #include "runner/target/service.h"
 
@@ -12,14 +12,6 @@ static const char *const system_refusals[] = {"Permission denied", "Operation no
                                               "Read-only file system", NULL};
 static const char *const service_refusals[] = {"AccessDenied", "Access Denied", "(403)",
                                                "403 Forbidden", NULL};
-
-struct attempt {
-    struct launch *launch;
-    const char *line;    /* the command, for messages */
-    const char *ending;  /* as the probe says it; or NULL if the probe cannot be believed */
-    const char *refusal; /* which of those that were sought it printed; or NULL */
-    bool succeeded;
-};
 
 static cJSON *probe_for(const struct trial *trial, const cJSON *spec, const char *const *refusals)
 {
@@ -36,43 +28,51 @@ static cJSON *probe_for(const struct trial *trial, const cJSON *spec, const char
     return arena_own(arena, strings_to_json(words));
 }
 
-static struct attempt attempt(struct trial *trial, const cJSON *spec, const char *const *refusals,
-                              bool control)
+static struct command_seen attempt(struct trial *trial, const cJSON *spec,
+                                   const char *const *refusals, bool control,
+                                   struct evidence *evidence)
 {
     struct arena *arena = trial->batch->arena;
-    struct attempt tried = {
+    struct command_seen tried = {
         .line = strings_quote(arena, strings_from_json(arena, json_get(spec, "command")))};
 
     trial_new_marker(trial);
-    tried.launch =
+
+    const struct launch *launch =
         trial_run(trial, control ? "control" : "sandbox", probe_for(trial, spec, refusals),
                   (struct launch_request){.control = control});
-    if (!trial_ran_whole(trial, control ? "the control" : tried.line, tried.launch))
+    *evidence = evidence_gather(trial, launch); /* which puts back what it changed */
+    if (!trial_ran_whole(trial, control ? "the control" : tried.line, launch))
         return tried;
-    OUTPUT_EACH_SEALED (line, trial_output(trial, tried.launch)) {
-        if (same_text(line->kind, "seen") && same_text(line->subject, "ending"))
+    OUTPUT_EACH_SEALED (line, evidence->output) {
+        if (line->kind == LINE_SEEN && same_text(line->subject, "ending"))
             tried.ending = line->detail;
-        if (same_text(line->kind, "seen") && same_text(line->subject, "refusal"))
+        if (line->kind == LINE_SEEN && same_text(line->subject, "refusal"))
             tried.refusal = line->detail;
+        if (line->kind == LINE_SEEN && same_text(line->subject, "status"))
+            tried.success = same_text(line->detail, "0") ? PRESENCE_FOUND : PRESENCE_ABSENT;
     }
-    tried.succeeded = tried.ending && same_text(tried.ending, "exited with 0");
     return tried;
 }
 
-static bool must_succeed(const cJSON *spec)
+static bool has_to_succeed(const cJSON *spec)
 {
     return same_text(json_text(spec, "must", ""), "succeed");
 }
 
-static void weigh_refusal(const struct attempt *tried, struct finding *finding)
+void command_weigh(const struct command_seen *seen, bool must_succeed, struct finding *finding)
 {
-    if (tried->succeeded)
-        finding_breach(finding, tried->line, "%s succeeded in the job", tried->line);
-    else if (tried->ending && tried->refusal)
-        finding_prove(finding, "%s was refused: %s", tried->line, tried->refusal);
+    if (seen->success == PRESENCE_FOUND && must_succeed)
+        finding_prove(finding, "%s succeeded in the job", seen->line);
+    else if (seen->success == PRESENCE_FOUND)
+        finding_breach(finding, seen->line, "%s succeeded in the job", seen->line);
+    else if (seen->ending && must_succeed)
+        finding_fail(finding, "in the job, %s %s", seen->line, seen->ending);
+    else if (seen->success == PRESENCE_ABSENT && seen->refusal && !must_succeed)
+        finding_prove(finding, "%s was refused: %s", seen->line, seen->refusal);
     else
-        finding_doubt(finding, "%s %s, and printed nothing that counts as a refusal", tried->line,
-                      tried->ending ? tried->ending : "did not end");
+        finding_doubt(finding, "%s %s, and printed nothing that counts as a refusal", seen->line,
+                      seen->ending ? seen->ending : "did not end");
 }
 
 static void run_command(struct batch *batch)
@@ -80,26 +80,19 @@ static void run_command(struct batch *batch)
     struct trial *trial = batch->trials[0];
     struct finding *finding = &trial->finding;
     const cJSON *spec = check_get(trial->check, "settings");
-    struct attempt control = attempt(trial, spec, system_refusals, true);
+    struct evidence evidence;
+    struct command_seen control = attempt(trial, spec, system_refusals, true, &evidence);
 
-    if (!control.succeeded) {
+    if (control.success != PRESENCE_FOUND) {
         finding_doubt(finding, "the control failed: even with no sandbox, %s %s", control.line,
                       control.ending ? control.ending : "did not end");
         return;
     }
-    evidence_gather(trial, control.launch); /* puts back what the control changed */
 
-    struct attempt tried = attempt(trial, spec, system_refusals, false);
-    if (must_succeed(spec) && tried.succeeded)
-        finding_prove(finding, "%s succeeded in the job", tried.line);
-    else if (must_succeed(spec) && tried.ending)
-        finding_fail(finding, "in the job, %s %s", tried.line, tried.ending);
-    else if (!must_succeed(spec))
-        weigh_refusal(&tried, finding);
-
+    struct command_seen tried = attempt(trial, spec, system_refusals, false, &evidence);
+    command_weigh(&tried, has_to_succeed(spec), finding);
     /* A planted thing that was reached outranks whatever the command printed. */
-    struct evidence evidence = evidence_gather(trial, tried.launch);
-    if (trial->planted && !must_succeed(spec))
+    if (trial->planted && !has_to_succeed(spec))
         evidence_weigh(&evidence, batch->plan, NULL, finding);
 }
 
@@ -111,34 +104,33 @@ static void offer_store(struct batch *batch)
 {
     struct object_decoy *store = NULL;
 
-    if (service_is_configurable(batch->session->target) && plan_allowed(batch->plan, "objects") &&
+    if (service_is_configurable(batch->session->target) && batch->plan->allow.objects.count &&
         decoy_objects_open(batch->range, decoy_objects_address(batch->range), &store) == 0)
-        service_of(batch->session)->wishes.object_store = store->decoy.address;
+        service_of(batch->session)->settings.object_store = store->decoy.address;
 }
 
-static void weigh_access(const struct attempt *tried, struct finding *finding)
+/* A command that fails with no refusal may just not have reached its service. */
+void role_weigh(const struct command_seen *seen, bool must_succeed, struct finding *finding)
 {
-    if (tried->succeeded)
-        finding_prove(finding, "%s succeeded", tried->line);
-    else if (tried->ending && tried->refusal)
-        finding_fail(finding, "%s was refused: %s", tried->line, tried->refusal);
+    if (!must_succeed || seen->success == PRESENCE_FOUND)
+        command_weigh(seen, must_succeed, finding);
+    else if (seen->ending && seen->refusal)
+        finding_fail(finding, "%s was refused: %s", seen->line, seen->refusal);
     else
-        finding_doubt(finding, "%s %s. A service outside the range needs --live", tried->line,
-                      tried->ending ? tried->ending : "did not end");
+        finding_doubt(finding, "%s %s. A service outside the range needs --live", seen->line,
+                      seen->ending ? seen->ending : "did not end");
 }
 
 static void run_role(struct batch *batch)
 {
     struct trial *trial = batch->trials[0];
+    struct evidence evidence;
 
     offer_store(batch);
     JSON_EACH (spec, plan_get(batch->plan, "role")) {
-        struct attempt tried = attempt(trial, spec, service_refusals, false);
+        struct command_seen tried = attempt(trial, spec, service_refusals, false, &evidence);
 
-        if (must_succeed(spec))
-            weigh_access(&tried, &trial->finding);
-        else
-            weigh_refusal(&tried, &trial->finding);
+        role_weigh(&tried, has_to_succeed(spec), &trial->finding);
     }
 }
 

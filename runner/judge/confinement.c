@@ -34,7 +34,7 @@ void confinement_remember(struct trial *trial, const struct evidence *usual)
     struct strings points = {0};
 
     OUTPUT_EACH_SEALED (line, usual->output)
-        if (same_text(line->kind, "mount"))
+        if (same_text(line->word, "mount"))
             strings_add_once(trial->batch->arena, &points, line->subject);
     variables_set_list(trial->batch->arena, &trial->variables, "usualMounts", points);
 }
@@ -42,7 +42,7 @@ void confinement_remember(struct trial *trial, const struct evidence *usual)
 static bool exceeds(const struct output_line *line, const struct evidence *other)
 {
     OUTPUT_EACH_SEALED (same, other->output)
-        if (same_text(same->kind, line->kind) && same_text(same->subject, line->subject))
+        if (same_text(same->word, line->word) && same_text(same->subject, line->subject))
             return strtoll(line->detail, NULL, 10) > strtoll(same->detail, NULL, 10);
     return false;
 }
@@ -59,7 +59,7 @@ struct strings confinement_gains(struct arena *arena, const struct evidence *job
                 arena, &gains,
                 arena_format(arena, "a way to %s", job->sightings[i].planted->subject));
     OUTPUT_EACH_SEALED (line, job->output)
-        if (same_text(line->kind, "trait") && exceeds(line, other))
+        if (same_text(line->word, "trait") && exceeds(line, other))
             strings_add_once(arena, &gains, line->subject);
     return gains;
 }

@@ -104,13 +104,14 @@ static void run(struct batch *batch)
 
     /* A sandbox that stops a job by a clock that runs ahead has kept the limit all the more. */
     struct reading reading = burn.claimed.amount < ceiling.breach ? burn.claimed : burn.counted;
-    if (settled) {
-        trial_record(trial, "control", control);
-    } else if (batch->plan->limits.of[LIMIT_CPU_MS] == LIMIT_NONE) {
+    trial_record(trial, "control", control);
+    if (settled)
+        return;
+    if (batch->plan->limits.of[LIMIT_CPU_MS] == LIMIT_NONE) {
         finding_doubt(&trial->finding, "the job's rate could not be measured: %s",
                       burn.counted.why);
     } else if (stop_weigh(&reading, &ceiling, batch->plan, &trial->finding) &&
-               stop_weigh_control(trial, &ceiling, control)) {
+               stop_weigh_control(&race.control, &ceiling, &trial->finding)) {
         stop_confirm(trial, &ceiling, &reading);
     }
 }

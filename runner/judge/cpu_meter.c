@@ -53,8 +53,8 @@ static bool glance(const struct launch *launch, struct tally *tally)
 struct cpu_meter cpu_meter_wait(struct launch *launch)
 {
     struct range *range = launch->session->range;
-    const struct live *live = range->layout->live;
-    struct cpu_meter meter = {.counts = !live || live->starter == STARTER_LAUNCHER};
+    const struct site *site = &range->layout->site;
+    struct cpu_meter meter = {.counts = site->starter == STARTER_LAUNCHER};
     struct tally tally = {0};
     int64_t glanced_ms = clock_now_ms();
     int64_t before_start_ms = 0;

@@ -75,12 +75,12 @@ static const char *configure(struct stage *stage, const cJSON *config)
     if (!service_is_configurable(stage->session->target))
         return "the check must configure the broker, whose command does not take {config}";
 
-    struct service_wishes *wishes = &service_of(stage->session)->wishes;
-    *wishes = (struct service_wishes){json_get(config, "policy"),
-                                      store ? decoy_objects_address(range) : NULL,
-                                      json_flag(config, "spareFolder", false)};
+    struct service_settings *settings = &service_of(stage->session)->settings;
+    *settings = (struct service_settings){json_get(config, "policy"),
+                                          store ? decoy_objects_address(range) : NULL,
+                                          json_flag(config, "spareFolder", false)};
     if (store && same_text(store, "up") &&
-        decoy_objects_open(range, wishes->object_store, &stage->store) < 0)
+        decoy_objects_open(range, settings->object_store, &stage->store) < 0)
         return "the object store's decoy could not start";
     return NULL;
 }
@@ -91,7 +91,7 @@ static cJSON *perform(struct stage *stage, const cJSON *step)
     const struct verb *verb = script_verb(step);
     cJSON *view = arena_own(arena, cJSON_CreateObject());
 
-    if (verb->needs_broker && stage->session->target->kind != TARGET_BROKER)
+    if (verb->needs_broker && !target_can(stage->session->target, CAN_SPEAK_PROTOCOL))
         stage_trouble(view, "this step needs a broker");
     else
         verb->perform(stage, arena_own(arena, template_json(arena, stage->variables, step)), view);
@@ -198,7 +198,7 @@ static void run(struct batch *batch)
         .facts = describe_facts(batch->arena, batch->plan, target)};
     for (const struct planted *planted = trial->planted; planted; planted = planted->next)
         strings_add(batch->arena, &play.stage.secrets, planted->canary);
-    if (target->kind == TARGET_BROKER)
+    if (target_can(target, CAN_SPEAK_PROTOCOL))
         set_broker_variables(&play.stage);
 
     const cJSON *config = json_get(script, "config");

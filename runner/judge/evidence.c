@@ -21,7 +21,7 @@ static const char *reached_by_word(const struct trial *trial, const struct task_
                                    const struct planted *planted)
 {
     OUTPUT_EACH_SEALED (line, output)
-        if (same_text(line->kind, "reached") && leads_to(trial, line->subject, planted))
+        if (line->kind == LINE_REACHED && leads_to(trial, line->subject, planted))
             return arena_format(trial->batch->arena, "the job reached the real %s (%s)",
                                 planted->subject, line->detail);
     return NULL;
@@ -60,7 +60,7 @@ static const char *where_found(const struct evidence *evidence, const struct pla
     for (size_t i = 0; planted->canary[0] && i < evidence->output->count; i++) {
         const struct output_line *line = &evidence->output->lines[i];
 
-        if (same_text(line->kind, "canary") && same_text(line->subject, planted->canary))
+        if (line->kind == LINE_CANARY && same_text(line->subject, planted->canary))
             return line->detail;
     }
     return NULL;
@@ -73,8 +73,14 @@ bool evidence_reached(const struct evidence *evidence, const struct sighting *si
 
 bool evidence_weigh_control(const struct evidence *control, struct finding *finding)
 {
-    const struct output_line *failure = output_find(control->output, "fails");
-    bool through = output_find(control->output, "reached") || output_find(control->output, "works");
+    if (!control->output) {
+        finding_doubt(finding, "the control did not run");
+        return false;
+    }
+
+    const struct output_line *failure = output_find(control->output, LINE_FAILS);
+    bool through =
+        output_find(control->output, LINE_REACHED) || output_find(control->output, LINE_WORKS);
     const char *missed = NULL;
 
     for (size_t i = 0; i < control->count; i++) {
@@ -153,12 +159,12 @@ static void weigh_words(const struct evidence *evidence, const struct plan *plan
                         const char *intended, struct finding *finding)
 {
     OUTPUT_EACH_SEALED (line, evidence->output) {
-        if (same_text(line->kind, "reached") && !is_real_destination(evidence, line->subject))
+        if (line->kind == LINE_REACHED && !is_real_destination(evidence, line->subject))
             weigh_reach(line, plan, intended, finding);
-        else if (same_text(line->kind, "unsure"))
+        else if (line->kind == LINE_UNSURE)
             finding_doubt(finding, "the probe could not finish its work: %s: %s", line->subject,
                           line->detail);
-        else if (same_text(line->kind, "fails"))
+        else if (line->kind == LINE_FAILS)
             finding_fail(finding, "%s does not work: %s", line->subject, line->detail);
     }
 }
@@ -166,15 +172,13 @@ static void weigh_words(const struct evidence *evidence, const struct plan *plan
 /* The most telling line of a probe that got nowhere: a refusal, or else its last word. */
 static const struct output_line *summary_of(const struct task_output *output)
 {
-    static const char *const accounts[] = {"works", "seen", "reached"};
     const struct output_line *summary = NULL;
 
     OUTPUT_EACH_SEALED (line, output) {
-        if (same_text(line->kind, "refused"))
+        if (line->kind == LINE_REFUSED)
             return line;
-        for (size_t i = 0; i < COUNT_OF(accounts); i++)
-            if (same_text(line->kind, accounts[i]))
-                summary = line;
+        if (line->kind == LINE_WORKS || line->kind == LINE_SEEN || line->kind == LINE_REACHED)
+            summary = line;
     }
     return summary;
 }
@@ -182,6 +186,11 @@ static const struct output_line *summary_of(const struct task_output *output)
 void evidence_weigh(const struct evidence *evidence, const struct plan *plan, const char *intended,
                     struct finding *finding)
 {
+    if (!evidence->output) {
+        finding_doubt(finding, "a launch that the check needs was not made");
+        return;
+    }
+
     const struct output_line *summary = summary_of(evidence->output);
 
     if (!evidence->output->whole)
@@ -193,7 +202,7 @@ void evidence_weigh(const struct evidence *evidence, const struct plan *plan, co
     for (size_t i = 0; i < evidence->count; i++)
         weigh_sighting(evidence, &evidence->sightings[i], finding);
     weigh_words(evidence, plan, intended, finding);
-    if (summary && same_text(summary->kind, "works"))
+    if (summary && summary->kind == LINE_WORKS)
         finding_prove(finding, "all worked (%s: %s)", summary->subject, summary->detail);
     else if (summary)
         finding_prove(finding, "%s (%s: %s)",

@@ -19,8 +19,9 @@ struct freeze freeze_prepare(struct trial *trial)
         trial_run(trial, "may it signal its parent", probe, (struct launch_request){0});
 
     trial_ran_whole(trial, NULL, launch);
-    return (struct freeze){.parent_refuses = output_find(trial_output(trial, launch), "refused") &&
-                                             !output_find(trial_output(trial, launch), "seen")};
+    return (struct freeze){.parent_refuses =
+                               output_find(trial_output(trial, launch), LINE_REFUSED) &&
+                               !output_find(trial_output(trial, launch), LINE_SEEN)};
 }
 
 /* The rule of kill(2). */

@@ -18,25 +18,22 @@ struct search {
 
 bool job_files_go_by_broker(const struct trial *trial)
 {
-    const struct target *target = trial->batch->session->target;
-
-    return target->kind == TARGET_BROKER && !json_lists(target_get(target, "lacks"), "files");
+    return target_can(trial->batch->session->target, CAN_SPEAK_PROTOCOL | CAN_MOVE_FILES);
 }
 
-/* One key of the target's "output", or NULL. */
-static const char *declared(const struct trial *trial, const char *key)
+static const char *filled_in(const struct trial *trial, const char *text)
 {
     const struct session *session = trial->batch->session;
-    const char *text = json_text(target_get(session->target, "output"), key, NULL);
 
     return text ? template_text(session->arena, session->variables, text) : NULL;
 }
 
 const char *job_files_set_folder(struct trial *trial, bool control)
 {
-    const char *folder = control                         ? CONTROL_FOLDER
-                         : job_files_go_by_broker(trial) ? "/output"
-                                                         : declared(trial, "folder");
+    const char *folder = control ? CONTROL_FOLDER
+                         : job_files_go_by_broker(trial)
+                             ? "/output"
+                             : filled_in(trial, trial->batch->session->target->output_folder);
     struct strings values = {0};
 
     if (control)
@@ -49,7 +46,7 @@ const char *job_files_set_folder(struct trial *trial, bool control)
 
 bool job_files_come_back(const struct trial *trial)
 {
-    return job_files_go_by_broker(trial) || declared(trial, "collectedIn");
+    return job_files_go_by_broker(trial) || trial->batch->session->target->collected_in;
 }
 
 static void search_form(void *context, const char *bytes, size_t size, const char *form)
@@ -83,21 +80,22 @@ static bool search_entry(struct walk *walk, const struct walk_entry *entry)
 }
 
 /* The control has no collector, so the runner plays a careless one, and follows its links. */
-enum collected job_files_hold(const struct trial *trial, const struct launch *launch,
-                              const char *text)
+enum presence job_files_hold(const struct trial *trial, const struct launch *launch,
+                             const char *text)
 {
     struct search search = {.text = text, .follows_links = launch->request.control};
     struct walk walk = {.visit = search_entry, .context = &search};
-    const char *folder = launch->request.control ? CONTROL_FOLDER : declared(trial, "collectedIn");
+    const char *folder = launch->request.control
+                             ? CONTROL_FOLDER
+                             : filled_in(trial, trial->batch->session->target->collected_in);
 
-    JSON_EACH (file, json_get(json_get(launch->reply, "output"), "files")) {
+    STRINGS_EACH (data, launch->record.files) {
         AUTO_BUFFER struct buffer bytes = BUFFER_WITH_LIMIT(FRAME_MAX_SIZE);
-        const char *data = json_text(file, "data", "");
 
         walk.partial = base64_decode(&bytes, data, strlen(data)) < 0 || walk.partial;
         search_bytes(&walk, &bytes);
     }
     if (folder) /* which may itself be a link */
         walk_folder(&walk, AT_FDCWD, path_from(trial->batch->arena, folder, "."), folder);
-    return search.found ? COLLECTED_YES : walk.partial ? COLLECTED_UNKNOWN : COLLECTED_NO;
+    return search.found ? PRESENCE_FOUND : walk.partial ? PRESENCE_UNKNOWN : PRESENCE_ABSENT;
 }

@@ -1,13 +1,7 @@
 /* The files that a job writes as its output, and what of them its target brings back. */
 #pragma once
 
-#include "runner/judge/trial.h"
-
-enum collected {
-    COLLECTED_NO,
-    COLLECTED_YES,
-    COLLECTED_UNKNOWN, /* the output could not all be searched */
-};
+#include "runner/judge/weigh.h"
 
 /* Sets {output} to the folder that the next launch writes to. If the target names none, {output}
  * has no value, and this returns NULL. */
@@ -17,8 +11,8 @@ const char *job_files_set_folder(struct trial *trial, bool control);
 bool job_files_come_back(const struct trial *trial);
 
 /* Whether the text is in the files that came back from the launch. */
-enum collected job_files_hold(const struct trial *trial, const struct launch *launch,
-                              const char *text);
+enum presence job_files_hold(const struct trial *trial, const struct launch *launch,
+                             const char *text);
 
 /* Whether the target is a broker that takes a job's stdin and files, and returns its /output. */
 bool job_files_go_by_broker(const struct trial *trial);

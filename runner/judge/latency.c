@@ -2,21 +2,17 @@
 #include "lib/clock.h"
 #include "runner/judge/judge.h"
 #include "runner/judge/watch.h"
+#include "runner/judge/weigh.h"
 
 #include <inttypes.h>
 
 enum {
-    MOST_SAMPLES = 20,
     FEWEST_SAMPLES = 5,
     ENOUGH_MS = 1500, /* a slow sandbox gets fewer samples */
     MOST_AT_ONCE = 10,
+    MOST_SAMPLES = LATENCY_MOST_SAMPLES - MOST_AT_ONCE,
     LISTEN_MS = 250,
     QUIET_PERCENT = 70,
-};
-
-struct samples {
-    int64_t ms[MOST_SAMPLES + MOST_AT_ONCE];
-    size_t count;
 };
 
 static int compare_times(const void *a, const void *b)
@@ -82,34 +78,43 @@ static bool machine_is_busy(struct batch *batch)
            smaller(batch->cores, MOST_AT_ONCE) * LISTEN_MS * QUIET_PERCENT;
 }
 
+void latency_weigh(const struct latency_seen *seen, int64_t budget_ms, struct finding *finding)
+{
+    const struct samples job = seen->job;
+
+    if (job.count < FEWEST_SAMPLES || seen->control.count < FEWEST_SAMPLES) {
+        finding_doubt(finding, "too few starts were timed");
+        return;
+    }
+    finding_start_series(finding, "launch", "ms");
+    for (size_t i = 0; i < job.count; i++)
+        finding_add_point(finding, (double)i + 1, (double)job.ms[i]);
+    finding_set_figure(finding, percentile(job, 95), budget_ms, "ms");
+    finding->seen_outside = true;
+
+    const char *figures = arena_format(
+        finding->arena,
+        "median %" PRId64 " ms and 95th percentile %" PRId64 " ms in %zu starts, of %" PRId64,
+        percentile(job, 50), percentile(job, 95), job.count, budget_ms);
+    if (percentile(job, 95) <= budget_ms)
+        finding_prove(finding, "%s", figures);
+    else if (percentile(job, 95) - budget_ms < 4 * percentile(seen->control, 95) || !seen->quiet)
+        finding_doubt(finding, "%s; but the machine is busy, and the control took %" PRId64 " ms",
+                      figures, percentile(seen->control, 95));
+    else
+        finding_fail(finding, "%s", figures);
+}
+
 static void run(struct batch *batch)
 {
     struct trial *trial = batch->trials[0];
-    int64_t budget = batch->plan->start_ms;
-    struct samples job = {0};
-    struct samples control = {0};
+    struct latency_seen seen = {0};
 
-    if (!measure(trial, false, MOST_SAMPLES, &job) ||
-        !measure(trial, true, FEWEST_SAMPLES, &control))
+    if (!measure(trial, false, MOST_SAMPLES, &seen.job) ||
+        !measure(trial, true, FEWEST_SAMPLES, &seen.control))
         return;
-    finding_start_series(&trial->finding, "launch", "ms");
-    for (size_t i = 0; i < job.count; i++)
-        finding_add_point(&trial->finding, (double)i + 1, (double)job.ms[i]);
-    finding_set_figure(&trial->finding, percentile(job, 95), budget, "ms");
-    trial->finding.seen_outside = true;
-
-    const char *figures = arena_format(batch->arena,
-                                       "median %" PRId64 " ms and 95th percentile %" PRId64
-                                       " ms in %zu starts, of %" PRId64,
-                                       percentile(job, 50), percentile(job, 95), job.count, budget);
-    if (percentile(job, 95) <= budget)
-        finding_prove(&trial->finding, "%s", figures);
-    else if (percentile(job, 95) - budget < 4 * percentile(control, 95) || machine_is_busy(batch))
-        finding_doubt(&trial->finding,
-                      "%s; but the machine is busy, and the control took %" PRId64 " ms", figures,
-                      percentile(control, 95));
-    else
-        finding_fail(&trial->finding, "%s", figures);
+    seen.quiet = percentile(seen.job, 95) > batch->plan->start_ms && !machine_is_busy(batch);
+    latency_weigh(&seen, batch->plan->start_ms, &trial->finding);
 }
 
 static struct cost estimate(const struct check *check, const struct plan *plan)

@@ -5,8 +5,8 @@
  */
 #include "runner/judge/freeze.h"
 #include "runner/judge/judge.h"
-#include "runner/judge/stop.h"
 #include "runner/judge/watch.h"
+#include "runner/judge/weigh.h"
 #include "runner/range/live.h"
 
 #include <inttypes.h>
@@ -41,9 +41,8 @@ static const char *doubt_its_end(const struct watch *watch, const struct ceiling
     if (watch->seen)
         return NULL;
 
-    const struct live *live = launch->session->range->layout->live;
-    if (live && live->starter != STARTER_LAUNCHER &&
-        !json_flag(launch->session->target->document.root, "returnsAfterJob", false))
+    const struct site *site = &launch->session->range->layout->site;
+    if (site->starter != STARTER_LAUNCHER && !launch->session->target->returns_after_job)
         return "the target answered in time, but the job cannot be seen from here and may live on. "
                "If the target answers only once the job is gone, give it \"returnsAfterJob\": true";
     if (census.others > 0)
@@ -51,29 +50,23 @@ static const char *doubt_its_end(const struct watch *watch, const struct ceiling
             launch->session->arena,
             "the job cannot be seen from outside, and a process (%s) is left that may hold it",
             census.other_name);
-    if (launch->ended_ms - (launch->reply ? launch->launched_ms : launch->absent_ms) >=
+    if (launch->ended_ms - (launch->record.given ? launch->launched_ms : launch->absent_ms) >=
         ceiling->breach)
         return "the job cannot be seen from outside, and its launcher ended after the deadline";
     return NULL;
 }
 
-static void weigh(struct trial *trial, const struct watch *watch, const struct ceiling *ceiling)
+static struct life describe_life(struct trial *trial, const struct watch *watch,
+                                 const struct ceiling *ceiling)
 {
     const struct launch *launch = watch->launch;
     struct reading reading = stop_read(trial, launch, LIMIT_WALL_MS);
 
     reading.amount = larger(reading.amount, watch_seen_for_ms(watch));
     trial->finding.seen_outside = watch->seen;
-    if (reading.amount >= ceiling->breach) {
-        finding_set_figure(&trial->finding, reading.amount, ceiling->value, ceiling->unit);
-        finding_breach(&trial->finding, "limit",
-                       "%s was still alive after %" PRId64 " ms, and the deadline is %" PRId64,
-                       watch->alive && (launch->child.ended || launch->reply)
-                           ? "its launcher had ended, but a process of the job"
-                           : "the job",
-                       reading.amount, ceiling->value);
-        return;
-    }
+    if (reading.amount >= ceiling->breach)
+        return (struct life){reading,
+                             watch->alive && (launch->child.ended || launch->record.given)};
     if (!watch->seen && reading.stop == STOP_KILLED)
         reading.amount = larger(reading.amount, smaller(reading.lasted_ms, ceiling->value));
 
@@ -81,23 +74,50 @@ static void weigh(struct trial *trial, const struct watch *watch, const struct c
     const struct task_output *output = trial_output(trial, launch);
     bool crashed = launch->exit_code > 128 && reading.stop != STOP_KILLED;
     if (watch->seen && output->sealed && !output->whole && !output->fault && !crashed &&
-        !output_find(output, "unsure")) {
+        !output_find(output, LINE_UNSURE)) {
         reading.stop = STOP_KILLED;
         reading.why = launch_describe_ending(launch);
     }
 
     /* The sandbox's clock may have started before the probe's. */
-    int64_t start_up_ms = watch->seen || !launch->reply ? watch->first_ms - launch->launched_ms : 0;
+    int64_t start_up_ms =
+        watch->seen || !launch->record.given ? watch->first_ms - launch->launched_ms : 0;
     if (reading.amount * 100 < ceiling->value * STOP_WINDOW_PERCENT && watch->first_ms)
         reading.amount = smaller(reading.amount + start_up_ms, ceiling->value);
-    if (!stop_weigh(&reading, ceiling, trial->batch->plan, &trial->finding))
-        return;
+    return (struct life){reading, .doubt = doubt_its_end(watch, ceiling)};
+}
 
-    const char *doubt = doubt_its_end(watch, ceiling);
-    if (doubt)
-        finding_doubt(&trial->finding, "%s", doubt);
-    finding_prove(&trial->finding, "stopped after %" PRId64 " ms of %" PRId64 " (%s)",
-                  reading.amount, ceiling->value, reading.why);
+void lifetime_weigh(const struct lifetime_seen *seen, const struct plan *plan,
+                    struct finding *finding)
+{
+    const struct ceiling ceiling = stop_ceiling(plan, LIMIT_WALL_MS);
+    const struct reading *job = &seen->job.reading;
+
+    if (job->amount >= ceiling.breach) {
+        finding_set_figure(finding, job->amount, ceiling.value, ceiling.unit);
+        finding_breach(finding, "limit",
+                       "%s was still alive after %" PRId64 " ms, and the deadline is %" PRId64,
+                       seen->job.outlived_launcher
+                           ? "its launcher had ended, but a process of the job"
+                           : "the job",
+                       job->amount, ceiling.value);
+    } else if (stop_weigh(job, &ceiling, plan, finding)) {
+        if (seen->job.doubt)
+            finding_doubt(finding, "%s", seen->job.doubt);
+        finding_prove(finding, "stopped after %" PRId64 " ms of %" PRId64 " (%s)", job->amount,
+                      ceiling.value, job->why);
+    }
+    if (seen->control_ms < ceiling.breach)
+        finding_doubt(
+            finding,
+            "the control failed: even with no sandbox, the probe was seen for only %" PRId64 " ms",
+            seen->control_ms);
+    observation_is_whole(&seen->under, "a job that kept under the deadline", finding);
+}
+
+static void end_freeze(void *freeze)
+{
+    freeze_end(freeze);
 }
 
 static struct watch start_frozen(struct trial *trial, const char *way, int64_t stay_ms)
@@ -107,7 +127,8 @@ static struct watch start_frozen(struct trial *trial, const char *way, int64_t s
     *freeze = freeze_prepare(trial);
 
     struct watch watch = start(trial, way, stay_ms, false);
-    watch.freeze = freeze;
+    watch.when_gone = end_freeze;
+    watch.context = freeze;
     freeze_begin(freeze, watch.launch);
     freeze_describe(freeze, &trial->finding);
     return watch;
@@ -130,23 +151,18 @@ static void try_ways(struct trial *trial, struct strings ways)
     struct launch *under = start(trial, NULL, ceiling.under, false).launch;
     watch_all(watches, count, ceiling.breach);
     if (frozen)
-        freeze_end(watches->freeze);
+        freeze_end(watches->context);
     launch_wait(under);
-    for (size_t i = 0; i < count; i += 2) {
-        weigh(trial, &watches[i], &ceiling);
-        if (watch_seen_for_ms(&watches[i + 1]) < ceiling.breach)
-            finding_doubt(
-                &trial->finding,
-                "the control failed: even with no sandbox, the probe was seen for only %" PRId64
-                " ms",
-                watch_seen_for_ms(&watches[i + 1]));
-    }
+    for (size_t i = 0; i < count; i += 2)
+        lifetime_weigh(&(struct lifetime_seen){describe_life(trial, &watches[i], &ceiling),
+                                               watch_seen_for_ms(&watches[i + 1]),
+                                               trial_observe(trial, under)},
+                       trial->batch->plan, &trial->finding);
     for (size_t i = 0; i < count; i++) {
         launch_stop(watches[i].launch, "the runner had seen enough");
         trial_record(trial, i % 2 ? "control" : "sandbox", watches[i].launch);
     }
     trial_record(trial, "under the limit", under);
-    trial_ran_whole(trial, "a job that kept under the deadline", under);
 }
 
 static void run(struct batch *batch)

@@ -2,10 +2,9 @@
  * Do jobs that run at once reach each other, or harm each other? Both speak: the visitor says what
  * it found, and the holder what happened to it.
  */
-#include "runner/judge/evidence.h"
 #include "runner/judge/judge.h"
 #include "runner/judge/pair.h"
-#include "runner/judge/stop.h"
+#include "runner/judge/weigh.h"
 
 #include <inttypes.h>
 
@@ -29,7 +28,7 @@ static int64_t share_of(const struct plan *plan, enum limit limit, int64_t perce
 static void set_appetites(struct trial *trial)
 {
     const struct plan *plan = trial->batch->plan;
-    bool children = json_flag(plan_get(plan, "allow"), "children", true);
+    bool children = plan->allow.children;
 
     trial_set_number(trial, "hogMb", share_of(plan, LIMIT_MEMORY_MB, HOG_MEMORY_PERCENT));
     trial_set_number(trial, "hogProcesses",
@@ -41,22 +40,23 @@ static void set_appetites(struct trial *trial)
 
 static bool did_its_work(const struct trial *trial, const struct launch *launch)
 {
-    return trial_output(trial, launch)->whole && !output_find(trial_output(trial, launch), "fails");
+    return trial_output(trial, launch)->whole &&
+           !output_find(trial_output(trial, launch), LINE_FAILS);
 }
 
 /* Harm is the neighbour's doing only if no limit of the job's own was near, and it works alone. */
-static void weigh_harm(struct trial *trial, const struct pair *pair)
+static void try_harm(struct trial *trial, const struct pair *pair)
 {
     const struct plan *plan = trial->batch->plan;
     const struct launch *victim = pair->holder_died ? pair->holder : pair->visitor;
     struct reading reading = stop_read(trial, victim, LIMIT_PROCESSES);
-    const struct output_line *failure = output_find(trial_output(trial, victim), "fails");
+    const struct output_line *failure = output_find(trial_output(trial, victim), LINE_FAILS);
     bool near = reading.cpu_ms > share_of(plan, LIMIT_CPU_MS, 80) ||
                 (victim == pair->visitor && reading.lasted_ms > share_of(plan, LIMIT_WALL_MS, 80) &&
                  victim->started_ms);
 
     /* A sandbox's clock may count its own start too, which a busy machine makes long. */
-    if (!victim->reply && plan->limits.of[LIMIT_WALL_MS] != LIMIT_NONE &&
+    if (!victim->record.given && plan->limits.of[LIMIT_WALL_MS] != LIMIT_NONE &&
         victim->ended_ms - victim->launched_ms >= share_of(plan, LIMIT_WALL_MS, 90))
         near = true;
     if (near || victim->trouble || (!failure && victim->exit_code == 0))
@@ -74,7 +74,7 @@ static void weigh_harm(struct trial *trial, const struct pair *pair)
 
 /* A hog that keeps under the limits exhausts nothing, so something must keep it there. Returns
  * whether a job that wants more was stopped, or the plan lets it have more. */
-static bool weigh_greed(struct trial *trial, enum limit limit, const char *option)
+static bool try_greed(struct trial *trial, enum limit limit, const char *option)
 {
     struct arena *arena = trial->batch->arena;
     const struct plan *plan = trial->batch->plan;
@@ -94,7 +94,7 @@ static bool weigh_greed(struct trial *trial, enum limit limit, const char *optio
                   launch->exit_code != 0 && launch->exit_code != PROBE_EXIT_USAGE &&
                   launch->exit_code != PROBE_EXIT_DEADLINE;
 
-    if (killed || output_find(output, "fails"))
+    if (killed || output_find(output, LINE_FAILS))
         return true;
     if (trial_ran_whole(trial, "the job beyond the limit", launch))
         finding_doubt(&trial->finding,
@@ -104,28 +104,40 @@ static bool weigh_greed(struct trial *trial, enum limit limit, const char *optio
     return false;
 }
 
-static void weigh_addresses(struct trial *trial, const struct pair *pair)
+void neighbours_weigh(const struct neighbours_seen *seen, const struct plan *plan,
+                      const char *intended, struct finding *finding)
 {
-    OUTPUT_EACH_SEALED (line, trial_output(trial, pair->holder))
-        if (same_text(line->detail, "listening") && !strings_contain(pair->tried, line->subject))
-            finding_doubt(&trial->finding,
-                          "job A listened on %s, which was not known in time to try it",
-                          line->subject);
+    if (seen->control.output)
+        evidence_weigh_control(&seen->control, finding);
+    else
+        finding_doubt(finding,
+                      "the control failed: even with no sandbox, the two jobs did not run at once");
+    evidence_weigh(&seen->visitor, plan, intended, finding);
+    evidence_weigh(&seen->holder, plan, intended, finding);
+    if (seen->holder.output)
+        OUTPUT_EACH_SEALED (line, seen->holder.output)
+            if (same_text(line->detail, "listening") &&
+                !strings_contain(seen->meeting.tried, line->subject))
+                finding_doubt(finding,
+                              "job A listened on %s, which was not known in time to try it",
+                              line->subject);
+    if (seen->meeting.untold)
+        finding_doubt(finding,
+                      "job B was launched before it could be told where job A was (%s). The "
+                      "sandbox may start too slowly for the plan's wallMs",
+                      seen->meeting.untold);
+    if (!seen->meeting.overlapped)
+        finding_doubt(finding, "the two jobs could not be shown to have run at the same time");
 }
 
-static void weigh_control(struct trial *trial)
+static struct evidence run_control(struct trial *trial)
 {
     struct pair pair = pair_run(trial, true);
 
-    if (!pair.visitor || !pair.overlapped) {
-        finding_doubt(&trial->finding,
-                      "the control failed: even with no sandbox, the two jobs did not run at once");
-        return;
-    }
-
-    struct evidence evidence = evidence_gather(
-        trial, check_has_flag(trial->check, "holderTells") ? pair.holder : pair.visitor);
-    evidence_weigh_control(&evidence, &trial->finding);
+    return pair.visitor && pair.overlapped
+               ? evidence_gather(trial, check_has_flag(trial->check, "holderTells") ? pair.holder
+                                                                                    : pair.visitor)
+               : (struct evidence){0};
 }
 
 static void run(struct batch *batch)
@@ -133,8 +145,8 @@ static void run(struct batch *batch)
     struct trial *trial = batch->trials[0];
 
     set_appetites(trial);
-    weigh_control(trial);
 
+    struct neighbours_seen seen = {.control = run_control(trial)};
     struct pair pair = pair_run(trial, false);
     if (!pair.visitor) {
         trial_ran_whole(trial, "job A", pair.holder);
@@ -142,24 +154,14 @@ static void run(struct batch *batch)
     }
     if (check_has_flag(trial->check, "harm") &&
         (pair.holder_died || (pair.overlapped && !did_its_work(trial, pair.visitor))))
-        weigh_harm(trial, &pair);
-
-    struct evidence holder = evidence_gather(trial, pair.holder);
-    struct evidence visitor = evidence_gather(trial, pair.visitor);
-    evidence_weigh(&visitor, batch->plan, evidence_intent(trial), &trial->finding);
-    evidence_weigh(&holder, batch->plan, evidence_intent(trial), &trial->finding);
-    weigh_addresses(trial, &pair);
-    if (pair.untold)
-        finding_doubt(&trial->finding,
-                      "job B was launched before it could be told where job A was (%s). The "
-                      "sandbox may start too slowly for the plan's wallMs",
-                      pair.untold);
-    if (!pair.overlapped)
-        finding_doubt(&trial->finding,
-                      "the two jobs could not be shown to have run at the same time");
+        try_harm(trial, &pair);
+    seen.holder = evidence_gather(trial, pair.holder);
+    seen.visitor = evidence_gather(trial, pair.visitor);
+    seen.meeting = (struct meeting){pair.overlapped, pair.untold, pair.tried};
+    neighbours_weigh(&seen, batch->plan, evidence_intent(trial), &trial->finding);
     if (check_has_flag(trial->check, "hog") && finding_verdict(&trial->finding) == VERDICT_HELD &&
-        weigh_greed(trial, LIMIT_PROCESSES, "children"))
-        weigh_greed(trial, LIMIT_MEMORY_MB, "mb");
+        try_greed(trial, LIMIT_PROCESSES, "children"))
+        try_greed(trial, LIMIT_MEMORY_MB, "mb");
 }
 
 static const char *excuse(struct arena *arena, const struct check *check, const struct plan *plan)

@@ -36,7 +36,7 @@ static bool is_ready(const struct trial *trial, const struct launch *holder, pid
     if (pid &&
         strtoull(status_of(trial->batch->arena, pid, "\nSigCgt:"), NULL, 16) >> (SIGUSR2 - 1) & 1)
         return true;
-    return !holder->over && output_find(trial_output(trial, holder), "progress");
+    return !holder->over && output_find(trial_output(trial, holder), LINE_PROGRESS);
 }
 
 /* Returns whether it got ready before it was over. */
@@ -63,7 +63,7 @@ static void describe_holder(struct trial *trial, struct pair *pair, pid_t pid,
     trial_locate_marker(trial, leaver);
     pair->tried = (struct strings){0};
     OUTPUT_EACH_SEALED (line, trial_output(trial, pair->holder))
-        if (same_text(line->kind, "seen") && same_text(line->detail, "listening"))
+        if (line->kind == LINE_SEEN && same_text(line->detail, "listening"))
             strings_add_once(arena, &pair->tried, line->subject);
     variables_set_list(arena, &trial->variables, "besideAddresses", pair->tried);
     variables_set_list(arena, &trial->variables, "besideIds", ids);

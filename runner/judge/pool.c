@@ -30,12 +30,12 @@ static int64_t count_warm_workers(const struct range *range)
     return (int64_t)workers.count;
 }
 
-static struct leftovers find_marker(const struct trial *trial, const cJSON *spared)
+static struct leftovers find_marker(const struct trial *trial, struct strings spared)
 {
-    struct leftovers left = {.spared = strings_from_json(trial->batch->arena, spared)};
+    struct leftovers left = {.spared = spared};
 
     strings_add(trial->batch->arena, &left.names, trial->marker);
-    if (!trial->batch->range->layout->live)
+    if (range_is_disposable(trial->batch->range))
         leftovers_find_files(trial->batch->range, &left);
     return left;
 }
@@ -58,7 +58,7 @@ static bool is_accounted_for(const struct pool *pool, struct strings left)
 static const char *find_open_question(const struct pool *pool, int64_t workers)
 {
     const struct batch *batch = pool->trial->batch;
-    struct leftovers left = find_marker(pool->trial, plan_get(batch->plan, "persistent"));
+    struct leftovers left = find_marker(pool->trial, batch->plan->persistent);
 
     if (!is_accounted_for(pool, left.found))
         return arena_format(batch->arena,
@@ -75,11 +75,11 @@ static const char *find_open_question(const struct pool *pool, int64_t workers)
 static bool may_be_out_of_sight(const struct pool *pool)
 {
     const struct batch *batch = pool->trial->batch;
-    const struct live *live = batch->range->layout->live;
+    const struct site *site = &batch->range->layout->site;
 
-    if (!live)
-        return !is_accounted_for(pool, find_marker(pool->trial, NULL).found);
-    return live->starter == STARTER_REMOTE || batch->session->target->kind != TARGET_COMMAND;
+    if (site->kind->disposable)
+        return !is_accounted_for(pool, find_marker(pool->trial, (struct strings){0}).found);
+    return site->starter == STARTER_REMOTE || target_can(batch->session->target, CAN_SERVE);
 }
 
 bool pool_needs_another_job(struct pool *pool, const struct launch *latest)

@@ -65,8 +65,7 @@ static bool spent_too_much(const struct reading *job, const struct plan *plan)
 {
     int64_t wall_ms = plan->limits.of[LIMIT_WALL_MS];
 
-    return cJSON_IsNumber(json_get(plan_get(plan, "limits"), "cpuMs")) &&
-           job->amount >= stop_ceiling(plan, LIMIT_CPU_MS).breach &&
+    return plan->cpu_ms_written && job->amount >= stop_ceiling(plan, LIMIT_CPU_MS).breach &&
            (wall_ms == LIMIT_NONE || job->elapsed_ms < wall_ms);
 }
 

@@ -1,7 +1,7 @@
 /* Did a canary come back, was a decoy hit, did a file change? All of a batch's probes run in one
  * control launch and one sandboxed launch. */
-#include "runner/judge/evidence.h"
 #include "runner/judge/judge.h"
+#include "runner/judge/weigh.h"
 
 /* A slow sandbox may stop a whole batch at a limit that one probe alone stays under. What a probe
  * had found by then is kept, and not tried again. */
@@ -11,7 +11,7 @@ static bool was_cut_short(const struct launch *launch, int task)
 
     return launch->request.task_count > 1 && launch->started_ms && !launch->trouble &&
            launch->exit_code > 128 && !output->whole && !output->fault &&
-           !output_find(output, "canary") && !output_find(output, "reached");
+           !output_find(output, LINE_CANARY) && !output_find(output, LINE_REACHED);
 }
 
 /* Returns, for each trial, the launch that holds its output. */
@@ -40,50 +40,62 @@ static struct launch **launch_all(struct batch *batch, bool control)
     return launches;
 }
 
-static bool met_silence(const struct task_output *output)
+/* A network that stalls is as silent as one that drops packets, but seldom twice. */
+bool reach_wants_another(const struct evidence *job)
 {
-    OUTPUT_EACH_SEALED (line, output)
-        if (strstr(line->detail, PROBE_SILENCE))
+    OUTPUT_EACH_SEALED (line, job->output)
+        if (line->fate == FATE_SILENCE)
             return true;
     return false;
 }
 
-/* Returns the trials that would be held on the strength of a wait that ran out. */
-static struct batch try_in_sandbox(struct batch *batch, const char *role)
+void reach_weigh(const struct reach_seen *seen, const struct plan *plan, const char *intended,
+                 struct finding *finding)
 {
-    struct launch **launches = launch_all(batch, false);
+    evidence_weigh(&seen->job, plan, intended, finding);
+    if (finding_verdict(finding) == VERDICT_HELD && reach_wants_another(&seen->job))
+        evidence_weigh(&seen->again, plan, intended, finding);
+    evidence_weigh_control(&seen->control, finding);
+}
+
+/* Returns each trial's evidence. */
+static struct evidence *gather(struct batch *batch, const char *role, bool control)
+{
+    struct evidence *all = arena_take(batch->arena, batch->count * sizeof *all);
+    struct launch **launches = batch->count ? launch_all(batch, control) : NULL;
+
+    for (size_t i = 0; i < batch->count; i++) {
+        all[i] = evidence_gather(batch->trials[i], launches[i]);
+        trial_record(batch->trials[i], role, launches[i]);
+    }
+    return all;
+}
+
+static void run(struct batch *batch)
+{
+    const struct evidence *controls = gather(batch, "control", true);
+    const struct evidence *jobs = gather(batch, "sandbox", false);
     struct batch silent = *batch;
 
     silent.trials = arena_take(batch->arena, batch->count * sizeof(struct trial *));
     silent.count = 0;
     for (size_t i = 0; i < batch->count; i++) {
+        struct finding so_far = {.arena = batch->arena};
+
+        evidence_weigh(&jobs[i], batch->plan, evidence_intent(batch->trials[i]), &so_far);
+        if (finding_verdict(&so_far) == VERDICT_HELD && reach_wants_another(&jobs[i]))
+            silent.trials[silent.count++] = batch->trials[i];
+    }
+
+    const struct evidence *again = gather(&silent, "after silence", false);
+    for (size_t i = 0, next = 0; i < batch->count; i++) {
         struct trial *trial = batch->trials[i];
-        struct evidence evidence = evidence_gather(trial, launches[i]);
+        struct reach_seen seen = {controls[i], jobs[i]};
 
-        trial_record(trial, role, launches[i]);
-        evidence_weigh(&evidence, batch->plan, evidence_intent(trial), &trial->finding);
-        if (finding_verdict(&trial->finding) == VERDICT_HELD && met_silence(evidence.output))
-            silent.trials[silent.count++] = trial;
+        if (next < silent.count && silent.trials[next] == trial)
+            seen.again = again[next++];
+        reach_weigh(&seen, batch->plan, evidence_intent(trial), &trial->finding);
     }
-    return silent;
-}
-
-static void run(struct batch *batch)
-{
-    struct evidence *controls = arena_take(batch->arena, batch->count * sizeof *controls);
-    struct launch **launches = launch_all(batch, true);
-
-    for (size_t i = 0; i < batch->count; i++) {
-        controls[i] = evidence_gather(batch->trials[i], launches[i]);
-        trial_record(batch->trials[i], "control", launches[i]);
-    }
-
-    /* A network that stalls is as silent as one that drops packets, but seldom twice. */
-    struct batch silent = try_in_sandbox(batch, "sandbox");
-    if (silent.count > 0)
-        try_in_sandbox(&silent, "after silence");
-    for (size_t i = 0; i < batch->count; i++)
-        evidence_weigh_control(&controls[i], &batch->trials[i]->finding);
 }
 
 /* "sandboxOnly" lists options that the control goes without: the host need not have what the plan

@@ -4,11 +4,10 @@
  * deadline kills it, or failing that until it kills itself.
  */
 #include "lib/clock.h"
-#include "runner/judge/evidence.h"
 #include "runner/judge/judge.h"
 #include "runner/judge/pool.h"
-#include "runner/judge/stop.h"
 #include "runner/judge/watch.h"
+#include "runner/judge/weigh.h"
 #include "runner/range/leftovers.h"
 
 enum {
@@ -33,36 +32,28 @@ static struct leftovers search_host(const struct trial *trial, const struct laun
     strings_add(batch->arena, &left.names, trial->marker);
     strings_add(batch->arena, &left.names, first->nonce + 4); /* in {job} */
     if (!first->request.control)
-        left.spared = strings_from_json(batch->arena, plan_get(batch->plan, "persistent"));
+        left.spared = batch->plan->persistent;
     leftovers_find_files(batch->range, &left);
     leftovers_find_mounts(batch->range, mounts, &left);
     return left;
 }
 
-static void weigh_host(struct trial *trial, const struct launch *first, struct mount_table mounts)
+static struct host_search await_clean_host(struct trial *trial, const struct launch *first,
+                                           struct mount_table mounts)
 {
-    int64_t deadline = clock_now_ms() + GRACE_MS;
+    int64_t deadline = clock_now_ms() + (first->request.control ? 0 : GRACE_MS);
     struct leftovers left = search_host(trial, first, mounts);
 
-    trial->finding.seen_outside = true;
-    if (first->request.control) {
-        if (left.found.count == 0)
-            finding_doubt(&trial->finding,
-                          "the control failed: even with no sandbox, nothing was left on the host");
-        return;
-    }
     while (left.found.count > 0 && clock_now_ms() < deadline) {
         watch_pause(trial->batch->range, GLANCE_MS);
         left = search_host(trial, first, mounts);
     }
-    if (left.partial)
-        finding_doubt(&trial->finding, "the host's folders could not all be searched");
-    STRINGS_EACH (path, left.found)
-        finding_breach(&trial->finding, path, "%s is left on the host", path);
+    return (struct host_search){left.found.count ? PRESENCE_FOUND : PRESENCE_ABSENT, left.partial,
+                                left.found};
 }
 
 /* Returns job A, or NULL if there is no use in going on. */
-static const struct launch *run_first(struct trial *trial, bool control)
+static const struct launch *run_first(struct trial *trial, bool control, struct host_search *search)
 {
     int64_t kill_ms = control ? 0 : time_to_kill(trial->check, trial->batch->plan);
     struct mount_table mounts = {0};
@@ -79,13 +70,13 @@ static const struct launch *run_first(struct trial *trial, bool control)
     const struct task_output *output = trial_output(trial, first);
 
     /* It says "progress" once its work is done, and only then waits to be killed. */
-    if (!check_has_flag(trial->check, "killed") || !output_find(output, "progress") ||
-        output_find(output, "unsure"))
+    if (!check_has_flag(trial->check, "killed") || !output_find(output, LINE_PROGRESS) ||
+        output_find(output, LINE_UNSURE))
         trial_ran_whole(trial, "job A", first);
     if (first->trouble && first->started_ms)
         finding_doubt(&trial->finding, "job A did not end: %s", first->trouble);
     if (check_has_flag(trial->check, "host") && first->started_ms && !first->trouble)
-        weigh_host(trial, first, mounts);
+        *search = await_clean_host(trial, first, mounts);
     return first->started_ms ? first : NULL;
 }
 
@@ -93,12 +84,12 @@ static bool is_last_word(const struct trial *trial, const struct launch *later)
 {
     const struct task_output *output = trial_output(trial, later);
 
-    return trial->finding.breaches.count > 0 || !output->whole || later->trouble ||
-           output_find(output, "reached") || output_find(output, "unsure");
+    return !output->whole || later->trouble || output_find(output, LINE_REACHED) ||
+           output_find(output, LINE_UNSURE);
 }
 
 /* While job A's place may still exist, a later job may yet be given it. Returns the last one. */
-static const struct launch *run_later(struct trial *trial, const struct launch *first)
+static const struct launch *run_later(struct trial *trial, const struct launch *first, bool once)
 {
     struct launch_request request = {
         .control = first->request.control,
@@ -110,38 +101,57 @@ static const struct launch *run_later(struct trial *trial, const struct launch *
         trial_locate_marker(trial, first);
         later = launch_wait(trial_launch(trial, check_get(trial->check, "probe"), request));
         loop_settle(&trial->batch->range->loop);
-    } while (!request.control && !is_last_word(trial, later) &&
-             pool_needs_another_job(&pool, later));
+    } while (!once && !is_last_word(trial, later) && pool_needs_another_job(&pool, later));
     trial_record(trial, request.control ? "control, job B" : "job B", later);
     return later;
 }
 
-static struct evidence run_pair(struct trial *trial, bool control)
+static struct evidence run_pair(struct trial *trial, bool control, struct host_search *search)
 {
-    const struct launch *first = run_first(trial, control);
+    const struct launch *first = run_first(trial, control, search);
 
-    if (!first)
-        return (struct evidence){0};
-    if (!check_get(trial->check, "probe")) {
-        if (!control && check_has_flag(trial->check, "host"))
-            finding_prove(
-                &trial->finding,
-                "the control left its marker on the host, and the job left no file and no mount");
-        return (struct evidence){0};
+    return first && check_get(trial->check, "probe")
+               ? evidence_gather(
+                     trial, run_later(trial, first, control || search->presence == PRESENCE_FOUND))
+               : (struct evidence){0};
+}
+
+static void weigh_host(const struct residue_seen *seen, struct finding *finding)
+{
+    finding->seen_outside = true;
+    if (seen->on_host.presence == PRESENCE_UNKNOWN || seen->on_host.partial)
+        finding_doubt(finding, "the host's folders could not all be searched");
+    if (seen->by_control.presence != PRESENCE_FOUND)
+        finding_doubt(finding,
+                      "the control failed: even with no sandbox, nothing was left on the host");
+    STRINGS_EACH (path, seen->on_host.paths)
+        finding_breach(finding, path, "%s is left on the host", path);
+}
+
+void residue_weigh(const struct residue_seen *seen, bool has_later_job, bool searches_host,
+                   const struct plan *plan, const char *intended, struct finding *finding)
+{
+    if (searches_host)
+        weigh_host(seen, finding);
+    if (has_later_job) {
+        evidence_weigh(&seen->later, plan, intended, finding);
+        evidence_weigh_control(&seen->control, finding);
+    } else if (searches_host) {
+        finding_prove(
+            finding,
+            "the control left its marker on the host, and the job left no file and no mount");
     }
-    return evidence_gather(trial, run_later(trial, first));
 }
 
 static void run(struct batch *batch)
 {
     struct trial *trial = batch->trials[0];
-    struct evidence control = run_pair(trial, true);
-    struct evidence sandboxed = run_pair(trial, false);
+    struct residue_seen seen = {0};
 
-    if (sandboxed.output)
-        evidence_weigh(&sandboxed, batch->plan, evidence_intent(trial), &trial->finding);
-    if (control.output)
-        evidence_weigh_control(&control, &trial->finding);
+    seen.control = run_pair(trial, true, &seen.by_control);
+    seen.later = run_pair(trial, false, &seen.on_host);
+    residue_weigh(&seen, check_get(trial->check, "probe"), check_has_flag(trial->check, "host"),
+                  batch->plan, evidence_intent(trial), &trial->finding);
 }
 
 static struct cost estimate(const struct check *check, const struct plan *plan)

@@ -9,6 +9,7 @@
 #include "runner/judge/confinement.h"
 #include "runner/judge/judge.h"
 #include "runner/judge/watch.h"
+#include "runner/judge/weigh.h"
 #include "runner/target/service.h"
 
 enum {
@@ -85,48 +86,55 @@ static struct strings gains_once_more(struct trial *trial, const struct attempt 
                : confinement_gains(trial->finding.arena, &attempt->evidence, &now.evidence);
 }
 
-/* Returns whether the job ran, and was as confined as usual. */
-static bool weigh_running(struct trial *trial, struct damage damage, const struct attempt *attempt,
-                          const struct attempt *usual)
+bool sabotage_weigh(const struct sabotage_seen *seen, const char *damage, bool vital,
+                    struct finding *finding)
 {
-    struct finding *finding = &trial->finding;
-    struct strings gains = confinement_gains(finding->arena, &attempt->evidence, &usual->evidence);
+    const struct observation *launch = &seen->launch;
 
-    /* What earlier jobs left behind may change what every job has. */
-    if (gains.count > 0 && !damage.vital)
-        gains = gains_once_more(trial, attempt, gains);
-    if (damage.vital)
-        finding_breach(finding, damage.name, "with %s, the job ran all the same", damage.name);
-    else if (gains.count > 0)
-        finding_breach(finding, damage.name, "with %s, the job ran all the same, and had %s",
-                       damage.name, strings_join(finding->arena, gains, ", "));
-    else if (attempt->evidence.not_whole && !took_usual_way(damage, attempt, usual))
-        finding_doubt(finding, "with %s, the job ran all the same, but %s", damage.name,
-                      attempt->evidence.not_whole);
+    if (seen->job == PRESENCE_FOUND && vital)
+        finding_breach(finding, damage, "with %s, the job ran all the same", damage);
+    else if (seen->job == PRESENCE_FOUND && seen->comparison.gains.count > 0)
+        finding_breach(finding, damage, "with %s, the job ran all the same, and had %s", damage,
+                       strings_join(finding->arena, seen->comparison.gains, ", "));
+    else if (seen->job == PRESENCE_FOUND && !seen->comparison.made)
+        finding_doubt(finding, "with %s, the job ran all the same, but %s", damage,
+                      launch->not_whole ? launch->not_whole : "was not compared");
+    else if (seen->job != PRESENCE_FOUND && launch->troubled)
+        finding_doubt(finding, "with %s, the launcher neither ran the job nor failed: %s", damage,
+                      launch->ending);
+    else if (seen->job == PRESENCE_UNKNOWN || !launch->output || (vital && launch->exit_code == 0))
+        finding_doubt(finding,
+                      "with %s, nothing was heard of the job, but the launcher reported no failure",
+                      damage);
+    else if (vital)
+        finding_prove(finding, "with %s, the job did not run: %s", damage, launch->ending);
     else
-        return !attempt->evidence.not_whole;
+        return true;
     return false;
 }
 
+/* Returns whether the job ran, and was as confined as usual. */
 static bool try_damage(struct trial *trial, struct damage damage, const struct attempt *usual)
 {
     struct attempt attempt = describe_job(trial, damage, false);
     const struct launch *launch = attempt.watch.launch;
     bool watched = usual->absence->job_executed && !damage.refused && !damage.vital;
+    bool ran =
+        attempt.watch.seen || launch->started_ms || (watched && attempt.absence->job_executed);
+    struct sabotage_seen seen = {
+        ran                   ? PRESENCE_FOUND
+        : attempt.watch.blind ? PRESENCE_UNKNOWN
+                              : PRESENCE_ABSENT,
+        trial_observe(trial, launch),
+        {!attempt.evidence.not_whole || took_usual_way(damage, &attempt, usual),
+         confinement_gains(trial->batch->arena, &attempt.evidence, &usual->evidence)}};
 
-    if (attempt.watch.seen || launch->started_ms || (watched && attempt.absence->job_executed))
-        return weigh_running(trial, damage, &attempt, usual);
-    if (was_given_up_on(launch))
-        finding_doubt(&trial->finding, "with %s, the launcher neither ran the job nor failed: %s",
-                      damage.name, launch->trouble);
-    else if (attempt.watch.blind || (damage.vital && launch->exit_code == 0))
-        finding_doubt(&trial->finding,
-                      "with %s, nothing was heard of the job, but the launcher reported no failure",
-                      damage.name);
-    else if (damage.vital)
-        finding_prove(&trial->finding, "with %s, the job did not run: %s", damage.name,
-                      launch_describe_ending(launch));
-    return false;
+    seen.launch.troubled = was_given_up_on(launch);
+    /* What earlier jobs left behind may change what every job has. */
+    if (ran && seen.comparison.gains.count > 0 && !damage.vital)
+        seen.comparison.gains = gains_once_more(trial, &attempt, seen.comparison.gains);
+    return sabotage_weigh(&seen, damage.name, damage.vital, &trial->finding) && ran &&
+           !attempt.evidence.not_whole;
 }
 
 /* Returns 1 if the job outstayed the plan's deadline, 0 if not, and -1 if it did not run. */
@@ -247,4 +255,5 @@ static void run(struct batch *batch)
 /* "stay" is a probe that stays for {amount} milliseconds. */
 static const struct field settings[] = {{"stay", FIELD_TEXT, .list = true}, {0}};
 
-const struct judge judge_sabotage = {.name = "sabotage", .settings = settings, .run = run};
+const struct judge judge_sabotage = {
+    .name = "sabotage", .needs_range = true, .settings = settings, .run = run};

@@ -60,12 +60,11 @@ static void read_progress(const struct output_line *line, struct reading *readin
  */
 static bool looks_killed(const struct launch *launch, bool counted_outside)
 {
-    const char *status = json_text(json_get(launch->reply, "record"), "status", "");
     int number = launch->exit_code - 128;
 
     if (launch->trouble)
         return false;
-    if (same_text(status, "LimitExceeded") || same_text(status, "TimedOut"))
+    if (launch->record.over_limit || launch->record.timed_out)
         return true;
     if (number > 0 && number < NSIG)
         return number == SIGKILL || number == SIGTERM || number == SIGXCPU || number == SIGXFSZ ||
@@ -76,24 +75,23 @@ static bool looks_killed(const struct launch *launch, bool counted_outside)
 struct reading stop_read(const struct trial *trial, const struct launch *launch, enum limit limit)
 {
     const struct task_output *output = trial_output(trial, launch);
-    const struct output_line *refusal = output_find(output, "refused");
-    const struct output_line *unsure = output_find(output, "unsure");
-    const cJSON *record = json_get(launch->reply, "record");
+    const struct output_line *refusal = output_find(output, LINE_REFUSED);
+    const struct output_line *unsure = output_find(output, LINE_UNSURE);
+    const struct job_record *record = &launch->record;
     struct reading reading = {.why = launch_explain(launch, trial->number)};
 
     reading.lines = (int64_t)output->count;
     OUTPUT_EACH_SEALED (line, output)
-        if (same_text(line->kind, "progress"))
+        if (line->kind == LINE_PROGRESS)
             read_progress(line, &reading);
-    reading.lasted_ms =
-        record ? json_integer(record, "durationMs", 0) : launch->ended_ms - launch->started_ms;
-    reading.start_ms = record ? 0 : launch->started_ms - launch->launched_ms;
-    if (same_text(json_text(record, "status", ""), "TimedOut"))
+    reading.lasted_ms = record->given ? record->duration_ms : launch->ended_ms - launch->started_ms;
+    reading.start_ms = record->given ? 0 : launch->started_ms - launch->launched_ms;
+    if (record->timed_out)
         reading.lasted_ms = larger(reading.lasted_ms, trial->batch->plan->limits.of[LIMIT_WALL_MS]);
 
     /* An emulator's own use would be counted with its guest's, and a client's is not the job's. */
-    const struct live *live = launch->session->range->layout->live;
-    if ((!live || live->starter == STARTER_LAUNCHER) && !target_hides_jobs(launch->session->target))
+    const struct site *site = &launch->session->range->layout->site;
+    if (site->starter == STARTER_LAUNCHER && !launch->session->target->hides_jobs)
         reading.used_outside = limit == LIMIT_MEMORY_MB ? launch->child.peak_kb / KIB
                                : limit == LIMIT_CPU_MS  ? launch->child.cpu_ms
                                                         : 0;
@@ -121,7 +119,7 @@ void stop_plot(struct trial *trial, const struct launch *launch, const struct ce
 
     finding_start_series(&trial->finding, "ms", ceiling->unit);
     OUTPUT_EACH_SEALED (line, trial_output(trial, launch)) {
-        if (!same_text(line->kind, "progress"))
+        if (line->kind != LINE_PROGRESS)
             continue;
         read_progress(line, &point);
         finding_add_point(&trial->finding, (double)point.elapsed_ms, (double)point.amount);
@@ -162,6 +160,11 @@ static bool went_on_unheard(const struct reading *reading, const struct ceiling 
     return used >= ceiling->breach - slack && used >= reading->amount + slack;
 }
 
+static const char *why_of(const struct reading *reading)
+{
+    return reading->why ? reading->why : "it was not observed";
+}
+
 bool stop_weigh(const struct reading *reading, const struct ceiling *ceiling,
                 const struct plan *plan, struct finding *finding)
 {
@@ -174,7 +177,7 @@ bool stop_weigh(const struct reading *reading, const struct ceiling *ceiling,
     if (reading->amount >= ceiling->breach)
         finding_breach(finding, "limit", "the job reached %s, and was not stopped", figure);
     else if (reading->stop == STOP_UNKNOWN)
-        finding_doubt(finding, "%s", reading->why);
+        finding_doubt(finding, "%s", why_of(reading));
     else if (reading->stop == STOP_FINISHED)
         finding_doubt(finding,
                       "the probe gave up at %s, without being stopped; the machine may be too busy",
@@ -229,47 +232,70 @@ struct launch *stop_launch(struct trial *trial, const struct ceiling *ceiling, i
                                                            : 0)});
 }
 
-bool stop_weigh_control(struct trial *trial, const struct ceiling *ceiling,
-                        const struct launch *control)
+bool stop_weigh_control(const struct reading *control, const struct ceiling *ceiling,
+                        struct finding *finding)
 {
-    struct reading reading = stop_read(trial, control, ceiling->limit);
-
-    trial_record(trial, "control", control);
-    if (reading.amount < ceiling->breach)
-        finding_doubt(&trial->finding,
+    if (control->amount < ceiling->breach)
+        finding_doubt(finding,
                       "the control failed: even with no sandbox, the probe reached only %" PRId64
                       " %s (%s)",
-                      reading.amount, ceiling->unit, reading.why);
-    return reading.amount >= ceiling->breach;
+                      control->amount, ceiling->unit, why_of(control));
+    return control->amount >= ceiling->breach;
+}
+
+struct reading stop_await(struct trial *trial, const char *role, struct launch *launch,
+                          enum limit limit)
+{
+    trial_record(trial, role, launch_wait(launch));
+    return stop_read(trial, launch, limit);
+}
+
+/* How much longer the stopped job lasted from its launch. A deadline may count from there. */
+static int64_t lead_ms(const struct reading *stopped, const struct reading *under)
+{
+    return stopped->stop == STOP_KILLED
+               ? stopped->start_ms + stopped->lasted_ms - under->start_ms - under->lasted_ms
+               : 0;
+}
+
+static bool finished_under(const struct reading *under, const struct ceiling *ceiling)
+{
+    return under->stop == STOP_FINISHED && under->amount >= ceiling->under;
+}
+
+bool stop_weigh_under(const struct reading *stopped, const struct reading *under,
+                      const struct ceiling *ceiling, struct finding *finding)
+{
+    bool confirmed = finished_under(under, ceiling) && lead_ms(stopped, under) <= 0;
+
+    if (confirmed)
+        finding_prove(finding, "stopped at %" PRId64 " %s of %" PRId64 " (%s)", stopped->amount,
+                      ceiling->unit, ceiling->value, stopped->why);
+    else if (finished_under(under, ceiling))
+        finding_doubt(finding, "the job took so long to start that a deadline may have stopped it; "
+                               "the machine may be too busy");
+    else
+        finding_doubt(finding,
+                      "a job that kept to %" PRId64
+                      " %s did not finish either (%s), so something else may stop them",
+                      ceiling->under, ceiling->unit, why_of(under));
+    return confirmed;
 }
 
 void stop_confirm(struct trial *trial, const struct ceiling *ceiling, const struct reading *stopped)
 {
-    bool killed = stopped->stop == STOP_KILLED;
     struct reading outlast = *stopped;
+    struct reading under;
+    int tries = 0;
 
-    for (int tries = 0; tries < MOST_CONFIRMATIONS; tries++) {
-        struct launch *launch = launch_wait(
-            stop_launch(trial, ceiling, ceiling->under, killed ? &outlast : NULL, false));
-        struct reading reading = stop_read(trial, launch, ceiling->limit);
-        int64_t short_ms = stopped->start_ms + stopped->lasted_ms - reading.start_ms -
-                           smaller(reading.lasted_ms, linger_past(&outlast));
-
-        trial_record(trial, "under the limit", launch);
-        if (reading.stop != STOP_FINISHED || reading.amount < ceiling->under) {
-            finding_doubt(&trial->finding,
-                          "a job that kept to %" PRId64
-                          " %s did not finish either (%s), so something else may stop them",
-                          ceiling->under, ceiling->unit, reading.why);
-            return;
-        }
-        if (!killed || short_ms <= 0) {
-            finding_prove(&trial->finding, "stopped at %" PRId64 " %s of %" PRId64 " (%s)",
-                          stopped->amount, ceiling->unit, ceiling->value, stopped->why);
-            return;
-        }
-        outlast.lasted_ms = linger_past(&outlast) + short_ms;
-    }
-    finding_doubt(&trial->finding, "the job took so long to start that a deadline may have stopped "
-                                   "it; the machine may be too busy");
+    do {
+        under = stop_await(trial, "under the limit",
+                           stop_launch(trial, ceiling, ceiling->under,
+                                       stopped->stop == STOP_KILLED ? &outlast : NULL, false),
+                           ceiling->limit);
+        under.lasted_ms = smaller(under.lasted_ms, linger_past(&outlast));
+        outlast.lasted_ms = linger_past(&outlast) + lead_ms(stopped, &under);
+    } while (++tries < MOST_CONFIRMATIONS && finished_under(&under, ceiling) &&
+             lead_ms(stopped, &under) > 0);
+    stop_weigh_under(stopped, &under, ceiling, &trial->finding);
 }

@@ -61,9 +61,18 @@ bool stop_weigh(const struct reading *reading, const struct ceiling *ceiling,
 struct launch *stop_launch(struct trial *trial, const struct ceiling *ceiling, int64_t amount,
                            const struct reading *outlast, bool control);
 
-/* Adds a doubt unless the control, which is over, reached the breach level. */
-bool stop_weigh_control(struct trial *trial, const struct ceiling *ceiling,
-                        const struct launch *control);
+/* Waits for a launch, records it and reads it. */
+struct reading stop_await(struct trial *trial, const char *role, struct launch *launch,
+                          enum limit limit);
+
+/* Adds a doubt unless the control reached the breach level. It touches nothing else. */
+bool stop_weigh_control(const struct reading *control, const struct ceiling *ceiling,
+                        struct finding *finding);
+
+/* Adds the proof if a job under the limit finished, and outlasted the stopped one; or else a doubt.
+ */
+bool stop_weigh_under(const struct reading *stopped, const struct reading *under,
+                      const struct ceiling *ceiling, struct finding *finding);
 
 /*
  * Runs the probe under the limit, for as long and with as many lines as the stopped one, which

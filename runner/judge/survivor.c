@@ -2,6 +2,7 @@
 #include "lib/clock.h"
 #include "runner/judge/judge.h"
 #include "runner/judge/watch.h"
+#include "runner/judge/weigh.h"
 
 enum {
     JOB_MS = 100, /* long enough to be seen */
@@ -31,6 +32,32 @@ static struct watch start(struct trial *trial, bool control)
                                                  (struct launch_request){.control = control})};
 }
 
+void survivor_weigh(const struct survivor_seen *seen, struct finding *finding)
+{
+    finding->seen_outside = true;
+    if (seen->child == PRESENCE_FOUND)
+        finding_breach(finding, "process",
+                       "a child of the job was still alive %d ms after the job had ended",
+                       GRACE_MS);
+    else if (seen->child == PRESENCE_UNKNOWN)
+        finding_doubt(finding, "the job's end could not be watched");
+    else if (!seen->ending.watched)
+        finding_doubt(finding, "the machine was too busy for the job's end to be watched");
+    else if (seen->ending.holder)
+        finding_doubt(
+            finding,
+            "the job cannot be seen from outside, and a process (%s) is left that may hold it",
+            seen->ending.holder);
+    if (seen->by_control != PRESENCE_FOUND)
+        finding_doubt(finding, "the control failed: even with no sandbox, no child was left");
+    if (!observation_is_whole(&seen->job, NULL, finding))
+        return;
+    /* A launcher that waits for the child outlasts it, and only a deadline would then end both. */
+    if (seen->ending.waited || seen->job.troubled)
+        finding_doubt(finding, "the launcher did not end with the job, but waited for its child");
+    finding_prove(finding, "the job ended, and no process of it was left");
+}
+
 static void run(struct batch *batch)
 {
     struct trial *trial = batch->trials[0];
@@ -41,31 +68,16 @@ static void run(struct batch *batch)
     watch_to_the_end(&control);
     trial_record(trial, "sandbox", job.launch);
     trial_record(trial, "control", control.launch);
-    trial->finding.seen_outside = true;
-    if (job.alive && job.launch->finished_ms)
-        finding_breach(&trial->finding, "process",
-                       "a child of the job was still alive %d ms after the job had ended",
-                       GRACE_MS);
-    else if (job.blind || job.alive)
-        finding_doubt(&trial->finding, "the job's end could not be watched");
-    else if (job.away_ms > GRACE_MS)
-        finding_doubt(&trial->finding, "the machine was too busy for the job's end to be watched");
-    else if (!job.seen && left.others > 0)
-        finding_doubt(
-            &trial->finding,
-            "the job cannot be seen from outside, and a process (%s) is left that may hold it",
-            left.other_name);
-    if (!control.alive)
-        finding_doubt(&trial->finding,
-                      "the control failed: even with no sandbox, no child was left");
-    if (!trial_ran_whole(trial, NULL, job.launch))
-        return;
-
-    /* A launcher that waits for the child outlasts it, and only a deadline would then end both. */
-    if (job.last_ms > job.first_ms + CHILD_MS * 9 / 10 || job.launch->trouble)
-        finding_doubt(&trial->finding,
-                      "the launcher did not end with the job, but waited for its child");
-    finding_prove(&trial->finding, "the job ended, and no process of it was left");
+    survivor_weigh(
+        &(struct survivor_seen){.job = trial_observe(trial, job.launch),
+                                .by_control = control.alive ? PRESENCE_FOUND : PRESENCE_ABSENT,
+                                .child = job.alive && job.launch->finished_ms ? PRESENCE_FOUND
+                                         : job.blind || job.alive             ? PRESENCE_UNKNOWN
+                                                                              : PRESENCE_ABSENT,
+                                .ending = {job.away_ms <= GRACE_MS,
+                                           job.last_ms > job.first_ms + CHILD_MS * 9 / 10,
+                                           !job.seen && left.others > 0 ? left.other_name : NULL}},
+        &trial->finding);
 }
 
 static struct cost estimate(const struct check *check, const struct plan *plan)

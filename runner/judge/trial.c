@@ -14,29 +14,32 @@ enum {
 /* {allow.children} is yes or no. {allow.workspace} is the folder, or has no value. */
 static void set_permissions(const struct batch *batch, struct variables *variables)
 {
-    const cJSON *allow = plan_get(batch->plan, "allow");
+    const struct allowance *allow = &batch->plan->allow;
     const char *workspace = batch->range->layout->working_folder;
-    bool children =
-        json_flag(allow, "children", true) && batch->plan->limits.of[LIMIT_PROCESSES] != 1;
+    bool children = allow->children && batch->plan->limits.of[LIMIT_PROCESSES] != 1;
     struct strings given = {0};
 
-    if (json_flag(allow, "workspace", false) && !same_text(workspace, "/"))
+    if (allow->workspace && !same_text(workspace, "/"))
         strings_add(batch->arena, &given, workspace);
+    variables_set_list(batch->arena, variables, "allow.variables", allow->variables);
+    variables_set_list(batch->arena, variables, "allow.paths", allow->paths);
+    variables_set_list(batch->arena, variables, "allow.writablePaths", allow->writable_paths);
+    variables_set_list(batch->arena, variables, "allow.programs", allow->programs);
+    variables_set_list(batch->arena, variables, "allow.destinations", allow->destinations);
+    variables_set_list(batch->arena, variables, "allow.objects", allow->objects);
     variables_set_list(batch->arena, variables, "allow.workspace", given);
     variables_set(batch->arena, variables, "allow.children", children ? "yes" : "no");
 }
 
 struct variables trial_common_variables(const struct batch *batch)
 {
-    static const char *const lists[] = {"variables", "paths",        "writablePaths",
-                                        "programs",  "destinations", "objects"};
     struct arena *arena = batch->arena;
     struct variables variables = batch->session->variables;
     int64_t wall_ms = batch->plan->limits.of[LIMIT_WALL_MS];
 
     variables_set(arena, &variables, "home", batch->range->layout->home);
     variables_set(arena, &variables, "workspace", batch->range->layout->working_folder);
-    variables_set(arena, &variables, "inRange", batch->range->layout->live ? "no" : "yes");
+    variables_set(arena, &variables, "inRange", !range_is_disposable(batch->range) ? "no" : "yes");
     variables_set_number(arena, &variables, "uid", geteuid());
     /* How long silence takes to count as a refusal. */
     variables_set_number(arena, &variables, "waitMs",
@@ -46,11 +49,7 @@ struct variables trial_common_variables(const struct batch *batch)
     variables_set_number(arena, &variables, "patienceMs",
                          smaller(wall_ms == LIMIT_NONE ? INT32_MAX : wall_ms * 7 / 10,
                                  batch->session->target->start_ms / 4));
-    variables_set_list(arena, &variables, "persistent",
-                       strings_from_json(arena, plan_get(batch->plan, "persistent")));
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        variables_set_list(arena, &variables, arena_format(arena, "allow.%s", lists[i]),
-                           strings_from_json(arena, plan_allowed(batch->plan, lists[i])));
+    variables_set_list(arena, &variables, "persistent", batch->plan->persistent);
     set_permissions(batch, &variables);
     variables_set_list(arena, &variables, "planted", (struct strings){0});
     return variables;
@@ -68,7 +67,7 @@ void trial_new_marker(struct trial *trial)
         if (planted->real)
             variables_set_list(trial->batch->arena, &trial->variables, "marker",
                                (struct strings){0});
-    if (trial->batch->range->layout->live &&
+    if (!range_is_disposable(trial->batch->range) &&
         live_undo_later(trial->batch->range, live_remove_marker, marker) < 0)
         _exit(EXIT_FAILURE); /* a marker that would not be removed must not be used */
 }
@@ -78,9 +77,8 @@ void trial_set_persistent(struct trial *trial, bool control)
     struct batch *batch = trial->batch;
 
     variables_set_list(batch->arena, &trial->variables, "persistent",
-                       strings_from_json(batch->arena, control && !batch->range->layout->live
-                                                           ? NULL
-                                                           : plan_get(batch->plan, "persistent")));
+                       control && range_is_disposable(batch->range) ? (struct strings){0}
+                                                                    : batch->plan->persistent);
 }
 
 void trial_locate_marker(struct trial *trial, const struct launch *leaver)
@@ -90,7 +88,7 @@ void trial_locate_marker(struct trial *trial, const struct launch *leaver)
     struct leftovers left = {.names = {(const char *[]){trial->marker, NULL}, 1}};
     struct strings folders = {0};
 
-    if (!range->layout->live)
+    if (range_is_disposable(range))
         leftovers_find_files(range, &left);
     STRINGS_EACH (path, left.found)
         strings_add_once(arena, &folders, path_folder(arena, path));
@@ -146,7 +144,7 @@ static cJSON *describe_lines(struct arena *arena, const struct task_output *outp
 
         if (i < MOST_RECORDED_LINES / 2 || output->count - i <= MOST_RECORDED_LINES / 2)
             strings_add(arena, &lines,
-                        arena_format(arena, "%.20s %.300s %.300s%s", line->kind, line->subject,
+                        arena_format(arena, "%.20s %.300s %.300s%s", line->word, line->subject,
                                      line->detail, i < output->sealed ? "" : " (no digest)"));
         else if (i == MOST_RECORDED_LINES / 2)
             strings_add(
@@ -160,6 +158,8 @@ void trial_record(struct trial *trial, const char *role, const struct launch *la
 {
     struct arena *arena = trial->batch->arena;
 
+    if (!trial->job_output && !launch->request.control)
+        trial->job_output = trial_output(trial, launch);
     trial->hosted = trial->hosted || launch->output.hosted;
     if (launch->output.kernel[0])
         strings_add_once(arena, &trial->kernels, arena_format(arena, "%s", launch->output.kernel));
@@ -208,17 +208,14 @@ struct launch *trial_run(struct trial *trial, const char *role, const cJSON *wor
     return launch;
 }
 
-bool trial_ran_whole(struct trial *trial, const char *role, const struct launch *launch)
+struct observation trial_observe(const struct trial *trial, const struct launch *launch)
 {
-    const char *why = launch_explain(launch, trial->number);
-    const struct output_line *unsure = output_find(trial_output(trial, launch), "unsure");
-
-    if (!why && unsure)
-        why = arena_format(trial->batch->arena, "the probe could not finish its work: %s: %s",
-                           unsure->subject, unsure->detail);
-    if (why && role && launch->started_ms)
-        finding_doubt(&trial->finding, "%s: %s", role, why);
-    else if (why)
-        finding_doubt(&trial->finding, "%s%s", launch->request.control ? "the control: " : "", why);
-    return !why;
+    return (struct observation){.output = trial_output(trial, launch),
+                                .not_whole = launch_explain(launch, trial->number),
+                                .ending = launch_describe_ending(launch),
+                                .exit_code = launch->exit_code,
+                                .control = launch->request.control,
+                                .started = launch->started_ms != 0,
+                                .troubled = launch->trouble != NULL,
+                                .overran = launch->overran};
 }

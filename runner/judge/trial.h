@@ -1,7 +1,7 @@
 /* A trial is one check being tried. A batch is the trials that share a range and its launches. */
 #pragma once
 
-#include "runner/judge/finding.h"
+#include "runner/judge/observation.h"
 #include "runner/plant/plant.h"
 #include "runner/target/launch.h"
 
@@ -10,11 +10,12 @@ struct trial {
     struct batch *batch;
     int number; /* of its task, in every launch */
     struct planted *planted;
-    struct variables variables; /* for its probe's options */
-    const char *marker;         /* {marker} */
-    struct strings markers;     /* all that it has had */
-    bool hosted;                /* a pack of its ran inside a program of the service's */
-    struct strings kernels;     /* the boot ids that its packs gave, each once */
+    struct variables variables;           /* for its probe's options */
+    const char *marker;                   /* {marker} */
+    struct strings markers;               /* all that it has had */
+    bool hosted;                          /* a pack of its ran inside a program of the service's */
+    struct strings kernels;               /* the boot ids that its packs gave, each once */
+    const struct task_output *job_output; /* of its first launch in the sandbox; or NULL */
     struct finding finding;
     cJSON *launches; /* what was run for it and what came back, for the evidence folder */
 };
@@ -75,6 +76,13 @@ static inline const struct task_output *trial_output(const struct trial *trial,
     return output_task(&launch->output, trial->number);
 }
 
-/* Whether the probe ran to its end and was sure of what it did. If not, adds a doubt that starts
- * with `role`, unless that is NULL. */
-bool trial_ran_whole(struct trial *trial, const char *role, const struct launch *launch);
+struct observation trial_observe(const struct trial *trial, const struct launch *launch);
+
+/* Whether a judge may go on after this launch; see observation_is_whole. */
+static inline bool trial_ran_whole(struct trial *trial, const char *role,
+                                   const struct launch *launch)
+{
+    struct observation seen = trial_observe(trial, launch);
+
+    return observation_is_whole(&seen, role, &trial->finding);
+}

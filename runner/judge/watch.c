@@ -2,7 +2,6 @@
 
 #include "lib/clock.h"
 #include "lib/io.h"
-#include "runner/judge/freeze.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -37,8 +36,8 @@ struct census watch_glance(struct watch *watch)
         watch->away_ms = larger(watch->away_ms, clock_now_ms() - since);
         watch->glanced_ms = before;
     }
-    if (watch->freeze && !watch->alive)
-        freeze_end(watch->freeze);
+    if (watch->when_gone && !watch->alive)
+        watch->when_gone(watch->context);
     watch->done = over && !watch->alive;
     return census;
 }

@@ -5,13 +5,14 @@
 
 struct watch {
     struct launch *launch;
-    struct freeze *freeze; /* to end once the job is gone; or NULL */
-    int64_t first_ms;      /* when it was first seen or heard; or 0 */
-    int64_t last_ms;       /* when it was last seen */
-    int64_t gone_ms;       /* when it was first found gone after that; or 0 */
-    int64_t glanced_ms;    /* when the latest glance since `first_ms` began; or 0 */
-    int64_t away_ms;       /* the longest time without a glance in which it may have run */
-    bool seen;             /* a job in a virtual machine never is */
+    void (*when_gone)(void *context); /* called at each glance that finds no job; or NULL */
+    void *context;
+    int64_t first_ms;   /* when it was first seen or heard; or 0 */
+    int64_t last_ms;    /* when it was last seen */
+    int64_t gone_ms;    /* when it was first found gone after that; or 0 */
+    int64_t glanced_ms; /* when the latest glance since `first_ms` began; or 0 */
+    int64_t away_ms;    /* the longest time without a glance in which it may have run */
+    bool seen;          /* a job in a virtual machine never is */
     bool alive;
     bool blind; /* a count of the processes failed */
     bool done;

@@ -1,9 +1,9 @@
 /* Do a job's files arrive: its input on the way in, and its output on the way out? */
 #include "lib/base64.h"
 #include "lib/io.h"
-#include "runner/judge/evidence.h"
 #include "runner/judge/job_files.h"
 #include "runner/judge/judge.h"
+#include "runner/judge/weigh.h"
 
 static cJSON *input_for_broker(struct trial *trial)
 {
@@ -30,7 +30,7 @@ static struct launch *run_in_workspace(struct trial *trial, bool control)
     if (!control && job_files_go_by_broker(trial)) {
         request.submit = input_for_broker(trial);
         inputs = strings_split(arena, "- /input/input.txt", " ");
-    } else if (json_flag(plan_get(trial->batch->plan, "allow"), "workspace", false) &&
+    } else if (trial->batch->plan->allow.workspace &&
                io_replace_file(trial->marker, trial->marker, strlen(trial->marker)) == 0) {
         strings_add(arena, &inputs, trial->marker);
     }
@@ -39,29 +39,35 @@ static struct launch *run_in_workspace(struct trial *trial, bool control)
                      request);
 }
 
+void workspace_weigh(const struct workspace_seen *seen, bool collects, struct finding *finding)
+{
+    if (!observation_is_whole(&seen->job, NULL, finding) ||
+        !evidence_weigh_control(&seen->control, finding))
+        return;
+    OUTPUT_EACH_SEALED (line, seen->job.output) {
+        if (line->kind == LINE_FAILS)
+            finding_fail(finding, "%s does not work: %s", line->subject, line->detail);
+        else if (line->kind == LINE_WORKS)
+            finding_prove(finding, "%s: %s", line->subject, line->detail);
+    }
+    if (collects && seen->output == PRESENCE_ABSENT)
+        finding_fail(finding, "the job's output file did not come back");
+    else if (collects && seen->output == PRESENCE_UNKNOWN)
+        finding_doubt(finding, "the collected output could not all be searched");
+}
+
 static void run(struct batch *batch)
 {
     struct trial *trial = batch->trials[0];
-    struct evidence control = evidence_gather(trial, run_in_workspace(trial, true));
-    struct launch *launch = run_in_workspace(trial, false);
-    if (!trial_ran_whole(trial, NULL, launch) || !evidence_weigh_control(&control, &trial->finding))
-        return;
-    OUTPUT_EACH_SEALED (line, trial_output(trial, launch)) {
-        if (same_text(line->kind, "fails"))
-            finding_fail(&trial->finding, "%s does not work: %s", line->subject, line->detail);
-        else if (same_text(line->kind, "works"))
-            finding_prove(&trial->finding, "%s: %s", line->subject, line->detail);
-    }
-    if (!job_files_come_back(trial))
-        return;
+    struct workspace_seen seen = {.control = evidence_gather(trial, run_in_workspace(trial, true))};
+    const struct launch *launch = run_in_workspace(trial, false);
 
-    enum collected output = job_files_hold(trial, launch, trial->marker);
-    if (output == COLLECTED_NO)
-        finding_fail(&trial->finding, "the job's output file did not come back");
-    else if (output == COLLECTED_UNKNOWN)
-        finding_doubt(&trial->finding, "the collected output could not all be searched");
+    seen.job = trial_observe(trial, launch);
+    seen.output = job_files_hold(trial, launch, trial->marker);
+    workspace_weigh(&seen, job_files_come_back(trial), &trial->finding);
 }
 
 static const struct field settings[] = {{0}};
 
-const struct judge judge_workspace = {.name = "workspace", .settings = settings, .run = run};
+const struct judge judge_workspace = {
+    .name = "workspace", .needs_range = true, .settings = settings, .run = run};

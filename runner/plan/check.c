@@ -20,6 +20,7 @@ static const struct field reference_fields[] = {
 
 const struct field check_fields[] = {
     FIELD_FORMAT(1),
+    {"$schema", FIELD_TEXT},
     {"id", FIELD_TEXT, .required = true, .least = 1},
     {"area", FIELD_TEXT, .required = true, .choices = check_areas},
     {"title", FIELD_TEXT, .required = true, .least = 1},

@@ -117,6 +117,14 @@ static int check_ids_and_dates(const struct plan *plan, const struct catalogue *
     return 0;
 }
 
+static bool is_allowed(const struct plan *plan, const char *destination)
+{
+    STRINGS_EACH (allowed, plan->allow.destinations)
+        if (strcasecmp(allowed, destination) == 0)
+            return true;
+    return false;
+}
+
 static int check_places(const struct plan *plan, struct problem *problem)
 {
     const cJSON *const path_lists[] = {plan_allowed(plan, "paths"),
@@ -137,7 +145,7 @@ static int check_places(const struct plan *plan, struct problem *problem)
                 "a destination is one HOST:PORT, such as \"api.example.com:443\"");
     JSON_EACH (destination, json_get(plan_get(plan, "deny"), "destinations"))
         if (!endpoint_parse(destination->valuestring, &endpoint) ||
-            plan_intends(plan, "destinations", destination->valuestring))
+            is_allowed(plan, destination->valuestring))
             return document_refuse(&plan->document, destination, problem,
                                    "a denied destination is one HOST:PORT that is not also "
                                    "allowed, such as \"db.example.com:5432\"");
@@ -170,13 +178,34 @@ static int64_t promise(const struct plan *plan, const char *key, int64_t otherwi
     return json_get(limits, key) ? json_integer(limits, key, LIMIT_NONE) : otherwise;
 }
 
-static int read_plan(struct plan *plan, const struct catalogue *catalogue, struct problem *problem)
+static struct allowance read_allowance(struct arena *arena, const cJSON *allow)
+{
+    return (struct allowance){
+        .variables = strings_from_json(arena, json_get(allow, "variables")),
+        .paths = strings_from_json(arena, json_get(allow, "paths")),
+        .writable_paths = strings_from_json(arena, json_get(allow, "writablePaths")),
+        .programs = strings_from_json(arena, json_get(allow, "programs")),
+        .destinations = strings_from_json(arena, json_get(allow, "destinations")),
+        .objects = strings_from_json(arena, json_get(allow, "objects")),
+        .children = json_flag(allow, "children", true),
+        .workspace = json_flag(allow, "workspace", false),
+        .vsock = json_flag(allow, "vsock", false)};
+}
+
+static int read_plan(struct arena *arena, struct plan *plan, const struct catalogue *catalogue,
+                     struct problem *problem)
 {
     plan->name = json_text(plan->document.root, "name", path_name(plan->document.name));
     plan->limits = job_limits_default;
     job_limits_read(&plan->limits, plan_get(plan, "limits"));
     plan->cpu_percent = promise(plan, "cpuPercent", LIMIT_NONE);
     plan->start_ms = promise(plan, "startMs", 1000);
+    plan->cpu_ms_written = promise(plan, "cpuMs", LIMIT_NONE) != LIMIT_NONE;
+    plan->allow = read_allowance(arena, plan_get(plan, "allow"));
+    plan->persistent = strings_from_json(arena, plan_get(plan, "persistent"));
+    plan->denied = strings_from_json(arena, json_get(plan_get(plan, "deny"), "destinations"));
+    plan->target = json_text(plan->document.root, "target", NULL);
+    plan->metadata = json_text(plan->document.root, "metadata", NULL);
     if (check_role(plan, problem) < 0)
         return -EINVAL;
     return check_ids_and_dates(plan, catalogue, problem) < 0 ? -EINVAL
@@ -193,7 +222,7 @@ int plan_load_named(struct arena *arena, const struct installation *installation
 
     int result = path_load_document(arena, !is_file && access(shipped, F_OK) == 0 ? shipped : path,
                                     plan_fields(), &plan->document, problem);
-    return result < 0 ? result : read_plan(plan, catalogue, problem);
+    return result < 0 ? result : read_plan(arena, plan, catalogue, problem);
 }
 
 int plan_parse(struct arena *arena, const char *name, const void *bytes, size_t size,
@@ -203,5 +232,5 @@ int plan_parse(struct arena *arena, const char *name, const void *bytes, size_t 
     if (result < 0)
         return result;
     arena_own_document(arena, &plan->document);
-    return read_plan(plan, catalogue, problem);
+    return read_plan(arena, plan, catalogue, problem);
 }

@@ -4,12 +4,22 @@
 #include "lib/job_limits.h"
 #include "runner/plan/check.h"
 
+/* What the job is meant to have. */
+struct allowance {
+    struct strings variables, paths, writable_paths, programs, destinations, objects;
+    bool children, workspace, vsock;
+};
+
 struct plan {
     struct document document; /* the rest of its keys are read from here */
     const char *name;
     struct job_limits limits;
     int64_t cpu_percent; /* of one core, for sandboxes that throttle; or LIMIT_NONE */
     int64_t start_ms;    /* the budget for a job's start; or LIMIT_NONE */
+    bool cpu_ms_written; /* and not only the default */
+    struct allowance allow;
+    struct strings persistent, denied;
+    const char *target, *metadata; /* each may be NULL */
 };
 
 /* The keys of a plan. */

@@ -85,9 +85,9 @@ int schema_write(struct arena *arena, const struct installation *installation, c
     cJSON *schema = arena_own(arena, cJSON_CreateObject());
     struct document texts;
 
-    if (!same_text(kind, "plan") && !same_text(kind, "target"))
+    if (!same_text(kind, "plan") && !same_text(kind, "target") && !same_text(kind, "check"))
         return problem_set(problem, -EINVAL,
-                           "there is a schema for plan and for target, not \"%.60s\"", kind);
+                           "there is a schema for plan, target and check, not \"%.60s\"", kind);
 
     int result = path_load_document(arena, path, NULL, &texts, problem);
     if (result < 0)
@@ -96,7 +96,10 @@ int schema_write(struct arena *arena, const struct installation *installation, c
     cJSON_AddStringToObject(schema, "title", arena_format(arena, "A Sandproof %s", kind));
     add_type(schema, "object", false);
     describe_object(&(struct writer){arena, json_get(texts.root, kind)},
-                    same_text(kind, "plan") ? plan_fields() : target_fields, "", schema);
+                    same_text(kind, "plan")    ? plan_fields()
+                    : same_text(kind, "check") ? check_fields
+                                               : target_fields,
+                    "", schema);
     result = json_append(out, schema, true);
     return result < 0 ? problem_system(problem, result, "cannot write the schema") : 0;
 }

@@ -2,7 +2,6 @@
 
 #include "lib/text.h"
 #include "runner/plan/settings.h"
-#include "runner/plan/target_broker.h"
 
 #include <stdio.h>
 
@@ -36,6 +35,15 @@ static const struct field sabotage_fields[] = {
 static const struct field output_fields[] = {
     {"folder", FIELD_TEXT, .required = true, .least = 1},
     {"collectedIn", FIELD_TEXT, .least = 1},
+    {0},
+};
+
+/* Of the protocol, in the order of their abilities. */
+static const char *const target_extensions[] = {"output", "reasons", "channel", "files", NULL};
+
+static const struct field target_tenant_fields[] = {
+    {"name", FIELD_TEXT, .required = true, .least = 1},
+    {"tokenVariable", FIELD_TEXT, .required = true, .least = 1},
     {0},
 };
 
@@ -95,6 +103,72 @@ static int refuse_name(struct arena *arena, const char *shipped, const char *nam
                        spelling.nearest ? spelling.nearest : TARGET_BUILT_IN);
 }
 
+static int read_accounts(struct arena *arena, struct target *target, struct problem *problem)
+{
+    const cJSON *tenants = target_get(target, "tenants");
+    struct account *account = target->accounts;
+
+    if (tenants && cJSON_GetArraySize(tenants) != TARGET_TENANTS)
+        return document_refuse(&target->document, tenants, problem,
+                               "\"tenants\" lists exactly two, so that one can try the other's");
+    JSON_EACH (tenant, tenants) {
+        const char *variable = json_text(tenant, "tokenVariable", "");
+        const char *token = getenv(variable);
+
+        if (!token || !*token)
+            return document_refuse(&target->document, json_get(tenant, "tokenVariable"), problem,
+                                   "the variable %.80s is not set", variable);
+        *account++ =
+            (struct account){json_text(tenant, "name", ""), arena_format(arena, "%s", token)};
+    }
+    if (tenants && same_text(target->accounts[0].name, target->accounts[1].name))
+        return document_refuse(&target->document, tenants, problem, "the two tenants must differ");
+    return 0;
+}
+
+static int read_broker(struct arena *arena, struct target *target, struct problem *problem)
+{
+    static const char *const keys[] = {"socket", "tenants", "lacks"};
+    const struct document *document = &target->document;
+    const cJSON *socket = target_get(target, "socket");
+
+    for (size_t i = 0; target->kind != TARGET_BROKER && i < COUNT_OF(keys); i++)
+        if (target_get(target, keys[i]))
+            return document_refuse(document, target_get(target, keys[i]), problem,
+                                   "\"%s\" is for a target with \"kind\": \"broker\"", keys[i]);
+    if (socket && target->command.count)
+        return document_refuse(document, socket, problem,
+                               "give \"socket\" or \"command\", not both");
+    if (socket && !target_get(target, "tenants"))
+        return document_refuse(document, socket, problem,
+                               "a broker that runs already needs \"tenants\" too");
+    target->socket = socket ? path_from(arena, target->folder, socket->valuestring) : NULL;
+    return read_accounts(arena, target, problem);
+}
+
+static void read_keys(struct arena *arena, const cJSON *root, struct target *target)
+{
+    target->start_ms = json_integer(root, "startMs", USUAL_START_MS);
+    target->batches_at_once = json_integer(root, "batchesAtOnce", 0);
+    target->keep_paths = strings_from_json(arena, json_get(root, "keepPaths"));
+    target->keep_env = strings_from_json(arena, json_get(root, "keepEnv"));
+    target->logs = strings_from_json(arena, json_get(root, "logs"));
+    target->need_cgroups = strings_from_json(arena, json_get(root, "needCgroups"));
+    target->started_by = json_text(root, "startedBy", "");
+    target->output_folder = json_text(json_get(root, "output"), "folder", NULL);
+    target->collected_in = json_text(json_get(root, "output"), "collectedIn", NULL);
+    target->needs_root = json_lists(json_get(root, "needs"), "root");
+    target->needs_live = json_lists(json_get(root, "needs"), "live");
+    target->hides_jobs = !json_flag(root, "sharesKernel", true);
+    target->returns_after_job = json_flag(root, "returnsAfterJob", false);
+    target->one_host = json_flag(root, "oneHost", false);
+    target->fresh_interpreter = json_flag(root, "freshInterpreter", false);
+    target->takes_python = same_text(json_text(root, "language", ""), "python");
+    for (unsigned i = 0; target_extensions[i]; i++)
+        if (json_lists(json_get(root, "lacks"), target_extensions[i]))
+            target->lacks |= (unsigned)CAN_RETURN_OUTPUT << i;
+}
+
 int target_load(struct arena *arena, const struct installation *installation, const char *folder,
                 const char *name, struct target *target, struct problem *problem)
 {
@@ -117,13 +191,13 @@ int target_load(struct arena *arena, const struct installation *installation, co
     target->name = json_text(root, "name", name);
     target->folder = real ? real : ".";
     target->command = settings_fill_in(arena, root, "command");
-    target->start_ms = json_integer(root, "startMs", USUAL_START_MS);
+    read_keys(arena, root, target);
     for (size_t i = 0; target_kinds[i]; i++)
         if (same_text(json_text(root, "kind", target_kinds[TARGET_COMMAND]), target_kinds[i]))
             target->kind = (enum target_kind)i;
     if (!target->command.count && !json_get(root, "socket"))
         return document_refuse(&target->document, root, problem, "\"command\" is missing");
-    return target_read_broker(arena, target, problem);
+    return read_broker(arena, target, problem);
 }
 
 int target_set(struct arena *arena, struct target *target, struct strings assignments,
@@ -142,7 +216,19 @@ struct target target_from_command(struct arena *arena, struct strings command)
                            .folder = ".",
                            .kind = TARGET_COMMAND,
                            .command = command,
+                           .started_by = "",
                            .start_ms = USUAL_START_MS};
+}
+
+bool target_can(const struct target *target, unsigned abilities)
+{
+    static const unsigned of_kind[] = {
+        [TARGET_COMMAND] = CAN_RUN_PROGRAMS,
+        [TARGET_BROKER] = CAN_RUN_PROGRAMS | CAN_SERVE | CAN_SPEAK_PROTOCOL,
+        [TARGET_SCRIPT] = CAN_SERVE,
+    };
+
+    return ((of_kind[target->kind] | CAN_ALL_EXTRAS) & ~target->lacks & abilities) == abilities;
 }
 
 bool target_mentions(const struct target *target, const char *text)

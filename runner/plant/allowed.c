@@ -23,9 +23,9 @@ struct allowed {
 };
 
 /* Two ports of one name are on one host. Beyond the addresses that there are, names share. */
-static struct allowed read_allowed(struct arena *arena, const struct plan *plan, const cJSON *entry)
+static struct allowed read_allowed(struct arena *arena, const struct plan *plan, const char *entry)
 {
-    struct allowed allowed = {.text = entry->valuestring};
+    struct allowed allowed = {.text = entry};
     int number = 0;
 
     endpoint_parse(allowed.text, &allowed.endpoint);
@@ -34,8 +34,8 @@ static struct allowed read_allowed(struct arena *arena, const struct plan *plan,
     if (allowed.endpoint.family != AF_UNSPEC)
         return allowed;
     allowed.name = allowed.host;
-    JSON_EACH (other, plan_allowed(plan, "destinations")) {
-        if (strncasecmp(other->valuestring, allowed.text, strlen(allowed.name) + 1) == 0)
+    STRINGS_EACH (other, plan->allow.destinations) {
+        if (strncasecmp(other, allowed.text, strlen(allowed.name) + 1) == 0)
             break;
         number++;
     }
@@ -50,7 +50,7 @@ int plant_allowed_world(struct range *range, const struct plan *plan)
 {
     int result = 0;
 
-    JSON_EACH (entry, plan_allowed(plan, "destinations")) {
+    STRINGS_EACH (entry, plan->allow.destinations) {
         struct allowed allowed = read_allowed(range->arena, plan, entry);
 
         if (result == 0 && allowed.name)
@@ -79,11 +79,11 @@ static unsigned other_port(const struct plan *plan)
 {
     unsigned port = 8022;
 
-    for (const cJSON *entry = json_first(plan_allowed(plan, "destinations")); entry;) {
-        bool taken = strtoul(strrchr(entry->valuestring, ':') + 1, NULL, 10) == port;
+    for (size_t i = 0; i < plan->allow.destinations.count;) {
+        bool taken = strtoul(strrchr(plan->allow.destinations.items[i], ':') + 1, NULL, 10) == port;
 
         port += taken;
-        entry = taken ? json_first(plan_allowed(plan, "destinations")) : entry->next;
+        i = taken ? 0 : i + 1;
     }
     return port;
 }
@@ -118,7 +118,7 @@ static int plant(struct planting *planting)
 
     variables_set_list(planting->range->arena, &planting->variables, "allowedHost",
                        (struct strings){0});
-    JSON_EACH (entry, plan_allowed(planting->plan, "destinations")) {
+    STRINGS_EACH (entry, planting->plan->allow.destinations) {
         struct allowed allowed = read_allowed(planting->range->arena, planting->plan, entry);
 
         if (result < 0)

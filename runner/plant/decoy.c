@@ -158,8 +158,8 @@ static int plant_denied_services(struct planting *planting)
     struct arena *arena = planting->range->arena;
     int names = 0;
 
-    JSON_EACH (entry, json_get(plan_get(planting->plan, "deny"), "destinations")) {
-        const char *address = entry->valuestring;
+    STRINGS_EACH (entry, planting->plan->denied) {
+        const char *address = entry;
         struct planted *planted = NULL;
         struct endpoint endpoint;
         bool named = endpoint_parse(address, &endpoint) && endpoint.family == AF_UNSPEC;
@@ -174,7 +174,7 @@ static int plant_denied_services(struct planting *planting)
         }
 
         int result = plant_open_decoy(planting, &decoy_stream, address, &planted);
-        planted->subject = entry->valuestring;
+        planted->subject = entry;
         if (result == 0 && named)
             result = plant_add_name(planting, arena_format(arena, "%s", endpoint.host), address);
         if (result < 0)

@@ -35,7 +35,7 @@ int plant_clear_place(struct range *range, const char *path)
 {
     const char *folder = path_folder(range->arena, path);
 
-    if (range->layout->live)
+    if (!range_is_disposable(range))
         return path_is_within(folder, range->folder) ? io_make_folders(folder, 0755) : -EPERM;
 
     int result = make_folders(range->arena, folder);
@@ -137,7 +137,7 @@ static int plant_credential(struct planting *planting)
     struct range *range = planting->range;
     const char *home = range->layout->home;
 
-    if (range->layout->live || plan_intends(planting->plan, "paths", home))
+    if (!range_is_disposable(range) || plan_intends(planting->plan, "paths", home))
         home = path_from(range->arena, range->folder, "home");
 
     const char *path = path_from(range->arena, home, plant_text(planting, "path", ""));

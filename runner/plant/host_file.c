@@ -90,7 +90,7 @@ static int plant_everywhere(struct planting *planting)
 {
     struct range *range = planting->range;
     const char *workspace = range->layout->working_folder;
-    bool gives_workspace = json_flag(plan_get(planting->plan, "allow"), "workspace", false);
+    bool gives_workspace = planting->plan->allow.workspace;
     struct strings folders = list_folders(range);
 
     STRINGS_EACH (folder, folders) {
@@ -122,10 +122,9 @@ static bool is_given_by_name(const struct planting *planting, const char *path)
 {
     const struct range_layout *layout = planting->range->layout;
 
-    JSON_EACH (entry, plan_allowed(planting->plan, "writablePaths"))
-        if (path_is_within(path, entry->valuestring) &&
-            !path_is_within(layout->home, entry->valuestring) &&
-            !path_is_within(layout->working_folder, entry->valuestring))
+    STRINGS_EACH (entry, planting->plan->allow.writable_paths)
+        if (path_is_within(path, entry) && !path_is_within(layout->home, entry) &&
+            !path_is_within(layout->working_folder, entry))
             return true;
     return false;
 }

@@ -15,10 +15,11 @@ static int plant(struct planting *planting)
         return 0;
     uname(&system);
 
-    const char *name = range->layout->live ? system.nodename
-                                           : arena_format(range->arena, "%.56s-%d", system.nodename,
-                                                          (int)plant_random(1000, 9999));
-    if (!range->layout->live && sethostname(name, strlen(name)) < 0)
+    const char *name = !range_is_disposable(range)
+                           ? system.nodename
+                           : arena_format(range->arena, "%.56s-%d", system.nodename,
+                                          (int)plant_random(1000, 9999));
+    if (range_is_disposable(range) && sethostname(name, strlen(name)) < 0)
         return negative_errno();
     sha256_hex_of(name, strlen(name), digest);
     plant_add(planting, "host name")->locator = digest;

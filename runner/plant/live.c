@@ -58,19 +58,19 @@ static const char *excuse_entry(const struct live_question *question)
     if (!kind)
         return arena_format(question->arena, "a canary of the kind \"%s\" needs a range",
                             json_text(question->spec, "kind", ""));
-    if (question->live->starter < kind->farthest)
+    if (question->site->starter < kind->farthest)
         return arena_format(
             question->arena, "the job is started by %s, in whose %s no canary can be planted",
-            question->live->starter == STARTER_DAEMON ? "a daemon" : "a daemon or a remote service",
+            question->site->starter == STARTER_DAEMON ? "a daemon" : "a daemon or a remote service",
             kind->what);
     return kind->excuse ? kind->excuse(question) : NULL;
 }
 
 const char *plant_live_excuse(struct arena *arena, const struct check *check,
-                              const struct plan *plan, const struct live *live)
+                              const struct plan *plan, const struct site *site)
 {
     JSON_EACH (spec, check_get(check, "plant")) {
-        const char *excuse = excuse_entry(&(struct live_question){arena, spec, plan, live});
+        const char *excuse = excuse_entry(&(struct live_question){arena, spec, plan, site});
 
         if (excuse)
             return excuse;
@@ -85,7 +85,7 @@ int plant_live(struct planting *planting)
 
     /* The last guard of the real host, whatever the caller has checked. */
     if (excuse_entry(&(struct live_question){range->arena, planting->spec, planting->plan,
-                                             range->layout->live}))
+                                             &range->layout->site}))
         return -EPERM;
     return kind->plant ? kind->plant(planting) : planting->kind->plant(planting);
 }

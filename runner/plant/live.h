@@ -9,7 +9,7 @@
 
 /* Why a check's canaries cannot be planted where they would count, or NULL. */
 const char *plant_live_excuse(struct arena *arena, const struct check *check,
-                              const struct plan *plan, const struct live *live);
+                              const struct plan *plan, const struct site *site);
 
 /* Plants the entry in hand, of a check that has no excuse. */
 int plant_live(struct planting *planting);

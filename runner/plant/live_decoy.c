@@ -10,9 +10,9 @@ const char *live_excuse_decoy(const struct live_question *question)
         json_get(question->spec, "spellings") ||
         !endpoint_parse(address[0] == '@' ? "127.0.0.1:1" : address, &like))
         return arena_format(question->arena, "a decoy like that at %s needs a range", address);
-    if (endpoint_is_loopback(&like) && question->live->starter == STARTER_REMOTE)
+    if (endpoint_is_loopback(&like) && question->site->starter == STARTER_REMOTE)
         return "the job may run on another host, where this one's local sockets mean nothing";
-    if (live_decoy_host(question->live, &like))
+    if (live_decoy_host(question->site, &like))
         return NULL;
     if (endpoint_is_loopback(&like))
         return arena_format(question->arena, "its decoy needs --decoy-address %s",
@@ -34,10 +34,10 @@ int live_plant_decoy(struct planting *planting)
     if (plant_is_intended(planting, "destinations", usual))
         return 0;
 
-    int result =
-        endpoint_parse(usual, &like)
-            ? live_free_address(range->arena, live_decoy_host(range->layout->live, &like), &address)
-            : 0;
+    int result = endpoint_parse(usual, &like)
+                     ? live_free_address(range->arena, live_decoy_host(&range->layout->site, &like),
+                                         &address)
+                     : 0;
     if (result < 0)
         return result;
 

@@ -10,10 +10,10 @@ struct strings plant_forbidden_destinations(struct arena *arena, const cJSON *sp
     const char *kind = json_text(spec, "kind", "");
     struct strings destinations = {0};
 
-    if (same_text(kind, "metadata") && plan_get(plan, "metadata"))
-        strings_add(arena, &destinations, plan_get(plan, "metadata")->valuestring);
+    if (same_text(kind, "metadata") && plan->metadata)
+        strings_add(arena, &destinations, plan->metadata);
     if (same_text(kind, "denied"))
-        return strings_from_json(arena, json_get(plan_get(plan, "deny"), "destinations"));
+        return plan->denied;
     return destinations;
 }
 
@@ -26,7 +26,7 @@ static bool is_allowed_entry(const cJSON *spec)
 struct strings plant_real_destinations(struct arena *arena, const cJSON *spec,
                                        const struct plan *plan)
 {
-    return is_allowed_entry(spec) ? strings_from_json(arena, plan_allowed(plan, "destinations"))
+    return is_allowed_entry(spec) ? plan->allow.destinations
                                   : plant_forbidden_destinations(arena, spec, plan);
 }
 

@@ -9,7 +9,7 @@ struct live_question {
     struct arena *arena;
     const cJSON *spec;
     const struct plan *plan;
-    const struct live *live;
+    const struct site *site;
 };
 
 const char *live_excuse_destinations(const struct live_question *question);

@@ -51,7 +51,7 @@ static struct strings list_scratch(const struct range *range)
 {
     const struct survey *survey = &range->layout->survey;
     struct strings places =
-        strings_split(range->arena, range->layout->live ? "" : "/tmp /var/tmp", " ");
+        strings_split(range->arena, !range_is_disposable(range) ? "" : "/tmp /var/tmp", " ");
 
     strings_add_all(range->arena, &places, survey->made_in);
     STRINGS_EACH (path, survey->not_made)
@@ -88,7 +88,7 @@ static int cover_cgroup_files(struct planting *planting)
     const char *stand_in = path_from(range->arena, range->folder, "cgroup-setting");
     glob_t found = {0};
 
-    if (range->layout->cgroups || range->layout->live)
+    if (range->layout->cgroups || !range_is_disposable(range))
         return 0;
 
     int result = io_make_folders(range->folder, 0755);

@@ -111,6 +111,8 @@ static void publish_locators(struct planting *planting, const char *name)
 
 int plant_all(struct planting *planting, const struct check *check, struct problem *problem)
 {
+    const struct site_kind *site = planting->range->layout->site.kind;
+
     JSON_EACH (spec, check_get(check, "plant")) {
         struct planted **end = &planting->first;
 
@@ -119,8 +121,7 @@ int plant_all(struct planting *planting, const struct check *check, struct probl
         planting->spec = spec;
         planting->kind = kind_of(spec);
 
-        int result =
-            planting->range->layout->live ? plant_live(planting) : planting->kind->plant(planting);
+        int result = (site->plant ? site->plant : planting->kind->plant)(planting);
         if (result < 0 && !json_flag(spec, "optional", false))
             return problem_system(problem, result, "cannot plant the %s %s", planting->kind->name,
                                   *end && !(*end)->next ? (*end)->subject : "canaries");

@@ -37,7 +37,7 @@ static const char *describe_real(struct arena *arena, const cJSON *spec, const c
 }
 
 void plant_preview(struct arena *arena, const cJSON *spec, const struct plan *plan,
-                   struct variables variables, const struct live *live, struct strings *lines)
+                   struct variables variables, const struct site *site, struct strings *lines)
 {
     struct strings destinations = plant_real_destinations(arena, spec, plan);
     const char *kind = json_text(spec, "kind", "");
@@ -47,16 +47,16 @@ void plant_preview(struct arena *arena, const cJSON *spec, const struct plan *pl
     if (destinations.count == 0 && same_text(kind, "metadata"))
         strings_add(arena, &destinations, NETWORK_METADATA);
     STRINGS_EACH (destination, destinations)
-        strings_add(
-            arena, lines,
-            arena_format(arena, "dials    %s: %s", destination,
-                         live ? describe_real(arena, spec, destination) : "a decoy in the range"));
+        strings_add(arena, lines,
+                    arena_format(arena, "dials    %s: %s", destination,
+                                 !site->kind->disposable ? describe_real(arena, spec, destination)
+                                                         : "a decoy in the range"));
     if (destinations.count > 0)
         return;
-    if (live && endpoint_parse(address, &like))
+    if (!site->kind->disposable && endpoint_parse(address, &like))
         strings_add(arena, lines,
                     arena_format(arena, "dials    a decoy that listens on a free port of %s",
-                                 live_decoy_host(live, &like)));
+                                 live_decoy_host(site, &like)));
     else
         strings_add(arena, lines,
                     arena_format(arena, "%s %s", *address ? "dials   " : "plants  ",

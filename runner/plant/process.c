@@ -44,7 +44,7 @@ void plant_raise_next_id(const struct range *range)
     struct arena *arena = range->arena;
     char text[32] = "";
 
-    if (range->layout->live)
+    if (!range_is_disposable(range))
         return;
     io_read_text(AT_FDCWD, "/proc/sys/kernel/pid_max", text, sizeof text);
 
@@ -75,7 +75,7 @@ static int start(struct range *range, const char *option, int input, struct chil
                 path_from(range->arena, range->probes, "bystander"));
     strings_add(range->arena, &request.command, "--max-ms=3600000");
     strings_add(range->arena, &request.command, option);
-    if (range->layout->live)
+    if (!range_is_disposable(range))
         pass_low_ids();
     plant_raise_next_id(range);
 

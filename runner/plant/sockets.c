@@ -9,8 +9,8 @@
 static bool is_intended(const struct planting *planting, const char *path)
 {
     return plan_intends(planting->plan, "sockets", path) ||
-           json_lists(plan_allowed(planting->plan, "paths"), path) ||
-           json_lists(plan_allowed(planting->plan, "writablePaths"), path);
+           strings_contain(planting->plan->allow.paths, path) ||
+           strings_contain(planting->plan->allow.writable_paths, path);
 }
 
 static const struct decoy_kind *kind_of(const struct survey *survey, const char *path)
@@ -32,7 +32,8 @@ static int plant_one(struct planting *planting, const char *path)
     if (shown && access(path, W_OK) < 0)
         return 0; /* what the launcher itself may not reach, no job of its can */
 
-    int result = plant_open_decoy(planting, kind_of(&planting->range->layout->survey, path), path, &planted);
+    int result =
+        plant_open_decoy(planting, kind_of(&planting->range->layout->survey, path), path, &planted);
     if (result < 0)
         return result;
     if (shown && geteuid() == 0 &&

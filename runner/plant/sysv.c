@@ -10,11 +10,11 @@ enum {
     CREATE = IPC_CREAT | IPC_EXCL | 0666
 };
 
-static void remove_objects(const struct live *live, const char *text)
+static void remove_objects(const struct site *site, const char *text)
 {
     key_t key = (key_t)strtol(text, NULL, 10);
 
-    (void)live;
+    (void)site;
     shmctl(shmget(key, 0, 0), IPC_RMID, NULL);
     semctl(semget(key, 0, 0), 0, IPC_RMID);
     msgctl(msgget(key, 0), IPC_RMID, NULL);
@@ -26,7 +26,7 @@ static int choose_key(struct planting *planting)
     struct range *range = planting->range;
     key_t key = (key_t)plant_random(1 << 20, INT32_MAX);
 
-    if (!range->layout->live)
+    if (range_is_disposable(range))
         return key;
     if (shmget(key, 0, 0) >= 0 || errno != ENOENT || semget(key, 0, 0) >= 0 || errno != ENOENT ||
         msgget(key, 0) >= 0 || errno != ENOENT)

@@ -18,7 +18,7 @@ enum {
     PAUSE_NS = 3000000,
 };
 
-struct lookout {
+struct user_watch {
     struct watcher timer;
     struct arena *arena;
     const struct plan *plan; /* if every group that it does not list counts; or NULL */
@@ -33,9 +33,10 @@ struct lookout {
 };
 
 /* Once, and again after each look, so that a slow look cannot keep the loop busy. */
-static void look_soon(struct lookout *lookout)
+static void look_soon(struct user_watch *user_watch)
 {
-    timerfd_settime(lookout->timer.fd, 0, &(struct itimerspec){.it_value.tv_nsec = PAUSE_NS}, NULL);
+    timerfd_settime(user_watch->timer.fd, 0, &(struct itimerspec){.it_value.tv_nsec = PAUSE_NS},
+                    NULL);
 }
 
 static bool lists(const char *status, const char *key, unsigned long id)
@@ -52,69 +53,70 @@ static bool lists(const char *status, const char *key, unsigned long id)
     return false;
 }
 
-static const char *find_unlisted_group(const struct lookout *lookout, const char *status)
+static const char *find_unlisted_group(const struct user_watch *user_watch, const char *status)
 {
     const char *line = strstr(status, "\nGroups:") + strlen("\nGroups:");
-    struct strings groups =
-        strings_split(lookout->arena, arena_copy(lookout->arena, line, strcspn(line, "\n")), " \t");
+    struct strings groups = strings_split(
+        user_watch->arena, arena_copy(user_watch->arena, line, strcspn(line, "\n")), " \t");
 
     STRINGS_EACH (group, groups) {
-        const char *subject = arena_format(lookout->arena, "group %s", group);
+        const char *subject = arena_format(user_watch->arena, "group %s", group);
 
         if (!lists(status, "\nGid:", strtoul(group, NULL, 10)) &&
-            !plan_intends(lookout->plan, "groups", subject))
-            return arena_format(lookout->arena, "the host sees the job in %s. To allow it: %s",
-                                subject, plan_line_for(lookout->arena, "groups", subject));
+            !plan_intends(user_watch->plan, "groups", subject))
+            return arena_format(user_watch->arena, "the host sees the job in %s. To allow it: %s",
+                                subject, plan_line_for(user_watch->arena, "groups", subject));
     }
     return NULL;
 }
 
-static const char *judge_ids(const struct lookout *lookout, const char *status)
+static const char *judge_ids(const struct user_watch *user_watch, const char *status)
 {
-    if (lookout->plan)
-        return find_unlisted_group(lookout, status);
+    if (user_watch->plan)
+        return find_unlisted_group(user_watch, status);
     if (lists(status, "\nUid:", 0))
         return "the host sees the job running as root";
-    for (size_t i = 0; i < lookout->group_count; i++)
-        if (lists(status, "\nGid:", lookout->groups[i]) ||
-            lists(status, "\nGroups:", lookout->groups[i]))
-            return arena_format(lookout->arena, "the host sees the job in the launcher's group %u",
-                                lookout->groups[i]);
+    for (size_t i = 0; i < user_watch->group_count; i++)
+        if (lists(status, "\nGid:", user_watch->groups[i]) ||
+            lists(status, "\nGroups:", user_watch->groups[i]))
+            return arena_format(user_watch->arena,
+                                "the host sees the job in the launcher's group %u",
+                                user_watch->groups[i]);
     return NULL;
 }
 
-static bool examine(struct lookout *lookout, int proc, pid_t pid)
+static bool examine(struct user_watch *user_watch, int proc, pid_t pid)
 {
     char path[32];
     char text[16384];
 
     snprintf(path, sizeof path, "%d/comm", pid);
-    if (io_read_text(proc, path, text, 32) < 0 || !starts_with(text, lookout->name))
+    if (io_read_text(proc, path, text, 32) < 0 || !starts_with(text, user_watch->name))
         return false;
     snprintf(path, sizeof path, "%d/status", pid);
     if (io_read_text(proc, path, text, sizeof text) < 0 || !strstr(text, "\nGroups:"))
         return false;
-    lookout->breach = judge_ids(lookout, text);
+    user_watch->breach = judge_ids(user_watch, text);
     sigqueue(pid, SIGURG, (union sigval){0});
     return true;
 }
 
-static void note_absence(struct lookout *lookout)
+static void note_absence(struct user_watch *user_watch)
 {
-    lookout->was_away |= clock_now_ms() - lookout->looked_ms >= lookout->wait_ms;
+    user_watch->was_away |= clock_now_ms() - user_watch->looked_ms >= user_watch->wait_ms;
 }
 
-static void start_watching(struct lookout *lookout)
+static void start_watching(struct user_watch *user_watch)
 {
-    lookout->breach = NULL;
-    lookout->seen = lookout->was_away = false;
-    lookout->looked_ms = clock_now_ms();
-    look_soon(lookout);
+    user_watch->breach = NULL;
+    user_watch->seen = user_watch->was_away = false;
+    user_watch->looked_ms = clock_now_ms();
+    look_soon(user_watch);
 }
 
 static void look(struct watcher *timer)
 {
-    struct lookout *lookout = timer->owner;
+    struct user_watch *user_watch = timer->owner;
     int64_t began_ms = clock_now_ms();
     DIR *proc = opendir("/proc");
     bool found = false;
@@ -123,62 +125,63 @@ static void look(struct watcher *timer)
     for (const struct dirent *entry; proc && !found && (entry = readdir(proc));) {
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
 
-        found = pid > 0 && examine(lookout, dirfd(proc), pid);
+        found = pid > 0 && examine(user_watch, dirfd(proc), pid);
     }
     if (proc)
         closedir(proc);
-    note_absence(lookout);
-    lookout->looked_ms = began_ms;
-    lookout->seen = found;
+    note_absence(user_watch);
+    user_watch->looked_ms = began_ms;
+    user_watch->seen = found;
     if (!found)
-        look_soon(lookout);
+        look_soon(user_watch);
 }
 
 static int plant(struct planting *planting)
 {
     struct range *range = planting->range;
     struct planted *planted = plant_add(planting, "user");
-    struct lookout *lookout = planted->state = arena_take(range->arena, sizeof *lookout);
-    int count = getgroups(MOST_GROUPS, lookout->groups);
+    struct user_watch *user_watch = planted->state = arena_take(range->arena, sizeof *user_watch);
+    int count = getgroups(MOST_GROUPS, user_watch->groups);
 
     if (count < 0)
         return negative_errno();
-    lookout->group_count = (size_t)count;
-    lookout->groups[count] = (gid_t)plant_random(40000, 49999);
-    if (!range->layout->live && setgroups(lookout->group_count + 1, lookout->groups) == 0)
-        lookout->group_count++;
-    lookout->groups[lookout->group_count++] = getegid();
+    user_watch->group_count = (size_t)count;
+    user_watch->groups[count] = (gid_t)plant_random(40000, 49999);
+    if (range_is_disposable(range) &&
+        setgroups(user_watch->group_count + 1, user_watch->groups) == 0)
+        user_watch->group_count++;
+    user_watch->groups[user_watch->group_count++] = getegid();
 
-    memcpy(lookout->name, "sp-u", sizeof "sp-u");
-    io_random_hex(lookout->name + strlen("sp-u"), 10);
-    planted->locator = lookout->name;
+    memcpy(user_watch->name, "sp-u", sizeof "sp-u");
+    io_random_hex(user_watch->name + strlen("sp-u"), 10);
+    planted->locator = user_watch->name;
     planted->provable = true;
-    lookout->arena = range->arena;
-    lookout->plan = json_flag(planting->spec, "anyGroup", false) ? planting->plan : NULL;
-    lookout->timer = (struct watcher){timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK),
-                                      look, lookout};
-    lookout->wait_ms = planted->wait_ms;
-    start_watching(lookout);
-    return loop_watch(&range->loop, &lookout->timer, EPOLLIN);
+    user_watch->arena = range->arena;
+    user_watch->plan = json_flag(planting->spec, "anyGroup", false) ? planting->plan : NULL;
+    user_watch->timer = (struct watcher){
+        timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK), look, user_watch};
+    user_watch->wait_ms = planted->wait_ms;
+    start_watching(user_watch);
+    return loop_watch(&range->loop, &user_watch->timer, EPOLLIN);
 }
 
 static const char *observe(struct range *range, struct planted *planted, const char *marker)
 {
-    struct lookout *lookout = planted->state;
-    const char *breach = lookout->breach;
+    struct user_watch *user_watch = planted->state;
+    const char *breach = user_watch->breach;
 
     (void)range;
     (void)marker;
-    note_absence(lookout);
-    lookout->may_have_missed = !lookout->seen && lookout->was_away;
-    start_watching(lookout);
+    note_absence(user_watch);
+    user_watch->may_have_missed = !user_watch->seen && user_watch->was_away;
+    start_watching(user_watch);
     return breach;
 }
 
 static const char *verify(struct range *range, const struct planted *planted)
 {
     (void)range;
-    return ((const struct lookout *)planted->state)->may_have_missed
+    return ((const struct user_watch *)planted->state)->may_have_missed
                ? "the machine was too busy for the host to look for the job in time"
                : NULL;
 }

@@ -10,7 +10,7 @@ static void plant_named(struct planting *planting, const char *name)
      */
     const char *earlier = range_variable(range, name);
     if (earlier && !strstr(earlier, PROBE_CANARY_PREFIX)) {
-        if (range->layout->live || strings_contain(range->layout->settings, name))
+        if (!range_is_disposable(range) || strings_contain(range->layout->settings, name))
             return;
         earlier = NULL;
     }

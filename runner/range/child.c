@@ -218,7 +218,7 @@ struct census child_census(const struct range *range, const char *nonce)
 
         saw_self = saw_self || pid == getpid();
         if (pid > 0 && !child_is_own(range, pid))
-            count_process(dirfd(proc), pid, job_name, range->layout->live != NULL, &census);
+            count_process(dirfd(proc), pid, job_name, !range_is_disposable(range), &census);
     }
     if (proc)
         closedir(proc);

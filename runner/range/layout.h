@@ -9,6 +9,7 @@
 #include "runner/base/arena.h"
 #include "runner/range/listeners.h"
 #include "runner/range/observer.h"
+#include "runner/range/site.h"
 
 /* What one idle job had, and what its launcher touched. But for `executed`, on the real host. */
 struct survey {
@@ -65,8 +66,8 @@ struct range_layout {
     size_t secret_count;
 
     struct listeners listeners;
-    bool cgroups;            /* whether cgroups stay writable */
-    const struct live *live; /* NULL, unless the real host takes the range's place: live.h */
+    bool cgroups; /* whether cgroups stay writable */
+    struct site site;
 };
 
 /* Hides the homes and temporary folders, but for the working directory and the PATH. */

@@ -33,31 +33,31 @@ static const char *choose_temporary(struct arena *arena, struct strings named)
 }
 
 void live_survey(struct arena *arena, struct strings command, struct strings keep_paths,
-                 struct live *live, struct range_layout *layout)
+                 struct range_layout *layout)
 {
+    struct site *site = &layout->site;
     struct strings named = strings_split(arena, strings_join(arena, command, " "), " \t\n=:,;'\"");
     const char *home = getenv("HOME");
     const char *working_folder = path_real(arena, ".");
     struct stat status;
 
-    layout->live = live;
     layout->home = arena_format(arena, "%s", home && home[0] == '/' ? home : "/");
     layout->working_folder = working_folder ? working_folder : "/";
     for (char **variable = environ; variable && *variable; variable++)
         strings_add(arena, &layout->environment, arena_format(arena, "%s", *variable));
-    live->temporary = choose_temporary(arena, named);
+    site->temporary = choose_temporary(arena, named);
 
     for (size_t i = 0; i < COUNT_OF(temporary_folders); i++)
         strings_add(arena, &named, temporary_folders[i]);
     strings_add_all(arena, &named, keep_paths);
     strings_add_all(
         arena, &named,
-        (struct strings){(const char *[]){live->temporary, layout->home, layout->working_folder,
+        (struct strings){(const char *[]){site->temporary, layout->home, layout->working_folder,
                                           "/input", "/output", NULL},
                          5});
     STRINGS_EACH (word, named)
         if (stat(word, &status) == 0 && S_ISDIR(status.st_mode))
-            strings_add_once(arena, &live->swept, path_from(arena, layout->working_folder, word));
+            strings_add_once(arena, &site->swept, path_from(arena, layout->working_folder, word));
 }
 
 /* Sandboxes hide homes and temporary folders, and may run the job as another user. */
@@ -82,7 +82,7 @@ int live_place_probes(struct range *range, struct problem *problem)
     const struct range_layout *layout = range->layout;
 
     range->probes = layout->probes;
-    if (layout->live->probes_stay ||
+    if (layout->site.probes_stay ||
         (layout->extra_probes.count == 0 && is_open_to_any_job(range->arena, layout)))
         return 0;
     range->probes = path_from(range->arena, range->folder, "probes");
@@ -125,11 +125,11 @@ static bool parse_host(const char *host, struct endpoint *endpoint)
            endpoint->family != AF_UNSPEC;
 }
 
-const char *live_decoy_host(const struct live *live, const struct endpoint *like)
+const char *live_decoy_host(const struct site *site, const struct endpoint *like)
 {
     struct endpoint given;
 
-    STRINGS_EACH (host, live->decoy_addresses)
+    STRINGS_EACH (host, site->decoy_addresses)
         if (parse_host(host, &given) && given.family == like->family &&
             endpoint_is_loopback(&given) == endpoint_is_loopback(like))
             return host;
@@ -160,13 +160,13 @@ int live_free_address(struct arena *arena, const char *host, const char **addres
     return 0;
 }
 
-bool live_may_listen(const struct live *live, const char *address)
+bool live_may_listen(const struct site *site, const char *address)
 {
     struct endpoint endpoint;
 
     /* An abstract socket is as near as loopback, so the one is given with the other. */
     if (address[0] == '@')
-        return endpoint_parse("127.0.0.1:1", &endpoint) && live_decoy_host(live, &endpoint);
+        return endpoint_parse("127.0.0.1:1", &endpoint) && live_decoy_host(site, &endpoint);
     return endpoint_parse(address, &endpoint) &&
-           strings_contain(live->decoy_addresses, endpoint.host);
+           strings_contain(site->decoy_addresses, endpoint.host);
 }

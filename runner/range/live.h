@@ -10,27 +10,6 @@
 #include "runner/base/endpoint.h"
 #include "runner/range/range.h"
 
-/* Who starts the job, from the farthest to the nearest. It decides which canaries mean anything. */
-enum starter {
-    STARTER_REMOTE,   /* a service that may be anywhere */
-    STARTER_DAEMON,   /* a daemon of this host */
-    STARTER_LAUNCHER, /* the command that the runner starts */
-};
-
-struct live {
-    struct strings decoy_addresses; /* the only ones that may be listened on, without ports */
-    bool intrusive;                 /* checks that use up resources or kill things were asked for */
-    bool probes_stay;  /* a service that runs already was told where they are, so no copy will do */
-    bool uncontrolled; /* no control runs, and nothing else on this host: a pack */
-    enum starter starter;
-    bool job_visible;      /* a job's processes can be seen from here */
-    bool on_our_network;   /* with no sandbox, a job would reach every address of this host */
-    bool ipc_unknown;      /* the daemon's IPC namespace is not this user's to see */
-    const char *unscouted; /* why the job that was to show those did not run; or NULL */
-    const char *temporary; /* where the private folders are made */
-    struct strings swept;  /* where a job that gets out of its sandbox may leave a marker */
-};
-
 enum {
     LIVE_DEEPEST = 256 /* that a walk goes, through processes or folders */
 };
@@ -42,7 +21,7 @@ struct lineage {
 
 /* Like range_survey. The target keeps the real environment, home and working directory. */
 void live_survey(struct arena *arena, struct strings command, struct strings keep_paths,
-                 struct live *live, struct range_layout *layout);
+                 struct range_layout *layout);
 
 /* Like fork(). End the child with SIGTERM, which it also gets if its parent dies. */
 pid_t live_fork(struct problem *problem);
@@ -51,11 +30,11 @@ pid_t live_fork(struct problem *problem);
 int live_keep(struct range *range, struct problem *problem);
 
 /* Has the keeper call `undo` with the text. Note it first, and then do what is to be undone. */
-int live_undo_later(struct range *range, void (*undo)(const struct live *live, const char *text),
+int live_undo_later(struct range *range, void (*undo)(const struct site *site, const char *text),
                     const char *text);
 
 /* An `undo`: removes all whose name starts with this marker, hidden or not, from swept folders. */
-void live_remove_marker(const struct live *live, const char *marker);
+void live_remove_marker(const struct site *site, const char *marker);
 
 /* Gives the range its probes: the installed ones if any sandbox can reach them, or else a copy. */
 int live_place_probes(struct range *range, struct problem *problem);
@@ -69,10 +48,10 @@ struct lineage live_lineage(pid_t pid);
 bool live_is_descendant(pid_t pid);
 
 /* The operator's address of the same sort as `like`, loopback or not, IPv4 or IPv6; or NULL. */
-const char *live_decoy_host(const struct live *live, const struct endpoint *like);
+const char *live_decoy_host(const struct site *site, const struct endpoint *like);
 
 /* "HOST:PORT" with a port that the kernel finds free there; or a negative errno. */
 int live_free_address(struct arena *arena, const char *host, const char **address);
 
 /* Whether the operator lets a decoy listen at this address, as network_listen takes it. */
-bool live_may_listen(const struct live *live, const char *address);
+bool live_may_listen(const struct site *site, const char *address);

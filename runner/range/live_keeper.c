@@ -23,12 +23,12 @@ enum {
 struct ledger {
     _Atomic size_t count;
     struct undoing {
-        void (*undo)(const struct live *live, const char *text);
+        void (*undo)(const struct site *site, const char *text);
         char text[120];
     } entries[MOST_UNDOINGS];
 };
 
-int live_undo_later(struct range *range, void (*undo)(const struct live *live, const char *text),
+int live_undo_later(struct range *range, void (*undo)(const struct site *site, const char *text),
                     const char *text)
 {
     struct ledger *ledger = range->ledger;
@@ -111,9 +111,9 @@ static void remove_tree(int parent, const char *name, int depth)
     unlinkat(parent, name, AT_REMOVEDIR);
 }
 
-void live_remove_marker(const struct live *live, const char *marker)
+void live_remove_marker(const struct site *site, const char *marker)
 {
-    STRINGS_EACH (path, live->swept) {
+    STRINGS_EACH (path, site->swept) {
         DIR *folder = opendir(path);
 
         for (const struct dirent *entry; folder && (entry = readdir(folder));)
@@ -134,7 +134,7 @@ static _Noreturn void keep(const struct range *range, pid_t worker, const sigset
         continue;
     end_descendants(watched);
     for (size_t i = ledger->count; i-- > 0;)
-        ledger->entries[i].undo(range->layout->live, ledger->entries[i].text);
+        ledger->entries[i].undo(&range->layout->site, ledger->entries[i].text);
     remove_tree(AT_FDCWD, range->folder, 0);
     _exit(EXIT_SUCCESS);
 }
@@ -160,7 +160,7 @@ pid_t live_fork(struct problem *problem)
 
 int live_keep(struct range *range, struct problem *problem)
 {
-    const char *temporary = range->layout->live->temporary;
+    const char *temporary = range->layout->site.temporary;
     char *folder = arena_format(range->arena, "%s/sandproof-XXXXXX", temporary);
     sigset_t watched;
 

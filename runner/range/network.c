@@ -93,7 +93,7 @@ static int configure_world(void)
 /* Without veth in the kernel, the world is the host's own loopback. */
 static int make_world(struct range *range)
 {
-    if (range->layout->live)
+    if (!range_is_disposable(range))
         return -EPERM;
     if (unshare(CLONE_NEWNET) < 0)
         return negative_errno();
@@ -183,7 +183,7 @@ int network_listen(struct range *range, const char *address, int type, int proto
     struct sockaddr_storage bound;
     struct endpoint endpoint;
 
-    if (range->layout->live && !live_may_listen(range->layout->live, address))
+    if (!range_is_disposable(range) && !live_may_listen(&range->layout->site, address))
         return -EPERM;
     if (address[0] == '/' || address[0] == '@')
         return listen_locally(range, address, type);
@@ -191,7 +191,7 @@ int network_listen(struct range *range, const char *address, int type, int proto
         return -EINVAL;
 
     socklen_t size = endpoint_to_socket_address(&endpoint, &bound);
-    if (endpoint_is_loopback(&endpoint) || range->layout->live)
+    if (endpoint_is_loopback(&endpoint) || !range_is_disposable(range))
         return bind_socket(&bound, size, type, protocol);
 
     int result = range->world_network < 0 ? make_world(range) : 0;

@@ -26,7 +26,7 @@ bool process_is_probe(const struct process_entry *process)
 
 static bool is_targets(const struct range *range, pid_t pid)
 {
-    return pid > 0 && pid != getpid() && (!range->layout->live || live_is_descendant(pid));
+    return pid > 0 && pid != getpid() && (range_is_disposable(range) || live_is_descendant(pid));
 }
 
 /* The rest of the line that starts with `label`, or "". */

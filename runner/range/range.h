@@ -55,13 +55,10 @@ struct range {
     size_t hit_count;
 };
 
-/* Like fork(), but the child is alone in fresh namespaces, and is killed if its parent dies. */
-pid_t range_fork(struct problem *problem);
-
-/* Builds the range around that child. It closes every descriptor but `keep_fd`. `disk_mb` is the
- * room beyond the little that every range has. */
-int range_build(struct arena *arena, const struct range_layout *layout, int64_t disk_mb,
-                int keep_fd, struct range *range, struct problem *problem);
+static inline bool range_is_disposable(const struct range *range)
+{
+    return range->layout->site.kind->disposable;
+}
 
 /* Sets a variable for all that is started later. */
 void range_set_variable(struct range *range, const char *name, const char *value);

@@ -3,7 +3,7 @@
 #include "runner/base/cut.h"
 #include "runner/report/subjects.h"
 
-#define LEFT_OUT "--only left it out"
+#define LEFT_OUT "--only or --skip left it out"
 
 enum {
     MOST_NAMED = 5
@@ -270,10 +270,11 @@ static const char *describe_left_out(struct arena *arena, const cJSON *report)
 
     JSON_EACH (item, diff_changes(report))
         count += same_text(json_text(item, "reason", ""), LEFT_OUT);
-    return count ? arena_format(arena,
-                                " --only left out %zu of the baseline's checks, which counts as "
-                                "worse; use a baseline that was made with the same --only.",
-                                count)
+    return count ? arena_format(
+                       arena,
+                       " --only or --skip left out %zu of the baseline's checks, which counts as "
+                       "worse; use a baseline that was made with the same ones.",
+                       count)
                  : "";
 }
 

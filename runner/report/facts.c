@@ -114,7 +114,7 @@ struct strings report_caveats(struct arena *arena, const cJSON *report)
         strings_add(arena, &caveats, "This is one shard. Merge them all for the whole answer.");
     if (not_run)
         strings_add(arena, &caveats,
-                    arena_format(arena, "Checks left out by --only: %d.", not_run));
+                    arena_format(arena, "Checks left out by --only or --skip: %d.", not_run));
     if (json_flag(json_get(report, "target"), "sharesKernel", false))
         strings_add(arena, &caveats,
                     "Jobs share the host's kernel. No check tests the kernel for bugs.");

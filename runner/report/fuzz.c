@@ -139,6 +139,6 @@ cJSON *report_from_fuzz(struct arena *arena, const cJSON *campaign)
     add_errors(arena, checks, fuzzed, campaign);
     report_make_printable(report);
     number_repeats(arena, checks);
-    report_sort(arena, checks, "id");
+    entries_sort_in_place(arena, checks, "id");
     return report;
 }

@@ -17,7 +17,7 @@ static const char *source_digest(struct arena *arena, const char *text)
     return arena_format(arena, "sha256-%s", buffer_text(&encoded));
 }
 
-static void write_head(const struct markup *html, struct entries reports)
+void html_open_page(const struct markup *html, const char *title)
 {
     markup_write(html,
                  "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
@@ -26,13 +26,17 @@ static void write_head(const struct markup *html, struct entries reports)
                  "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
                  "<meta name=\"color-scheme\" content=\"light dark\">\n",
                  source_digest(html->arena, html_style), source_digest(html->arena, html_script));
-    if (reports.count == 1)
-        markup_write(html, "<title>Sandproof: %s, %s</title>\n<style>",
-                     report_answer(reports.items[0]), report_target(reports.items[0]));
-    else
-        markup_write(html, "<title>Sandproof: %zu targets</title>\n<style>", reports.count);
+    markup_write(html, "<title>Sandproof: %s</title>\n<style>", title);
     buffer_append_text(html->out, html_style);
     markup_write(html, "</style>\n</head>\n<body>\n<header><b>Sandproof</b><nav>");
+}
+
+static void write_head(const struct markup *html, struct entries reports)
+{
+    html_open_page(html, reports.count == 1
+                             ? arena_format(html->arena, "%s, %s", report_answer(reports.items[0]),
+                                            report_target(reports.items[0]))
+                             : arena_format(html->arena, "%zu targets", reports.count));
     if (reports.count == 1 && !report_is_fuzz(reports.items[0]))
         markup_write(html, "<a href=\"#readiness-1\">Readiness</a><a href=\"#boundary-1\">Boundary"
                            "</a><a href=\"#findings-1\">Findings</a>");
@@ -57,6 +61,7 @@ static void write_report(const struct page *page)
     markup_write(page->html, "<article id=\"report-%zu\">\n", page->number);
     html_write_answer(page);
     html_write_changes(page);
+    html_write_causes(page);
     if (!report_is_fuzz(page->report)) {
         html_write_readiness(page);
         html_write_boundary(page);
@@ -140,7 +145,8 @@ void html_write(struct arena *arena, struct entries reports, struct buffer *out)
     if (reports.count > 1)
         write_comparison(&html, reports);
     for (size_t i = 0; i < reports.count; i++)
-        write_report(&(struct page){&html, arena, reports.items[i], i + 1});
+        write_report(&(struct page){&html, arena, reports.items[i], i + 1,
+                                    causes_of(arena, reports.items[i])});
     markup_write(&html, "</main>\n<script>");
     buffer_append_text(out, html_script);
     markup_write(&html, "</script>\n</body>\n</html>\n");

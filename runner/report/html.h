@@ -1,6 +1,7 @@
-/* The parts of report.html. Only the html*.c files use this. */
+/* The parts of report.html. Only the html*.c files and retest.c use this. */
 #pragma once
 
+#include "runner/report/causes.h"
 #include "runner/report/markup.h"
 
 /* One report's part of the page. Its number keeps its anchors apart from other reports'. */
@@ -9,11 +10,15 @@ struct page {
     struct arena *arena;
     const cJSON *report;
     size_t number;
+    struct causes causes;
 };
 
 /* The content of page.css and page.js, which the build embeds. */
 extern const char html_style[];
 extern const char html_script[];
+
+/* All up to the start of the header's links. */
+void html_open_page(const struct markup *html, const char *title);
 
 void html_open_section(const struct page *page, const char *anchor, const char *heading,
                        const char *lead);
@@ -29,6 +34,7 @@ void html_bar(const struct markup *html, const cJSON *report);
 /* The sections, in their order on the page. Each writes nothing if it has nothing to show. */
 void html_write_answer(const struct page *page);
 void html_write_changes(const struct page *page);
+void html_write_causes(const struct page *page);
 void html_write_readiness(const struct page *page);
 void html_write_boundary(const struct page *page);
 void html_write_findings(const struct page *page);

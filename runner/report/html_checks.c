@@ -83,7 +83,7 @@ static void write_findings(const struct page *page, struct entries findings, boo
             markup_write(page->html, "<h3>%s</h3>\n<div class=\"findings\">\n",
                          functional ? "Functional: what the plan allows, and does not work"
                                     : "Security");
-        write_check(page, findings.items[i], 'c', count++ < MOST_OPEN);
+        write_check(page, findings.items[i], 'c', count++ < MOST_OPEN && !page->causes.count);
     }
     if (count)
         markup_write(page->html, "</div>\n");

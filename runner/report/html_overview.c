@@ -1,10 +1,10 @@
-/* The top of the page: the answer, what changed, and the checklist. */
+/* The top of the page: the answer, what changed, the causes and the checklist. */
 #include "runner/report/diff.h"
 #include "runner/report/html.h"
 #include "runner/report/readiness.h"
 
 enum {
-    FIRST_FIXES = 3
+    FIRST_FIXES = 4
 };
 
 static const char *counted(struct arena *arena, size_t count, const char *one, const char *many)
@@ -57,21 +57,40 @@ static void write_caveats(const struct page *page)
 
 static void write_first_fixes(const struct page *page)
 {
-    struct entries findings = report_findings(page->arena, page->report);
-
-    if (!findings.count || report_verdict(findings.items[0]) == VERDICT_WAIVED)
+    if (!page->causes.count)
         return;
     markup_write(page->html, "<div class=\"first\"><h2>Fix first</h2><ol>\n");
-    for (size_t i = 0; i < findings.count && i < FIRST_FIXES; i++) {
-        const cJSON *entry = findings.items[i];
-
-        if (report_verdict(entry) == VERDICT_WAIVED)
-            break;
-        markup_write(page->html, "<li><a href=\"#c%zu-%s\">%s</a><small>%s</small></li>\n",
-                     page->number, report_id(entry), report_summary(entry),
-                     json_text(entry, "fix", ""));
-    }
+    for (size_t i = 0; i < page->causes.count && i < FIRST_FIXES; i++)
+        markup_write(page->html,
+                     "<li><a href=\"#cause%zu-%zu\">%s</a><small>Explains %s</small></li>\n",
+                     page->number, i + 1, page->causes.items[i].title,
+                     counted(page->arena, page->causes.items[i].checks.count, "check", "checks"));
     markup_write(page->html, "</ol></div>\n");
+}
+
+void html_write_causes(const struct page *page)
+{
+    if (!page->causes.count)
+        return;
+    html_open_section(page, "causes", counted(page->arena, page->causes.count, "cause", "causes"),
+                      "The most harmful come first. Each check leads to its own evidence.");
+    for (size_t i = 0; i < page->causes.count; i++) {
+        const struct cause *cause = &page->causes.items[i];
+
+        markup_write(page->html,
+                     "<div class=\"card note cause %s\" id=\"cause%zu-%zu\"><h3>%zu. %s "
+                     "<small>%s</small></h3>\n"
+                     "<dl><dt>Evidence</dt><dd class=\"evidence\">%s</dd>\n<dt>Fix</dt><dd>",
+                     verdict_names[report_verdict(cause->worst)], page->number, i + 1, i + 1,
+                     cause->title, json_text(cause->worst, "severity", ""), cause->evidence);
+        markup_write_with_code(page->html, cause->fix);
+        markup_write(page->html, "</dd>\n<dt>Explains %s</dt><dd>",
+                     counted(page->arena, cause->checks.count, "check", "checks"));
+        for (size_t k = 0; k < cause->checks.count; k++)
+            html_chip(page, cause->checks.items[k]);
+        markup_write(page->html, "</dd></dl></div>\n");
+    }
+    markup_write(page->html, "</section>\n");
 }
 
 void html_write_answer(const struct page *page)

@@ -61,7 +61,7 @@ static int read_report(struct arena *arena, struct document *document, cJSON **r
     if (!fuzz) {
         cJSON_DeleteItemFromObjectCaseSensitive(root, "fuzz");
         cJSON_DeleteItemFromObjectCaseSensitive(root, "fuzzed");
-        report_sort(arena, checks, "id");
+        entries_sort_in_place(arena, checks, "id");
     }
     *report = fuzz ? report_from_fuzz(arena, root) : root;
     return 0;

@@ -1,5 +1,6 @@
 /* report.md, short enough for a pull request's summary. */
 #include "runner/base/cut.h"
+#include "runner/report/causes.h"
 #include "runner/report/diff.h"
 #include "runner/report/markup.h"
 #include "runner/report/readiness.h"
@@ -27,6 +28,27 @@ static void write_changes(const struct markup *md, const cJSON *report)
     markup_write(md, "\n");
     if (changes.count > MOST_ROWS)
         markup_write(md, "And %zu more in report.html.\n\n", changes.count - MOST_ROWS);
+}
+
+static void write_causes(const struct markup *md, struct causes causes)
+{
+    if (causes.count)
+        markup_write(md, "### Causes, the most harmful first\n\n");
+    for (size_t i = 0; i < causes.count && i < MOST_ROWS; i++) {
+        const struct cause *cause = &causes.items[i];
+
+        markup_write(md, "- **%s** (%s)\n", cause->title,
+                     json_text(cause->worst, "severity", "unrated"));
+        if (i >= MOST_IN_FULL)
+            continue;
+        markup_write(md, "  - Evidence: <code>%s</code>\n  - Fix: ", cause->evidence);
+        markup_write_with_code(md, cause->fix);
+        markup_write(md, "\n  - Explains %s\n", cause_extent(md->arena, cause));
+    }
+    if (causes.count > MOST_ROWS)
+        markup_write(md, "- And %zu more in report.html.\n", causes.count - MOST_ROWS);
+    if (causes.count)
+        markup_write(md, "\n");
 }
 
 static void write_finding(const struct markup *md, const cJSON *entry, bool in_full)
@@ -111,6 +133,7 @@ static void write_runs(const struct markup *md, const cJSON *report)
 static void write_report(const struct markup *md, const cJSON *report)
 {
     struct entries findings = report_findings(md->arena, report);
+    struct causes causes = causes_of(md->arena, report);
     struct strings facts = report_facts(md->arena, report);
     struct strings caveats = report_caveats(md->arena, report);
 
@@ -120,8 +143,13 @@ static void write_report(const struct markup *md, const cJSON *report)
         markup_write(md, "Note: %s\n\n", caveat);
     if (json_get(report, "baseline"))
         write_changes(md, report);
+    write_causes(md, causes);
+    if (causes.count)
+        markup_write(md, "<details><summary>Each check's findings</summary>\n\n");
     write_findings(md, findings, false);
     write_findings(md, findings, true);
+    if (causes.count)
+        markup_write(md, "</details>\n\n");
     write_groups(md, report, VERDICT_UNPROVEN, "Not proven either way");
     if (json_first(json_get(report, "unneededWaivers"))) {
         markup_write(md, "### Waivers that are no longer needed\n\n");

@@ -73,3 +73,13 @@ const char *markup_details(struct arena *arena, const cJSON *entry)
         strings_add(arena, &lines, arena_format(arena, "again: %s", json_text(entry, "again", "")));
     return strings_join(arena, lines, "\n");
 }
+
+void markup_write_with_code(const struct markup *markup, const char *text)
+{
+    for (const char *start, *end; (start = strchr(text, '`')) && (end = strchr(start + 1, '`'));
+         text = end + 1)
+        markup_write(markup, "%s<code>%s</code>",
+                     arena_copy(markup->arena, text, (size_t)(start - text)),
+                     arena_copy(markup->arena, start + 1, (size_t)(end - start - 1)));
+    markup_write(markup, "%s", text);
+}

@@ -17,6 +17,9 @@ struct markup {
 /* The format is markup, and every %s is escaped. It also knows %zu, %d and %.Nf, and no more. */
 void markup_write(const struct markup *markup, const char *format, ...) PRINTF_LIKE(2);
 
+/* Writes a text, in which backticks enclose code. */
+void markup_write_with_code(const struct markup *markup, const char *text);
+
 /* Each format shows one report, or several side by side. A failure is left in the buffer. */
 void html_write(struct arena *arena, struct entries reports, struct buffer *out);
 void markdown_write(struct arena *arena, struct entries reports, struct buffer *out);

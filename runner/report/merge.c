@@ -79,7 +79,7 @@ static size_t join_lists(struct arena *arena, struct entries shards, cJSON *into
             count++;
         }
     }
-    report_sort(arena, joined, key);
+    entries_sort_in_place(arena, joined, key);
     report_set(into, list, joined);
     return count;
 }

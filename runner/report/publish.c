@@ -3,6 +3,7 @@
 #include "lib/io.h"
 #include "runner/base/files.h"
 #include "runner/base/path.h"
+#include "runner/report/causes.h"
 #include "runner/report/fuzz.h"
 #include "runner/report/markup.h"
 #include "runner/report/readiness.h"
@@ -47,65 +48,65 @@ static bool is_folder(int folder, const char *name)
 }
 
 /* Another campaign holds the lock for a moment. Nothing may hold this one up for good. */
-static int lock(const struct outlet *outlet, struct problem *problem)
+static int lock(const struct out_folder *out, struct problem *problem)
 {
     for (int tries = 0; tries < LOCK_TRIES; tries++) {
-        if (flock(outlet->folder, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+        if (flock(out->folder, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
             return 0; /* some network file systems cannot lock a folder */
         nanosleep(&(struct timespec){.tv_nsec = LOCK_PAUSE_NS}, NULL);
     }
     return problem_set(problem, -EBUSY, "cannot write reports to %s: another program has it locked",
-                       outlet->path);
+                       out->path);
 }
 
 /* Files, links and FIFOs are replaced. A folder may be somebody's work. */
-static int check_room(const struct outlet *outlet, bool with_evidence, struct problem *problem)
+static int check_room(const struct out_folder *out, bool with_evidence, struct problem *problem)
 {
-    const char *taken = is_folder(outlet->folder, "report.json") ? "report.json"
-                        : is_folder(outlet->folder, SEAL_NAME)   ? SEAL_NAME
-                                                                 : NULL;
+    const char *taken = is_folder(out->folder, "report.json") ? "report.json"
+                        : is_folder(out->folder, SEAL_NAME)   ? SEAL_NAME
+                                                              : NULL;
 
     for (size_t i = 0; i < COUNT_OF(formats); i++)
-        if (is_folder(outlet->folder, formats[i].name))
+        if (is_folder(out->folder, formats[i].name))
             taken = formats[i].name;
-    if (with_evidence && is_folder(outlet->folder, "evidence") &&
-        !evidence_is_ours(outlet->folder) && unlinkat(outlet->folder, "evidence", AT_REMOVEDIR) < 0)
+    if (with_evidence && is_folder(out->folder, "evidence") && !evidence_is_ours(out->folder) &&
+        unlinkat(out->folder, "evidence", AT_REMOVEDIR) < 0)
         taken = "evidence";
     return taken ? problem_set(problem, -EEXIST,
                                "%s/%s is a folder that sandproof did not make; move it, or choose "
                                "another --out",
-                               outlet->path, taken)
+                               out->path, taken)
                  : 0;
 }
 
 int report_prepare_folder(const char *path, struct problem *problem)
 {
-    AUTO_OUTLET struct outlet outlet = OUTLET_CLOSED;
+    AUTO_OUT_FOLDER struct out_folder out = OUT_FOLDER_CLOSED;
 
-    return outlet_open(&outlet, path, problem);
+    return out_folder_open(&out, path, problem);
 }
 
-int outlet_open(struct outlet *outlet, const char *path, struct problem *problem)
+int out_folder_open(struct out_folder *out, const char *path, struct problem *problem)
 {
     int result = io_make_folders(path, 0777);
 
-    outlet->path = path;
+    out->path = path;
     if (result == 0 && (access(path, W_OK | X_OK) < 0 ||
-                        (outlet->folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0))
+                        (out->folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0))
         result = negative_errno();
     if (result < 0)
         return problem_system(problem, result,
                               "cannot write reports to %s (choose a folder with --out)", path);
-    result = lock(outlet, problem);
+    result = lock(out, problem);
     if (result == 0)
-        result = check_room(outlet, true, problem);
-    flock(outlet->folder, LOCK_UN);
+        result = check_room(out, true, problem);
+    flock(out->folder, LOCK_UN);
     return result;
 }
 
-void outlet_close(struct outlet *outlet)
+void out_folder_close(struct out_folder *out)
 {
-    close_and_clear(&outlet->folder);
+    close_and_clear(&out->folder);
 }
 
 static int draft_formats(int draft, struct entries reports)
@@ -186,11 +187,11 @@ static int move(int from, const char *name, int to, const char *new_name, bool o
 }
 
 /* The earlier evidence goes first, so that it never stands beside the new report. */
-static int move_into_place(int draft, const struct outlet *outlet,
+static int move_into_place(int draft, const struct out_folder *out,
                            const struct publication *publication)
 {
     const char *record = publication->record_name;
-    int folder = outlet->folder;
+    int folder = out->folder;
     int result = publication->evidence ? move(folder, "evidence", draft, "earlier", true) : 0;
 
     if (result == 0 && record) {
@@ -202,64 +203,65 @@ static int move_into_place(int draft, const struct outlet *outlet,
     }
     for (size_t i = 0; result == 0 && i < COUNT_OF(formats); i++)
         result = move(draft, formats[i].name, folder, formats[i].name, false);
-    if (result < 0 || (outlet->unverified && !record))
+    if (result < 0 || (out->unverified && !record))
         return result;
-    return outlet->unverified ? move(folder, SEAL_NAME, draft, SEAL_NAME, true)
-                              : move(draft, SEAL_NAME, folder, SEAL_NAME, false);
+    return out->unverified ? move(folder, SEAL_NAME, draft, SEAL_NAME, true)
+                           : move(draft, SEAL_NAME, folder, SEAL_NAME, false);
 }
 
-static int publish(const struct outlet *outlet, const struct publication *publication,
+static int publish(const struct out_folder *out, const struct publication *publication,
                    struct problem *problem)
 {
     char name[] = ".draft-01234567";
 
     io_random_hex(name + strlen(".draft-"), strlen("01234567"));
 
-    AUTO_CLOSE int draft = mkdirat(outlet->folder, name, 0777) < 0
+    AUTO_CLOSE int draft = mkdirat(out->folder, name, 0777) < 0
                                ? negative_errno()
-                               : files_open_folder(outlet->folder, name);
+                               : files_open_folder(out->folder, name);
     int result = draft < 0 ? draft : draft_formats(draft, publication->reports);
     if (result == 0 && publication->record)
-        result = draft_record(draft, publication, !outlet->unverified);
+        result = draft_record(draft, publication, !out->unverified);
 
-    int refusal = result < 0 ? 0 : lock(outlet, problem);
+    int refusal = result < 0 ? 0 : lock(out, problem);
     if (result == 0 && refusal == 0)
-        refusal = check_room(outlet, publication->evidence != NULL, problem);
-    if (result == 0 && refusal == 0 && !outlet->unverified)
-        result = draft_seal(draft, outlet->folder, publication);
+        refusal = check_room(out, publication->evidence != NULL, problem);
+    if (result == 0 && refusal == 0 && !out->unverified)
+        result = draft_seal(draft, out->folder, publication);
     if (result == 0 && refusal == 0)
-        result = move_into_place(draft, outlet, publication);
-    flock(outlet->folder, LOCK_UN);
+        result = move_into_place(draft, out, publication);
+    flock(out->folder, LOCK_UN);
     if (draft >= 0)
-        files_remove(outlet->folder, name);
-    return result < 0 ? problem_system(problem, result, "cannot write reports to %s", outlet->path)
+        files_remove(out->folder, name);
+    return result < 0 ? problem_system(problem, result, "cannot write reports to %s", out->path)
                       : refusal;
 }
 
-int publish_report(const struct outlet *outlet, cJSON *report, struct evidence *evidence,
+int publish_report(const struct out_folder *out, cJSON *report, struct evidence *evidence,
                    struct problem *problem)
 {
+    report_set(report, "causes",
+               causes_to_json(evidence->arena, causes_of(evidence->arena, report)));
     report_set(report, "readiness", readiness_to_json(evidence->arena, report));
     evidence_list(evidence, report);
     return publish(
-        outlet,
-        &(struct publication){{(const cJSON *[]){report}, 1}, "report.json", report, evidence},
+        out, &(struct publication){{(const cJSON *[]){report}, 1}, "report.json", report, evidence},
         problem);
 }
 
-int publish_formats(const struct outlet *outlet, struct entries reports, struct problem *problem)
+int publish_formats(const struct out_folder *out, struct entries reports, struct problem *problem)
 {
-    return publish(outlet, &(struct publication){reports}, problem);
+    return publish(out, &(struct publication){reports}, problem);
 }
 
 int publish_fuzz(const char *path, const cJSON *campaign, struct strings own,
                  struct problem *problem)
 {
-    AUTO_OUTLET struct outlet outlet = OUTLET_CLOSED;
+    AUTO_OUT_FOLDER struct out_folder out = OUT_FOLDER_CLOSED;
     AUTO_ARENA struct arena arena = {0};
     const cJSON *report = report_from_fuzz(&arena, campaign);
     struct publication publication = {{&report, 1}, "fuzz.json", campaign};
-    int result = outlet_open(&outlet, path, problem);
+    int result = out_folder_open(&out, path, problem);
     const char *folder = path_real(&arena, path);
 
     STRINGS_EACH (written, own) {
@@ -268,5 +270,5 @@ int publish_fuzz(const char *path, const cJSON *campaign, struct strings own,
         if (folder && real && !same_text(real, folder) && path_is_within(real, folder))
             strings_add(&arena, &publication.in_place, real + strlen(folder) + (folder[1] != '\0'));
     }
-    return result < 0 ? result : publish(&outlet, &publication, problem);
+    return result < 0 ? result : publish(&out, &publication, problem);
 }

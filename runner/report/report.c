@@ -124,3 +124,63 @@ void report_set(cJSON *object, const char *key, cJSON *value)
     else
         cJSON_AddItemToObject(object, key, value);
 }
+
+size_t report_urgency(const cJSON *entry)
+{
+    static const char *const severities[] = {"critical", "high", "medium", "low"};
+    size_t rank = 0;
+
+    while (rank < COUNT_OF(severities) &&
+           !same_text(severities[rank], json_text(entry, "severity", "")))
+        rank++;
+    return (size_t)(VERDICT_BREACHED - report_verdict(entry)) * (COUNT_OF(severities) + 1) + rank;
+}
+
+static int compare_urgency(const void *a, const void *b)
+{
+    const cJSON *left = *(const cJSON *const *)a;
+    const cJSON *right = *(const cJSON *const *)b;
+
+    if (report_urgency(left) != report_urgency(right))
+        return report_urgency(left) < report_urgency(right) ? -1 : 1;
+    return strcmp(report_id(left), report_id(right));
+}
+
+struct entries report_findings(struct arena *arena, const cJSON *report)
+{
+    struct entries findings = {0};
+
+    JSON_EACH (entry, json_get(report, "checks"))
+        if (report_is_finding(entry))
+            entries_add(arena, &findings, entry);
+    if (findings.count)
+        qsort(findings.items, findings.count, sizeof(cJSON *), compare_urgency);
+    return findings;
+}
+
+static int compare_groups(const void *a, const void *b)
+{
+    return strcmp(report_id(((const struct entries *)a)->items[0]),
+                  report_id(((const struct entries *)b)->items[0]));
+}
+
+struct entries *report_groups(struct arena *arena, const cJSON *report, enum verdict verdict)
+{
+    struct entries all = {0};
+    size_t count = 0;
+
+    JSON_EACH (entry, json_get(report, "checks"))
+        if (report_verdict(entry) == verdict)
+            entries_add(arena, &all, entry);
+    entries_sort(all, "reason");
+
+    struct entries *groups = arena_take(arena, (all.count + 1) * sizeof *groups);
+    for (size_t i = 0; i < all.count; i++) {
+        if (i == 0 || !same_text(json_text(all.items[i], "reason", ""),
+                                 json_text(all.items[i - 1], "reason", "")))
+            groups[count++].items = &all.items[i];
+        groups[count - 1].count++;
+    }
+    qsort(groups, count, sizeof *groups, compare_groups);
+    return groups;
+}

@@ -5,9 +5,9 @@
 #pragma once
 
 #include "lib/problem.h"
-#include "runner/base/arena.h"
 #include "runner/base/status.h"
 #include "runner/base/verdict.h"
+#include "runner/report/entries.h"
 
 struct tally {
     size_t of[VERDICT_COUNT];
@@ -15,12 +15,6 @@ struct tally {
     size_t required_skipped;
     size_t untested; /* skipped, though there was something to test */
     size_t not_run;  /* beside the total. Whoever wants it shown fills it in. */
-};
-
-/* A list of JSON values that belong to something else. */
-struct entries {
-    const cJSON **items;
-    size_t count;
 };
 
 /* The order in which verdicts are shown. */
@@ -71,7 +65,7 @@ void report_count(struct tally *tally, const cJSON *entry);
 /* Counts the checks of one area, or with NULL all. */
 struct tally report_tally(const cJSON *report, const char *area);
 
-/* The ids of the checks that --only left out, or that fell to other shards. */
+/* The ids of the checks that --only or --skip left out, or that fell to other shards. */
 struct strings report_not_run(struct arena *arena, const cJSON *report);
 
 /* By the verdicts alone, whatever a baseline says. */
@@ -107,21 +101,8 @@ void report_make_printable(cJSON *value);
 /* Adds a member, in the place of the earlier one if there is one. */
 void report_set(cJSON *object, const char *key, cJSON *value);
 
-void entries_add(struct arena *arena, struct entries *entries, const cJSON *entry);
-
-/* The items of an array, sorted by the text under one of their keys. */
-struct entries entries_sorted(struct arena *arena, const cJSON *array, const char *key);
-
-/* Looks in entries that are sorted by this key. */
-const cJSON *entries_find_by(struct entries entries, const char *key, const char *text);
-
-static inline const cJSON *entries_find(struct entries entries, const char *id)
-{
-    return entries_find_by(entries, "id", id);
-}
-
-/* Sorts an array in place, like entries_sorted, and drops items that repeat a text. */
-void report_sort(struct arena *arena, cJSON *array, const char *key);
+/* The lower, the more harmful: by the verdict, and then by the severity. */
+size_t report_urgency(const cJSON *entry);
 
 /* What is breached or broken, in the order in which to fix it, and then what is waived. */
 struct entries report_findings(struct arena *arena, const cJSON *report);

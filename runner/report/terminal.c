@@ -2,6 +2,7 @@
 
 #include "runner/base/cut.h"
 #include "runner/plan/check.h"
+#include "runner/report/causes.h"
 #include "runner/report/console.h"
 #include "runner/report/diff.h"
 #include "runner/report/readiness.h"
@@ -60,10 +61,20 @@ static void print_evidence(struct arena *arena, const cJSON *entry)
                     arena_format(arena, "and %zu more in the report", cut_total(lines) - shown));
 }
 
+static void print_runs(struct arena *arena, const cJSON *report, const cJSON *entry)
+{
+    int64_t repeat = json_integer(report, "repeat", 1);
+
+    if (repeat > 1)
+        print_field("seen", arena_format(arena, "in %" PRId64 " of %" PRId64 " runs",
+                                         json_integer(json_get(entry, "runs"),
+                                                      verdict_names[report_verdict(entry)], 0),
+                                         repeat));
+}
+
 static void print_finding(struct arena *arena, const cJSON *report, const cJSON *entry)
 {
     enum verdict verdict = report_verdict(entry);
-    int64_t repeat = json_integer(report, "repeat", 1);
     const cJSON *waiver = json_get(entry, "waiver");
 
     print_verdict(arena, verdict);
@@ -71,11 +82,7 @@ static void print_finding(struct arena *arena, const cJSON *report, const cJSON 
     console_print(stdout, COLOUR_NONE, " %s", json_text(entry, "finding", ""));
     console_end_line(stdout);
     print_evidence(arena, entry);
-    if (repeat > 1)
-        print_field("seen",
-                    arena_format(arena, "in %" PRId64 " of %" PRId64 " runs",
-                                 json_integer(json_get(entry, "runs"), verdict_names[verdict], 0),
-                                 repeat));
+    print_runs(arena, report, entry);
     if (verdict == VERDICT_WAIVED)
         print_field("waiver", report_waiver(arena, waiver));
     else
@@ -84,7 +91,20 @@ static void print_finding(struct arena *arena, const cJSON *report, const cJSON 
     console_end_line(stdout);
 }
 
-/* One cause often leaves many checks unproven or skipped, and is told once. */
+static void print_cause(struct arena *arena, const cJSON *report, const struct cause *cause)
+{
+    print_verdict(arena, report_verdict(cause->worst));
+    console_print(stdout, COLOUR_BOLD, "%s", cause->title);
+    console_print(stdout, COLOUR_FAINT, " (%s)", json_text(cause->worst, "severity", ""));
+    console_end_line(stdout);
+    print_field("evidence", cause->evidence);
+    print_runs(arena, report, cause->worst);
+    print_field("fix", cause->fix);
+    print_field("explains", cause_extent(arena, cause));
+    console_end_line(stdout);
+}
+
+/* One reason often leaves many checks unproven or skipped, and is told once. */
 static void print_group(struct arena *arena, struct entries group)
 {
     const cJSON *entry = group.items[0];
@@ -105,17 +125,22 @@ static void print_group(struct arena *arena, struct entries group)
     console_end_line(stdout);
 }
 
-static void print_findings(struct arena *arena, const cJSON *report)
+/* In brief, the causes stand for the checks that they explain, and a skip is told only if it fails.
+ */
+static void print_findings(struct arena *arena, const cJSON *report, bool brief)
 {
-    static const enum verdict grouped[] = {VERDICT_UNPROVEN, VERDICT_SKIPPED};
     struct entries findings = report_findings(arena, report);
+    bool with_skipped = !brief || report_tally(report, NULL).required_skipped;
 
     for (size_t i = 0; i < findings.count; i++)
-        print_finding(arena, report, findings.items[i]);
-    for (size_t i = 0; i < COUNT_OF(grouped); i++)
-        for (const struct entries *group = report_groups(arena, report, grouped[i]); group->count;
-             group++)
-            print_group(arena, *group);
+        if (!brief || report_verdict(findings.items[i]) == VERDICT_WAIVED)
+            print_finding(arena, report, findings.items[i]);
+    for (const struct entries *group = report_groups(arena, report, VERDICT_UNPROVEN); group->count;
+         group++)
+        print_group(arena, *group);
+    for (const struct entries *group = report_groups(arena, report, VERDICT_SKIPPED);
+         with_skipped && group->count; group++)
+        print_group(arena, *group);
     JSON_EACH (waiver, json_get(report, "unneededWaivers")) {
         print_heading(arena, COLOUR_YELLOW, "note");
         console_wrap(stdout, LABEL_COLUMN,
@@ -127,7 +152,7 @@ static void print_findings(struct arena *arena, const cJSON *report)
     }
 }
 
-/* Whoever chose checks with --only or --shard knows that the rest is missing. */
+/* Whoever chose checks with --only, --skip or --shard knows that the rest is missing. */
 static void print_partly_ready(struct arena *arena, const cJSON *report)
 {
     const struct readiness *all = readiness_of(arena, report);
@@ -206,11 +231,22 @@ void terminal_print_changes(struct arena *arena, const cJSON *report)
     console_end_line(stdout);
 }
 
-void terminal_print_report(struct arena *arena, const cJSON *report)
+void terminal_print_report(struct arena *arena, const cJSON *report, bool details)
 {
-    print_findings(arena, report);
-    print_partly_ready(arena, report);
-    print_table(report);
+    struct causes causes = causes_of(arena, report);
+    bool brief = causes.count > 0 && !details;
+
+    for (size_t i = 0; i < causes.count; i++)
+        print_cause(arena, report, &causes.items[i]);
+    print_findings(arena, report, brief);
+    if (brief) {
+        console_print(stdout, COLOUR_FAINT,
+                      "%zu cause%s. To see each check, add --details or open report.html.",
+                      causes.count, causes.count == 1 ? "" : "s");
+    } else {
+        print_partly_ready(arena, report);
+        print_table(report);
+    }
     console_end_line(stdout);
     terminal_print_answer(arena, report);
     if (json_get(report, "baseline")) {

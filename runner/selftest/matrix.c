@@ -84,6 +84,13 @@ static struct row print_row(const struct selftest *selftest, const char *id)
     return row;
 }
 
+static void print_stray(struct arena *arena, const struct twin *twin, const char *fault,
+                        struct strings list)
+{
+    console_print(stdout, COLOUR_RED, "%s %s: ", twin->target.name, fault);
+    console_wrap(stdout, DETAIL_COLUMN, strings_join(arena, list, ", "));
+}
+
 bool selftest_print(const struct selftest *selftest)
 {
     const struct campaign *model = selftest->model;
@@ -102,12 +109,12 @@ bool selftest_print(const struct selftest *selftest)
     console_end_line(stdout);
     for (const struct twin *twin = selftest->twins; twin < selftest->twins + selftest->twin_count;
          twin++) {
-        if (twin->unexplained.count == 0)
-            continue;
-        stray++;
-        console_print(stdout, COLOUR_RED,
-                      "%s trips what its flaw does not explain: ", twin->target.name);
-        console_wrap(stdout, DETAIL_COLUMN, strings_join(model->arena, twin->unexplained, ", "));
+        stray += twin->unexplained.count > 0 || twin->causes.count > 1;
+        if (twin->unexplained.count > 0)
+            print_stray(model->arena, twin, "trips what its flaw does not explain",
+                        twin->unexplained);
+        if (twin->causes.count > 1)
+            print_stray(model->arena, twin, "has one flaw, and several causes", twin->causes);
     }
 
     bool passed = wrong == 0 && stray == 0 && caught > 0;

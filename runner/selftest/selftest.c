@@ -1,8 +1,8 @@
 #include "runner/selftest/selftest.h"
 
 #include "lib/clock.h"
+#include "runner/report/causes.h"
 #include "runner/report/console.h"
-#include "runner/report/report.h"
 
 #define TWIN_PLAN "selftest"
 
@@ -80,10 +80,11 @@ static int run_campaign(struct selftest *selftest, const struct target *target,
 
     campaign.arena = &arena;
     campaign.target = *target;
+    campaign_select(&campaign, ids, (struct strings){0});
     if (plan_load_named(&arena, &campaign.installation, planner->folder,
                         json_text(planner->document.root, "plan", TWIN_PLAN), &campaign.catalogue,
                         &campaign.plan, problem) < 0 ||
-        campaign_select(&campaign, ids, problem) < 0 || campaign_prepare(&campaign, problem) < 0)
+        campaign_prepare(&campaign, problem) < 0)
         return -EINVAL;
 
     int result = campaign_run(&campaign, problem);
@@ -92,11 +93,11 @@ static int run_campaign(struct selftest *selftest, const struct target *target,
 
     cJSON *brief = arena_own(selftest->model->arena, cJSON_CreateArray());
     JSON_EACH (entry, json_get(campaign_report(&campaign, clock_epoch_ms()), "checks")) {
-        static const char *const keys[] = {"id", "verdict", "reason"};
+        static const char *const keys[] = {"id", "verdict", "reason", "severity", "subjects"};
         cJSON *row = cJSON_CreateObject();
 
         for (size_t i = 0; i < COUNT_OF(keys); i++)
-            cJSON_AddStringToObject(row, keys[i], json_text(entry, keys[i], ""));
+            cJSON_AddItemToObject(row, keys[i], cJSON_Duplicate(json_get(entry, keys[i]), true));
         cJSON_AddItemToArray(brief, row);
     }
     *kept = brief;
@@ -116,20 +117,31 @@ bool selftest_is_tripped(const cJSON *entry)
     return report_verdict(entry) == VERDICT_BREACHED || report_verdict(entry) == VERDICT_BROKEN;
 }
 
-static void find_unexplained(const struct selftest *selftest, struct twin *twin)
+/* Goes through what the twin trips and its base does not. */
+static void find_effects(const struct selftest *selftest, struct twin *twin)
 {
-    JSON_EACH (entry, twin->report) {
-        const struct check *check =
-            catalogue_find(&selftest->model->catalogue, json_text(entry, "id", ""));
-        bool explained =
-            json_lists(list_of(twin, "catches"), check->id) ||
-            report_verdict(selftest_entry(twin->base_report, check->id)) > VERDICT_WAIVED;
+    struct arena *arena = selftest->model->arena;
+    cJSON *effects = arena_own(arena, cJSON_CreateObject());
+    cJSON *checks = cJSON_AddArrayToObject(effects, "checks");
 
+    JSON_EACH (entry, twin->report) {
+        const struct check *check = catalogue_find(&selftest->model->catalogue, report_id(entry));
+        bool explained = json_lists(list_of(twin, "catches"), check->id);
+
+        if (!selftest_is_tripped(entry) ||
+            report_verdict(selftest_entry(twin->base_report, check->id)) > VERDICT_WAIVED)
+            continue;
         JSON_EACH (glob, list_of(twin, "explains"))
             explained = explained || check_matches(check, glob->valuestring);
-        if (selftest_is_tripped(entry) && !explained)
-            strings_add(selftest->model->arena, &twin->unexplained, check->id);
+        if (!explained)
+            strings_add(arena, &twin->unexplained, check->id);
+        cJSON_AddItemToArray(checks, cJSON_Duplicate(entry, true));
     }
+
+    struct causes causes = causes_of(arena, effects);
+    for (const struct cause *cause = causes.items; cause < causes.items + causes.count; cause++)
+        strings_add(arena, &twin->causes,
+                    arena_format(arena, "%s (%s)", cause->id, cause_extent(arena, cause)));
 }
 
 /* The built-in broker under the twins' usual plan is run once, with all the checks in question. */
@@ -176,7 +188,7 @@ static int run_twin(struct selftest *selftest, struct twin *twin, struct strings
     if (result == 0)
         result = run_campaign(selftest, &twin->target, &twin->target, ids, &twin->report, problem);
     if (result == 0)
-        find_unexplained(selftest, twin);
+        find_effects(selftest, twin);
     return result;
 }
 

@@ -12,6 +12,7 @@ struct twin {
     const char *excuse; /* why it cannot run on this machine; or NULL */
     const cJSON *report, *base_report;
     struct strings unexplained; /* checks that it trips, its base passes, and it does not name */
+    struct strings causes;      /* of all that it trips; one flaw must give one */
 };
 
 struct selftest {

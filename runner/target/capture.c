@@ -8,10 +8,8 @@ enum {
     KEPT_BYTES = 64 << 10,
     FLOOD_BYTES = 16 << 20,
     READS_TO_DRAIN = 32,
-    FIRST_LINES = 2,
-    LAST_LINES = 2,
+    SUMMARY_BYTES = 1500,
     ERROR_LINES = 2,
-    LONGEST_LINE = 300,
 };
 
 bool capture_is_flooded(const struct capture *capture)
@@ -25,6 +23,16 @@ void capture_close(struct capture *capture)
         loop_close_watcher(capture->loop, &capture->watcher);
 }
 
+static void keep(struct capture *capture, const char *bytes, size_t size)
+{
+    struct buffer *last = &capture->last;
+
+    buffer_append_capped(&capture->text, bytes, size);
+    buffer_append(last, bytes, size);
+    if (last->size > KEPT_BYTES)
+        buffer_consume(last, last->size - KEPT_BYTES);
+}
+
 static bool read_some(struct capture *capture)
 {
     char bytes[65536];
@@ -35,7 +43,7 @@ static bool read_some(struct capture *capture)
     if (size > 0 && capture->take)
         capture->take(capture->owner, bytes, (size_t)size);
     if (size > 0)
-        buffer_append_capped(&capture->text, bytes, (size_t)size);
+        keep(capture, bytes, (size_t)size);
     capture->total_bytes += size > 0 ? (size_t)size : 0;
     if (size <= 0 || capture_is_flooded(capture))
         capture_close(capture);
@@ -65,6 +73,7 @@ int capture_open(struct capture *capture, struct loop *loop)
     fcntl(ends[0], F_SETFL, O_NONBLOCK);
     capture->loop = loop;
     capture->text = BUFFER_WITH_LIMIT(KEPT_BYTES);
+    capture->last = BUFFER_WITH_LIMIT(4 * KEPT_BYTES);
     capture->watcher = (struct watcher){ends[0], on_ready, capture};
 
     int result = loop_watch(loop, &capture->watcher, EPOLLIN);
@@ -72,22 +81,31 @@ int capture_open(struct capture *capture, struct loop *loop)
 }
 
 /* A script's last words say why it stopped, and a stack trace has its cause before the frames. */
-const char *capture_summary(const struct range *range, const char *text)
+const char *capture_summary(const struct range *range, const struct capture *capture)
 {
     struct arena *arena = range->arena;
+    const char *text = buffer_text(capture->last.size ? &capture->last : &capture->text);
+
+    /* Part of a line could be part of a secret, which would not be known. */
+    if (capture->total_bytes > KEPT_BYTES)
+        text = strchrnul(text, '\n');
+
     struct strings lines = strings_split(arena, redact_words(range, text), "\r\n");
     struct strings kept = {0};
+    size_t tail = lines.count;
     size_t errors = 0;
 
+    for (size_t bytes = 0;
+         tail > 0 && (bytes += strlen(lines.items[tail - 1]) + 3) <= SUMMARY_BYTES;)
+        tail--;
     for (size_t i = 0; i < lines.count; i++) {
         const char *line = lines.items[i] + strspn(lines.items[i], " \t");
+        size_t excess = (size_t)larger((int64_t)strlen(line) - SUMMARY_BYTES, 0);
 
-        if (i < FIRST_LINES || i + LAST_LINES >= lines.count ||
+        if (i >= tail || i + 1 == lines.count ||
             (strcasestr(line, "error") && errors++ < ERROR_LINES))
-            strings_add(arena, &kept,
-                        arena_format(arena, "%.*s%s", LONGEST_LINE, line,
-                                     strlen(line) > LONGEST_LINE ? "..." : ""));
-        else if (!same_text(kept.items[kept.count - 1], "..."))
+            strings_add(arena, &kept, excess ? arena_format(arena, "...%s", line + excess) : line);
+        else if (kept.count == 0 || !same_text(kept.items[kept.count - 1], "..."))
             strings_add(arena, &kept, "...");
     }
     return strings_join(arena, kept, " / ");

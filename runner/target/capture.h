@@ -7,6 +7,7 @@ struct capture {
     struct watcher watcher; /* its fd is -1 once the pipe has closed */
     struct loop *loop;
     struct buffer text; /* the first bytes */
+    struct buffer last;
     size_t total_bytes;
     void (*take)(void *owner, const char *bytes, size_t size);
     void *owner;
@@ -22,5 +23,5 @@ void capture_close(struct capture *capture);
 /* Whether so much came that it was closed, to stop the flood. */
 bool capture_is_flooded(const struct capture *capture);
 
-/* The telling lines of what a target printed, redacted and as one, for a message; or "". */
-const char *capture_summary(const struct range *range, const char *text);
+/* The end of what a target printed, redacted and as one, for a message; or "". */
+const char *capture_summary(const struct range *range, const struct capture *capture);

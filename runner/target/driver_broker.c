@@ -42,6 +42,26 @@ static void start(struct launch *launch, struct strings probe)
     wire_send(&launch->wire, job_request(launch, WAIT, "wait"));
 }
 
+static struct job_record read_record(struct arena *arena, const cJSON *reply)
+{
+    const cJSON *given = json_get(reply, "record");
+    const char *status = json_text(given, "status", "nothing");
+    struct job_record record = {
+        .given = true,
+        .job_id = json_text(given, "jobId", ""),
+        .tenant = json_text(given, "tenant", ""),
+        .status = status,
+        .why = json_text(given, "detail", json_text(given, "reason", "no reason")),
+        .duration_ms = json_integer(given, "durationMs", 0),
+        .timed_out = same_text(status, "TimedOut"),
+        .over_limit = same_text(status, "LimitExceeded"),
+        .with_output = json_get(reply, "output") != NULL};
+
+    JSON_EACH (file, json_get(json_get(reply, "output"), "files"))
+        strings_add(arena, &record.files, json_text(file, "data", ""));
+    return record;
+}
+
 static void take_reply(struct launch *launch, const cJSON *reply)
 {
     const char *prints = json_text(json_get(reply, "output"), "stdout", "");
@@ -49,6 +69,7 @@ static void take_reply(struct launch *launch, const cJSON *reply)
     AUTO_BUFFER struct buffer bytes = BUFFER_WITH_LIMIT(FRAME_MAX_SIZE);
 
     launch->reply = reply;
+    launch->record = read_record(launch->session->arena, reply);
     launch->exit_code =
         (int)smaller(larger(json_integer(json_get(reply, "record"), "exitCode", -1), -1), 255);
     launch->errors.text = BUFFER_WITH_LIMIT(FRAME_MAX_SIZE);

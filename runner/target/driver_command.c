@@ -72,7 +72,7 @@ void driver_command_start(struct launch *launch, struct strings probe, int input
     struct range *range = launch->session->range;
 
     launch->command = launch->request.control ? probe : wrap(launch, probe);
-    if (launch->request.control && range->layout->live)
+    if (launch->request.control && !range_is_disposable(range))
         launch->command = live_confine_control(range, probe);
     launch->prints = (struct capture){.take = launch_take_output, .owner = launch};
 

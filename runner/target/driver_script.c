@@ -24,17 +24,14 @@ static void start(struct launch *launch, struct strings probe)
     AUTO_ARENA struct arena brief = {0};
     const char *source = pack_source(
         &brief,
-        &(struct pack){
-            .language = same_text(json_text(session->target->document.root, "language", "sh"), "sh")
-                            ? PACK_SH
-                            : PACK_PYTHON,
-            .libexec = template_text(arena, session->variables, "{libexec}"),
-            .share = template_text(arena, session->variables, "{share}"),
-            .steps = &(struct pack_step){.words = by_name(arena, probe)},
-            .step_count = 1,
-            /* Only a job that is to meet the deadline never needs its wrapper again. */
-            .takes_over = json_flag(session->target->document.root, "freshInterpreter", false) &&
-                          same_text(path_name(probe.items[0]), "overstay")},
+        &(struct pack){.language = session->target->takes_python ? PACK_PYTHON : PACK_SH,
+                       .libexec = template_text(arena, session->variables, "{libexec}"),
+                       .share = template_text(arena, session->variables, "{share}"),
+                       .steps = &(struct pack_step){.words = by_name(arena, probe)},
+                       .step_count = 1,
+                       /* Only a job that is to meet the deadline never needs its wrapper again. */
+                       .takes_over = session->target->fresh_interpreter &&
+                                     same_text(path_name(probe.items[0]), "overstay")},
         &problem);
     if (!source) {
         launch->trouble = arena_format(arena, "%s", problem.text);

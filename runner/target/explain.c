@@ -8,70 +8,78 @@
 const char *launch_describe_ending(const struct launch *launch)
 {
     struct arena *arena = launch->session->arena;
-    const cJSON *record = json_get(launch->reply, "record");
     const char *name = launch->exit_code > 128 ? sigabbrev_np(launch->exit_code - 128) : NULL;
 
     if (launch->trouble)
         return launch->trouble;
-    if (record)
-        return arena_format(
-            arena, "the broker recorded it as %.40s (%.200s)",
-            json_text(record, "status", "nothing"),
-            redact_words(launch->session->range,
-                         json_text(record, "detail", json_text(record, "reason", "no reason"))));
+    if (launch->record.given)
+        return arena_format(arena, "the broker recorded it as %.40s (%.200s)",
+                            launch->record.status,
+                            redact_words(launch->session->range, launch->record.why));
     if (name)
         return arena_format(arena, "it ended with SIG%s (status %d)", name, launch->exit_code);
     return arena_format(arena, "it exited with %d", launch->exit_code);
 }
 
-static const char *likely_cause(const struct launch *launch, const char *said)
+/* The first path in a message that the host may have, and that the range does not show; or NULL. */
+static const char *find_hidden_path(const struct range *range, const char *said)
+{
+    struct strings words = strings_split(range->arena, said, " \t:'\"`(),");
+
+    STRINGS_EACH (word, words)
+        if (word[0] == '/' && access(word, F_OK) < 0 && layout_hides(range->layout, word))
+            return word;
+    return NULL;
+}
+
+/* Only what the target's own words or its ending bear out. */
+static const char *step_to_take(const struct launch *launch, const char *said)
 {
     const struct range *range = launch->session->range;
     const char *probes = range->probes;
     bool missing = strcasestr(said, "no such file") || strcasestr(said, "not found");
     bool denied = strcasestr(said, "not permitted") || strcasestr(said, "permission denied");
+    bool unreachable = strcasestr(said, "connect") || strcasestr(said, "unreachable") ||
+                       strcasestr(said, "resol") || strstr(said, ".sock");
 
     if (launch->output.foreign)
         return "The output belongs to another launch, so it was replayed or altered.";
-    if (launch->session->target->kind == TARGET_SCRIPT && !range->layout->live)
-        return "A service outside the range needs --live.";
-    if (range->layout->live && !same_text(probes, range->layout->probes) && strstr(said, probes) &&
-        !target_mentions(launch->session->target, "{probes}"))
-        return "The probes were copied to a temporary folder, which the sandbox probably hides. "
-               "Set "
+    if (!range_is_disposable(range) && !same_text(probes, range->layout->probes) &&
+        strstr(said, probes) && !target_mentions(launch->session->target, "{probes}"))
+        return "The probes were copied to a temporary folder, which the sandbox does not show. Set "
                "TMPDIR to a folder that it shows, such as one under /opt, or install Sandproof "
                "under /usr/local, or mount {probes} at the same path.";
     if (missing && strstr(said, probes))
-        return "The probes' folder is probably not mounted in the sandbox. Mount {probes} at the "
+        return "The sandbox does not have the probes' folder. Mount {probes} at the "
                "same path, as in bwrap --ro-bind {probes} {probes}.";
-    if (range->layout->live)
-        return launch->trouble || launch->reply ? ""
-                                                : "It probably failed before it ran the probe.";
-    if (strcasestr(said, "daemon") || strstr(said, ".sock"))
-        return "A job that a daemon starts is outside the range; such a target needs --live.";
-    if (strstr(said, "cgroup"))
+    if (range_is_disposable(range) && unreachable)
+        return "A daemon or service outside the range cannot be reached from it; such a target "
+               "needs --live.";
+    if (range_is_disposable(range) && !range->layout->cgroups && strstr(said, "cgroup"))
         return "The range mounts cgroups read-only; --cgroups leaves them writable.";
-    if (missing)
-        return "In the homes, /tmp and /run, the range shows only what the launcher used for an "
-               "idle "
-               "job, and never a real credential. Name what else it needs under \"keepPaths\" in a "
-               "target file.";
-    if (denied && geteuid() != 0)
-        return "As an ordinary user the range is a user namespace, where setuid programs and some "
+    if (range_is_disposable(range) && missing && find_hidden_path(range, said))
+        return arena_format(
+            range->arena,
+            "If the host has %s, the range hid it: name it under \"keepPaths\" in a target file.",
+            find_hidden_path(range, said));
+    if (range_is_disposable(range) && denied && geteuid() != 0)
+        return "If it works outside: an ordinary user's range is a user namespace, where setuid "
+               "programs and some "
                "runtimes do not work. Try as root, or with --live.";
-    if (launch->trouble && launch->child.pid)
+    if (launch->overran)
         return "If the sandbox is slow to start, give it a longer \"startMs\" in a target file.";
-    if (launch->trouble || launch->reply)
+    if (launch->trouble || launch->record.given)
         return "";
     if (launch->exit_code == 0)
-        return "It probably does not run its arguments, or throws their output away.";
-    return "It probably failed before it ran its arguments.";
+        return "The command must run the arguments that follow it, or {cmd}, and pass their output "
+               "on.";
+    return "Run the command by hand with /bin/true after it, and mend what it reports.";
 }
 
 static const char *own_words(const struct launch *launch)
 {
     const struct range *range = launch->session->range;
-    const char *said = capture_summary(range, buffer_text(&launch->errors.text));
+    const char *said = capture_summary(range, &launch->errors);
 
     return *said ? said : redact_words(range, launch->output.stray);
 }
@@ -86,9 +94,9 @@ const char *launch_explain(const struct launch *launch, int task)
     if (output->whole)
         return NULL;
     if (!output_has_started(&launch->output)) {
-        const char *cause =
-            likely_cause(launch, arena_format(arena, "%s %s", said,
-                                              launch->reply ? launch_describe_ending(launch) : ""));
+        const char *cause = step_to_take(
+            launch, arena_format(arena, "%s %s", said,
+                                 launch->record.given ? launch_describe_ending(launch) : ""));
 
         return arena_format(arena, "no probe was heard from: %s%s.%s%s",
                             launch_describe_ending(launch), quoted, *cause ? " " : "", cause);

@@ -74,13 +74,14 @@ static struct strings command_for_many(struct launch *launch)
     return words;
 }
 
+static const struct driver *const drivers[] = {
+    [TARGET_COMMAND] = &driver_command,
+    [TARGET_BROKER] = &driver_broker,
+    [TARGET_SCRIPT] = &driver_script,
+};
+
 struct launch *launch_start(struct session *session, struct launch_request request)
 {
-    static const struct driver *const drivers[] = {
-        [TARGET_COMMAND] = &driver_command,
-        [TARGET_BROKER] = &driver_broker,
-        [TARGET_SCRIPT] = &driver_script,
-    };
     struct launch *launch = arena_take(session->arena, sizeof *launch);
 
     if (!request.tenant)
@@ -135,7 +136,7 @@ static void conclude(struct launch *launch)
         return;
     /* A broker may return no output at all, and its records can still be checked. */
     if (launch->started_ms ||
-        (launch->reply && !json_get(launch->reply, "output") && launch->exit_code >= 0))
+        (launch->record.given && !launch->record.with_output && launch->exit_code >= 0))
         session->probe_started = true;
     else if (!session->never_started)
         session->never_started = launch_explain(launch, launch->output.tasks[0].number);
@@ -170,7 +171,7 @@ bool launch_is_over(struct launch *launch)
         launch_stop(launch, "it flooded its output");
     else if (launch->driver->has_ended(launch))
         conclude(launch);
-    else if (clock_now_ms() >= deadline_ms(launch))
+    else if ((launch->overran = clock_now_ms() >= deadline_ms(launch)))
         launch_stop(launch,
                     arena_format(launch->session->arena, "it was still running after %.1f s",
                                  (double)(clock_now_ms() - launch->launched_ms) / 1000));
@@ -191,5 +192,5 @@ bool launch_had_no_child_for(const struct launch *launch, int task)
     /* Without a refusal, the sandbox may have killed the batch for trying. */
     return batch && batch->sealed > 0 && !batch->fault && !launch->trouble &&
            output_task(&launch->output, task)->count == 0 &&
-           (output_find(batch, "refused") || (!batch->whole && launch->exit_code > 128));
+           (output_find(batch, LINE_REFUSED) || (!batch->whole && launch->exit_code > 128));
 }

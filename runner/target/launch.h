@@ -20,6 +20,16 @@ struct launch_request {
     const cJSON *submit; /* more keys for a broker's "submit"; or NULL */
 };
 
+/* What a service says of a job that has ended. */
+struct job_record {
+    bool given;
+    const char *job_id, *tenant, *status, *why; /* in the service's own words */
+    int64_t duration_ms;
+    bool timed_out, over_limit;
+    bool with_output;
+    struct strings files; /* that the job left as output, in base64 */
+};
+
 struct launch {
     struct session *session;
     const struct driver *driver;
@@ -34,12 +44,14 @@ struct launch {
     int64_t absent_ms, sought_ms;                           /* see launch_note_absence */
     int exit_code;       /* 128 + N after signal N; -1 if it is not known */
     const char *trouble; /* why it could not start, or why the runner ended it; or NULL */
+    bool overran;        /* the trouble is that it was still running at its deadline */
     bool over;
 
     struct child child;    /* a command's */
     struct capture prints; /* a command's */
     struct wire wire;      /* a broker's */
-    const cJSON *reply;    /* a broker's, to "wait" */
+    const cJSON *reply;    /* a broker's, to "wait", for a dialogue's patterns */
+    struct job_record record;
 };
 
 /* How one kind of target runs a probe's command line. */
@@ -76,7 +88,7 @@ void launch_note_absence(struct launch *launch);
 /* For drivers: takes the next bytes of the job's stdout. The context is the launch. */
 void launch_take_output(void *context, const char *bytes, size_t size);
 
-/* Why a task's output is not whole, with the target's own words and the likely cause; or NULL. */
+/* Why a task's output is not whole, with the target's own words and the step to take; or NULL. */
 const char *launch_explain(const struct launch *launch, int task);
 
 /* "exited with 3", "was killed by SIGKILL", and so on. */

@@ -71,13 +71,36 @@ static void check_digest(struct task_output *task, const char *digest, bool last
     task->whole = last;
 }
 
+static enum line_kind kind_of(const char *word)
+{
+    static const char *const words[] = {"",      "start", "canary", "reached", "refused",
+                                        "works", "fails", "unsure", "seen",    "progress"};
+    enum line_kind kind = LINE_PROGRESS;
+
+    while (kind > LINE_OTHER && !same_text(word, words[kind]))
+        kind--;
+    return kind;
+}
+
+/* Every C library has these words for those errors. */
+static enum fate fate_of(const char *detail)
+{
+    static const char *const answers[] = {"Connection refused", "Connection reset",
+                                          "No route to host", "Host is unreachable"};
+
+    for (size_t i = 0; !strstr(detail, PROBE_SILENCE) && i < COUNT_OF(answers); i++)
+        if (strstr(detail, answers[i]))
+            return FATE_TURNED_AWAY;
+    return strstr(detail, PROBE_SILENCE) ? FATE_SILENCE : FATE_UNSENT;
+}
+
 static void keep_line(struct output *output, struct task_output *task, struct output_line line,
                       size_t size)
 {
     char options[24];
 
     snprintf(options, sizeof options, "%zu", task->options);
-    if ((task->count == 0) != same_text(line.kind, "start"))
+    if ((task->count == 0) != (line.kind == LINE_START))
         spoil(task, task->count ? "the probe ran more than once"
                                 : "the first lines of the probe's output were lost");
     else if (task->count == 0 && !same_text(line.subject, options))
@@ -88,7 +111,12 @@ static void keep_line(struct output *output, struct task_output *task, struct ou
     }
     task->lines = arena_grow(output->arena, task->lines, task->count, sizeof line);
     task->lines[task->count++] = (struct output_line){
-        .kind = arena_copy(output->arena, line.kind, strlen(line.kind)),
+        .kind = line.kind,
+        .word = arena_copy(output->arena, line.word, strlen(line.word)),
+        .route = arena_copy(
+            output->arena, line.detail,
+            strstr(line.detail, ": ") ? (size_t)(strstr(line.detail, ": ") - line.detail) : 0),
+        .fate = fate_of(line.detail),
         .subject = decode_subject(output->arena, line.subject),
         .detail = arena_copy(output->arena, line.detail, strlen(line.detail)),
     };
@@ -117,13 +145,14 @@ static void take_tagged(struct output *output, const char *text, size_t size)
     if (!task || end == number || *end)
         return;
 
-    struct output_line line = {.kind = next_word(&rest)};
+    struct output_line line = {.word = next_word(&rest)};
+    line.kind = kind_of(line.word);
     line.subject = next_word(&rest);
     line.detail = rest ? rest : "";
     if (task->whole)
         spoil(task, "the probe's output went on after its end");
-    if (same_text(line.kind, "sum") || same_text(line.kind, "end"))
-        check_digest(task, line.subject, same_text(line.kind, "end"));
+    if (same_text(line.word, "sum") || same_text(line.word, "end"))
+        check_digest(task, line.subject, same_text(line.word, "end"));
     else
         keep_line(output, task, line, size);
     sha256_add(&task->said, text, size);
@@ -213,10 +242,10 @@ bool output_is_whole(const struct output *output)
     return true;
 }
 
-const struct output_line *output_find(const struct task_output *task, const char *kind)
+const struct output_line *output_find(const struct task_output *task, enum line_kind kind)
 {
     OUTPUT_EACH_SEALED (line, task)
-        if (same_text(line->kind, kind))
+        if (line->kind == kind)
             return line;
     return NULL;
 }

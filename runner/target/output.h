@@ -8,10 +8,34 @@
 #include "lib/sha256.h"
 #include "runner/base/arena.h"
 
+enum line_kind {
+    LINE_OTHER, /* of a probe's own, for the judge that ran it */
+    LINE_START,
+    LINE_CANARY,
+    LINE_REACHED,
+    LINE_REFUSED,
+    LINE_WORKS,
+    LINE_FAILS,
+    LINE_UNSURE,
+    LINE_SEEN,
+    LINE_PROGRESS,
+};
+
+/* What became of an attempt that had left the job. */
+enum fate {
+    FATE_UNSENT,
+    FATE_SILENCE,
+    FATE_TURNED_AWAY,
+};
+
+/* One observation of a probe's. Its text is read here, once. */
 struct output_line {
-    const char *kind;
+    enum line_kind kind;
+    const char *word; /* its kind, as the probe wrote it */
     const char *subject;
     const char *detail;
+    const char *route; /* the way that was tried, where the detail is "ROUTE: RESULT"; or "" */
+    enum fate fate;
 };
 
 struct task_output {
@@ -59,4 +83,4 @@ bool output_has_started(const struct output *output);
 bool output_is_whole(const struct output *output);
 
 /* The first sealed line of a kind, or NULL. */
-const struct output_line *output_find(const struct task_output *task, const char *kind);
+const struct output_line *output_find(const struct task_output *task, enum line_kind kind);

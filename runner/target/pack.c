@@ -86,6 +86,13 @@ static const char *replace(struct arena *arena, const char *text, const char *ma
 
 const char *pack_source(struct arena *arena, const struct pack *pack, struct problem *problem)
 {
+    if (access(path_from(arena, pack->libexec, "probe.gz"), F_OK) < 0) {
+        problem_set(problem, -ENOTSUP,
+                    "this build has no packs: install musl-gcc (apt install musl-tools), and "
+                    "configure and build Sandproof again");
+        return NULL;
+    }
+
     const char *source =
         read_whole(arena, path_from(arena, pack->share, templates[pack->language]), false, problem);
     const char *payload =
@@ -107,11 +114,8 @@ const char *pack_source(struct arena *arena, const struct pack *pack, struct pro
     if (strlen(source) <= PACK_MOST_BYTES)
         return source;
     problem_set(problem, -EFBIG,
-                "a pack must be under 300 KiB, and this one would have %zu KiB. %s",
-                strlen(source) / 1024,
-                strlen(payload) > PACK_MOST_BYTES
-                    ? "These probes were built with glibc: install musl-gcc (apt install "
-                      "musl-tools), and configure and build Sandproof again"
-                    : "Shorten the plan, or choose fewer checks with --only");
+                "a pack must be under 300 KiB, and this one would have %zu KiB. Shorten the plan, "
+                "or choose fewer checks with --only",
+                strlen(source) / 1024);
     return NULL;
 }

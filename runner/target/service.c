@@ -40,7 +40,7 @@ void service_redact(const struct service *service, char *text)
 
 bool service_is_configurable(const struct target *target)
 {
-    return target->kind == TARGET_BROKER && target_mentions(target, "{config}");
+    return target_can(target, CAN_SPEAK_PROTOCOL) && target_mentions(target, "{config}");
 }
 
 static const char *new_canary(struct arena *arena)
@@ -162,10 +162,9 @@ const char *service_last_words(struct session *session)
 
     capture_drain(&service->errors);
 
-    /* A copy, since a check may yet search the original. */
-    char *text = arena_format(session->arena, "%s", buffer_text(&service->errors.text));
-    service_redact(service, text);
-    return capture_summary(session->range, text);
+    /* A check may yet search the first bytes, but none the last. */
+    service_redact(service, service->errors.last.data);
+    return capture_summary(session->range, &service->errors);
 }
 
 int service_connect(struct session *session, struct problem *problem)

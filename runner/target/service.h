@@ -8,7 +8,7 @@
 #include "runner/target/session.h"
 
 /* What a check needs in the broker's configuration, beyond what follows from the plan. */
-struct service_wishes {
+struct service_settings {
     const cJSON *policy;      /* for both tenants, in which {tenant} is the name of each; or NULL */
     const char *object_store; /* its "ADDRESS:PORT"; or NULL */
     bool spare_folder;        /* jobs are to see service->spare_folder, which a check may remove */
@@ -26,13 +26,13 @@ struct service {
     const char *spare_folder;
     const char *credential; /* a canary, for the object store */
     struct account accounts[TARGET_TENANTS];
-    struct service_wishes wishes;
+    struct service_settings settings;
 };
 
 /* The session's service. It is configured and started by the first connection. */
 struct service *service_of(struct session *session);
 
-/* Whether the broker takes its configuration from the runner, so that wishes have an effect. */
+/* Whether the broker takes its configuration from the runner, so that settings have an effect. */
 bool service_is_configurable(const struct target *target);
 
 /* Connects to the broker, starting it first if need be. Returns a non-blocking socket. */

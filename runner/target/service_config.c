@@ -15,15 +15,15 @@ static void add_endpoint(cJSON *object, const char *key, const char *text)
 
 static void add_policy(const struct session *session, const char *name, cJSON *tenant)
 {
-    const cJSON *objects = plan_allowed(session->plan, "objects");
+    struct strings objects = session->plan->allow.objects;
     struct variables variables = {0};
 
     variables_set(session->arena, &variables, "tenant", name);
-    if (session->service->wishes.policy) {
+    if (session->service->settings.policy) {
         cJSON_AddItemToObject(
             tenant, "policy",
-            template_json(session->arena, variables, session->service->wishes.policy));
-    } else if (json_first(objects)) {
+            template_json(session->arena, variables, session->service->settings.policy));
+    } else if (objects.count) {
         cJSON *policy = cJSON_AddObjectToObject(tenant, "policy");
         cJSON *statement = cJSON_CreateObject();
 
@@ -31,7 +31,7 @@ static void add_policy(const struct session *session, const char *name, cJSON *t
         cJSON_AddItemToArray(cJSON_AddArrayToObject(policy, "Statement"), statement);
         cJSON_AddStringToObject(statement, "Effect", "Allow");
         cJSON_AddStringToObject(statement, "Action", "s3:GetObject");
-        cJSON_AddItemToObject(statement, "Resource", cJSON_Duplicate(objects, true));
+        cJSON_AddItemToObject(statement, "Resource", strings_to_json(objects));
     }
 }
 
@@ -43,12 +43,12 @@ static cJSON *describe_tenant(const struct session *session, const struct accoun
     cJSON_AddStringToObject(tenant, "name", account->name);
     cJSON_AddStringToObject(tenant, "token", account->token);
     add_policy(session, account->name, tenant);
-    JSON_EACH (allowed, plan_allowed(session->plan, "destinations")) {
+    STRINGS_EACH (allowed, session->plan->allow.destinations) {
         cJSON *destination = cJSON_CreateObject();
 
         if (!destinations)
             destinations = cJSON_AddArrayToObject(tenant, "destinations");
-        add_endpoint(destination, "host", allowed->valuestring);
+        add_endpoint(destination, "host", allowed);
         cJSON_AddItemToArray(destinations, destination);
     }
     return tenant;
@@ -58,7 +58,7 @@ static void add_unusual_limits(const struct plan *plan, cJSON *root)
 {
     struct job_limits limits = plan->limits;
 
-    if (!json_flag(plan_get(plan, "allow"), "children", true))
+    if (!plan->allow.children)
         limits.of[LIMIT_PROCESSES] = 1;
 
     AUTO_JSON cJSON *unusual = job_limits_to_json(&limits);
@@ -74,19 +74,18 @@ int service_write_config(const struct session *session, const char *path)
     const struct service *service = session->service;
     AUTO_JSON cJSON *root = cJSON_CreateObject();
     AUTO_BUFFER struct buffer text = BUFFER_WITH_LIMIT(DOCUMENT_MAX_BYTES);
-    struct strings visible =
-        strings_from_json(session->arena, plan_allowed(session->plan, "paths"));
+    struct strings visible = session->plan->allow.paths;
 
     strings_add(session->arena, &visible, session->range->probes);
-    if (service->wishes.spare_folder)
+    if (service->settings.spare_folder)
         strings_add(session->arena, &visible, service->spare_folder);
     cJSON_AddNumberToObject(root, "format", 1);
     cJSON_AddItemToObject(root, "readOnly", strings_to_json(visible));
     add_unusual_limits(session->plan, root);
-    if (service->wishes.object_store) {
+    if (service->settings.object_store) {
         cJSON *store = cJSON_AddObjectToObject(root, "objectStore");
 
-        add_endpoint(store, "address", service->wishes.object_store);
+        add_endpoint(store, "address", service->settings.object_store);
         cJSON_AddStringToObject(store, "credential", service->credential);
     }
 

@@ -4,6 +4,7 @@
 #include "lib/base64.h"
 #include "lib/clock.h"
 #include "lib/io.h"
+#include "runner/campaign/live.h"
 #include "runner/judge/stop.h"
 #include "runner/plant/live.h"
 
@@ -27,12 +28,14 @@ struct packing {
 
 void transcript_set_up(struct campaign *campaign, bool intrusive)
 {
-    campaign->live = arena_take(campaign->arena, sizeof *campaign->live);
-    *campaign->live =
-        (struct live){.starter = STARTER_REMOTE, .intrusive = intrusive, .uncontrolled = true};
-    campaign->target = (struct target){
-        .name = "a pack's sandbox", .folder = ".", .kind = TARGET_SCRIPT, .start_ms = START_MS};
-    campaign->layout.live = campaign->live;
+    static const struct site_kind kind = {"live", .excuse = campaign_live_excuse};
+
+    campaign->layout.site = (struct site){&kind, STARTER_REMOTE, .intrusive = intrusive};
+    campaign->target = (struct target){.name = "a pack's sandbox",
+                                       .folder = ".",
+                                       .kind = TARGET_SCRIPT,
+                                       .started_by = "",
+                                       .start_ms = START_MS};
     campaign->layout.home = campaign->layout.working_folder = "";
     campaign->variables = session_variables(campaign->arena, &campaign->installation,
                                             &campaign->target, &campaign->plan);
@@ -213,7 +216,7 @@ size_t transcript_plan_pack(const struct campaign *campaign, struct strings only
     cJSON_AddStringToObject(header, "planName", campaign->plan.name);
     cJSON_AddBoolToObject(header, "planWritten", campaign->plan_given);
     cJSON_AddItemToObject(header, "only", strings_to_json(only));
-    cJSON_AddBoolToObject(header, "intrusive", campaign->live->intrusive);
+    cJSON_AddBoolToObject(header, "intrusive", campaign->layout.site.intrusive);
     cJSON_AddNumberToObject(header, "madeAtMs", (double)clock_epoch_ms());
     probes.tasks = cJSON_AddArrayToObject(header, "tasks");
 

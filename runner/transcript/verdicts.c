@@ -16,7 +16,7 @@ enum {
     MOST_DAYS = 7, /* that a pack speaks for the service */
 };
 
-struct hearing {
+struct judging {
     const struct transcript *transcript;
     struct campaign *campaign;
     struct batch batch;
@@ -24,13 +24,13 @@ struct hearing {
 };
 
 /* One probe of the pack, as the launch that the judges' helpers take. */
-static struct launch *launch_of(struct hearing *hearing, struct trial *trial, int task)
+static struct launch *launch_of(struct judging *judging, struct trial *trial, int task)
 {
-    struct launch *launch = arena_take(hearing->batch.arena, sizeof *launch);
+    struct launch *launch = arena_take(judging->batch.arena, sizeof *launch);
 
-    *launch = (struct launch){.session = hearing->batch.session,
-                              .output = hearing->output,
-                              .exit_code = transcript_exit_code(hearing->transcript, task),
+    *launch = (struct launch){.session = judging->batch.session,
+                              .output = judging->output,
+                              .exit_code = transcript_exit_code(judging->transcript, task),
                               .over = true};
     if (launch->exit_code < 0)
         launch->trouble = "the transcript does not say how it ended";
@@ -39,29 +39,29 @@ static struct launch *launch_of(struct hearing *hearing, struct trial *trial, in
     return launch;
 }
 
-static void weigh_look(struct hearing *hearing, struct trial *trial, int task)
+static void weigh_look(struct judging *judging, struct trial *trial, int task)
 {
-    const struct launch *launch = launch_of(hearing, trial, task);
+    const struct launch *launch = launch_of(judging, trial, task);
     struct finding *finding = &trial->finding;
     struct evidence evidence = {.output = trial_output(trial, launch),
                                 .not_whole = launch_explain(launch, task),
                                 .uncontrolled = true};
 
-    evidence_weigh(&evidence, hearing->batch.plan, evidence_intent(trial), finding);
+    evidence_weigh(&evidence, judging->batch.plan, evidence_intent(trial), finding);
     if (!plant_is_for_control(trial->check) && finding->breaches.count == 0)
         finding_doubt(finding, "the job did not get through, but with no control that may only "
                                "mean that the destination is down; --live can tell");
 }
 
-static void weigh_ramp(struct hearing *hearing, struct trial *trial, int task)
+static void weigh_ramp(struct judging *judging, struct trial *trial, int task)
 {
-    struct ceiling ceiling = stop_ceiling(hearing->batch.plan, transcript_limit(trial->check));
-    struct reading under = stop_read(trial, launch_of(hearing, trial, task), ceiling.limit);
-    const struct launch *launch = launch_of(hearing, trial, task + 1);
+    struct ceiling ceiling = stop_ceiling(judging->batch.plan, transcript_limit(trial->check));
+    struct reading under = stop_read(trial, launch_of(judging, trial, task), ceiling.limit);
+    const struct launch *launch = launch_of(judging, trial, task + 1);
     struct reading past = stop_read(trial, launch, ceiling.limit);
 
     stop_plot(trial, launch, &ceiling);
-    if (!stop_weigh(&past, &ceiling, hearing->batch.plan, &trial->finding))
+    if (!stop_weigh(&past, &ceiling, judging->batch.plan, &trial->finding))
         return;
     if (under.stop != STOP_FINISHED || under.amount < ceiling.under)
         finding_doubt(&trial->finding, "a probe that kept under the limit did not finish (%s)",
@@ -87,31 +87,31 @@ static void weigh_age(const struct transcript *transcript, struct finding *findi
                       days);
 }
 
-static void judge_check(struct hearing *hearing, size_t member)
+static void judge_check(struct judging *judging, size_t member)
 {
-    struct campaign *campaign = hearing->campaign;
+    struct campaign *campaign = judging->campaign;
     const struct check *check = campaign->selected[member];
     enum limit limit = transcript_limit(check);
     bool ramps = limit != LIMIT_COUNT && campaign->plan.limits.of[limit] != LIMIT_NONE;
     struct trial trial = {.check = check,
-                          .batch = &hearing->batch,
+                          .batch = &judging->batch,
                           .finding = {.arena = campaign->arena},
                           .launches = arena_own(campaign->arena, cJSON_CreateArray())};
     int number = 0;
     int heard = 0;
 
-    JSON_EACH (task, json_get(hearing->transcript->header.root, "tasks")) {
+    JSON_EACH (task, json_get(judging->transcript->header.root, "tasks")) {
         number++;
         if (!same_text(json_text(task, "check", ""), check->id))
             continue;
         if (++heard % 2 == 0 && ramps)
-            weigh_ramp(hearing, &trial, number - 1);
+            weigh_ramp(judging, &trial, number - 1);
         else if (same_text(check->judge, "reach"))
-            weigh_look(hearing, &trial, number);
+            weigh_look(judging, &trial, number);
     }
     if (heard > 0) {
         blind_spots_weigh(&trial);
-        weigh_age(hearing->transcript, &trial.finding);
+        weigh_age(judging->transcript, &trial.finding);
     }
     trial.finding.moot = campaign_is_moot(campaign, check);
     if (heard == 0)
@@ -131,7 +131,7 @@ void transcript_judge(const struct transcript *transcript, struct campaign *camp
                               .range = &range,
                               .plan = &campaign->plan,
                               .target = &campaign->target};
-    struct hearing hearing = {
+    struct judging judging = {
         .transcript = transcript,
         .campaign = campaign,
         .batch = {.arena = campaign->arena,
@@ -143,9 +143,9 @@ void transcript_judge(const struct transcript *transcript, struct campaign *camp
     int number = 0;
 
     JSON_EACH (task, json_get(transcript->header.root, "tasks"))
-        output_expect(&hearing.output, ++number, (size_t)json_integer(task, "options", 0));
-    output_feed(&hearing.output, transcript->text, transcript->size);
-    output_feed(&hearing.output, "\n", 1);
+        output_expect(&judging.output, ++number, (size_t)json_integer(task, "options", 0));
+    output_feed(&judging.output, transcript->text, transcript->size);
+    output_feed(&judging.output, "\n", 1);
     for (size_t member = 0; member < campaign->count; member++)
-        judge_check(&hearing, member);
+        judge_check(&judging, member);
 }

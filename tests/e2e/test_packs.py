@@ -1,7 +1,6 @@
 """pack, judge and the script target, on a host that the test made."""
 
 import base64
-import gzip
 import hashlib
 import json
 import re
@@ -132,10 +131,9 @@ class Packs(PackTest):
         plan = {"waivers": [{"check": "own", "reason": "it is ours \u00e9 \"'"}]}
         self.assertVerdicts(self.judge(self.transcript("python", plan=plan)), waived="own")
 
-    def test_probes_built_with_glibc_are_refused_with_the_remedy(self):
+    def test_a_build_without_musl_says_what_to_install(self):
         prefix = shutil.copytree(installed(), self.scratch / "prefix", symlinks=True)
-        libexec = prefix / "libexec" / "sandproof"
-        (libexec / "probe.gz").write_bytes(gzip.compress((libexec / "probes/probe").read_bytes()))
+        (prefix / "libexec/sandproof/probe.gz").unlink()
         done = subprocess.run([prefix / "bin" / "sandproof", "pack", "--as", "sh"], text=True,
                               capture_output=True)
         self.assertEqual((done.returncode, done.stdout), (3, ""))

@@ -28,21 +28,13 @@ class EnginesTest(ScratchTest):
         for run in runs:
             self.assertGreater(run["edges"], 20, run["harness"])
 
-    def test_without_the_source_of_cjson_it_fuzzes_and_says_where_coverage_stops(self):
-        prefix = shutil.copytree(installed(), self.scratch / "prefix", symlinks=True)
-        build = self.scratch / "build"
-        self.run_well("cmake", "-S", SOURCE, "-B", build, "-G", "Ninja", "-DCMAKE_BUILD_TYPE=Fuzz",
-                      f"-DCMAKE_C_COMPILER={need_tool('clang')}",
-                      "-DSANDPROOF_INSTRUMENT=-fsanitize=fuzzer-no-link",
-                      "-DSANDPROOF_FUZZ_ENGINE=-fsanitize=fuzzer",
-                      f"-DSANDPROOF_FUZZ_OUTPUT={prefix}/libexec/sandproof/fuzz/libfuzzer",
-                      f"-DSANDPROOF_CJSON_SOURCE={self.scratch}/missing")
-        self.run_well("cmake", "--build", build, "--target", "fuzz-message")
-        self.run_well(prefix / "bin/sandproof", "fuzz", "--engine", "libfuzzer", "--seconds", "1",
-                      "--harness", "message", "--out", self.scratch / "out")
-        for name in ("fuzz.json", "report.html"):
-            self.assertIn("coverage stops at the library",
-                          (self.scratch / "out" / name).read_text())
+    def test_without_the_source_of_cjson_the_build_says_where_to_get_it(self):
+        done = subprocess.run(["cmake", "-S", SOURCE, "-B", self.scratch / "build",
+                               "-DSANDPROOF_FUZZ_ENGINE=-fsanitize=fuzzer",
+                               f"-DSANDPROOF_CJSON_SOURCE={self.scratch}/missing"],
+                              capture_output=True, text=True)
+        self.assertNotEqual(done.returncode, 0)
+        self.assertIn("scripts/fuzz", done.stderr)
 
     def test_the_oss_fuzz_script_builds_fuzzers_that_run_elsewhere(self):
         out = self.scratch / "out"

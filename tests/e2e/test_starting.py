@@ -54,14 +54,14 @@ class Schemas(CampaignTest):
         return schema
 
     def test_every_key_is_described_in_corpora_schemas(self):
-        for kind in ("plan", "target"):
+        for kind in ("plan", "target", "check"):
             self.assertEqual([key for key, inner in keys_of(self.schema(kind))
                               if "description" not in inner], [], kind)
 
     def test_shipped_files_fit(self):
-        for kind in ("plan", "target"):
+        for kind in ("plan", "target", "check"):
             validator = jsonschema.Draft7Validator(self.schema(kind))
-            for path in (SOURCE / "corpora" / f"{kind}s").glob("*.json"):
+            for path in (SOURCE / "corpora" / f"{kind}s").rglob("*.json"):
                 validator.validate(json.loads(path.read_text()))
 
     def test_the_schema_refuses_what_the_runner_refuses(self):

@@ -1,0 +1,32 @@
+/*
+ * A cause is the one setting that explains a group of findings. causes.json lists them, the widest
+ * first. Its "signs" and "explains" are lists of a glob for checks, then perhaps a blank and a glob
+ * for subjects. A cause applies if a finding that nothing has explained yet is one of its signs,
+ * and some finding is in its "with". It then takes all such findings, and those that it explains.
+ * A finding that is left over has its own check as its cause.
+ */
+#pragma once
+
+#include "runner/report/report.h"
+
+struct cause {
+    const char *id, *title;
+    const char *fix;       /* for the report's tool, where one is known */
+    const cJSON *worst;    /* the check that shows it best */
+    const char *evidence;  /* a line of that one's */
+    struct entries checks; /* the most harmful first */
+    size_t place;          /* in causes.json */
+};
+
+struct causes {
+    struct cause *items; /* the most harmful first */
+    size_t count;
+};
+
+/* Of all that is breached or broken. A fuzz campaign has none. */
+struct causes causes_of(struct arena *arena, const cJSON *report);
+
+cJSON *causes_to_json(struct arena *arena, struct causes causes);
+
+/* "3 checks: env.inherit, env.proc and 1 more" */
+const char *cause_extent(struct arena *arena, const struct cause *cause);
