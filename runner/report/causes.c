@@ -71,16 +71,14 @@ static const char *evidence_about(const cJSON *entry, const char *subject)
     return json_text(entry, "reason", "");
 }
 
-/* Of two findings that are as harmful, the one that was seen from outside shows more. */
-static void add_check(struct arena *arena, struct cause *cause, const cJSON *entry,
-                      const char *subject)
+/* Of two signs that are as harmful, the one that was seen from outside shows more. */
+static void add_sign(struct cause *cause, const cJSON *entry, const char *subject)
 {
-    entries_add(arena, &cause->checks, entry);
-    if (cause->worst && (report_urgency(entry) > report_urgency(cause->worst) ||
-                         !json_flag(cause->worst, "probeWordOnly", false) ||
+    if (cause->sign && (report_urgency(entry) > report_urgency(cause->sign) ||
+                         !json_flag(cause->sign, "probeWordOnly", false) ||
                          json_flag(entry, "probeWordOnly", false)))
         return;
-    cause->worst = entry;
+    cause->sign = entry;
     cause->evidence = evidence_about(entry, subject);
 }
 
@@ -90,18 +88,21 @@ static void take_findings(struct sorting *sorting, const cJSON *known, struct ca
 
     for (struct open_finding *at = sorting->findings; at < sorting->findings + sorting->count;
          at++) {
-        struct strings globs = globs_for(arena, json_get(known, "signs"), at->entry);
-        struct strings taken = {0};
+        struct strings signs = globs_for(arena, json_get(known, "signs"), at->entry);
+        struct strings effects = globs_for(arena, json_get(known, "explains"), at->entry);
         struct strings left = {0};
 
-        strings_add_all(arena, &globs, globs_for(arena, json_get(known, "explains"), at->entry));
-        if (globs.count == 0)
+        if (signs.count + effects.count == 0)
             continue;
-        STRINGS_EACH (subject, at->left)
-            strings_add(arena, matches_any(globs, subject) ? &taken : &left, subject);
+        STRINGS_EACH (subject, at->left) {
+            if (matches_any(signs, subject))
+                add_sign(cause, at->entry, subject);
+            else if (!matches_any(effects, subject))
+                strings_add(arena, &left, subject);
+        }
+        if (left.count < at->left.count)
+            entries_add(arena, &cause->checks, at->entry);
         at->left = left;
-        if (taken.count)
-            add_check(arena, cause, at->entry, taken.items[0]);
     }
 }
 
@@ -178,8 +179,8 @@ static int compare_harm(const void *a, const void *b)
     const struct cause *left = a;
     const struct cause *right = b;
 
-    if (report_urgency(left->worst) != report_urgency(right->worst))
-        return report_urgency(left->worst) < report_urgency(right->worst) ? -1 : 1;
+    if (report_urgency(cause_worst(left)) != report_urgency(cause_worst(right)))
+        return report_urgency(cause_worst(left)) < report_urgency(cause_worst(right)) ? -1 : 1;
     return left->place < right->place ? -1 : 1;
 }
 
@@ -193,13 +194,14 @@ struct causes causes_of(struct arena *arena, const cJSON *report)
             take_findings(&sorting, known,
                           add_cause(&sorting, known, json_text(known, "title", ""),
                                     fix_for(arena, known, report)));
-    for (const struct open_finding *at = sorting.findings; at < sorting.findings + sorting.count;
-         at++)
-        if (at->left.count)
-            add_check(arena,
-                      add_cause(&sorting, at->entry, report_summary(at->entry),
-                                json_text(at->entry, "fix", "")),
-                      at->entry, at->left.items[0]);
+    for (const struct open_finding *at = sorting.findings; at < sorting.findings + sorting.count; at++) {
+        if (at->left.count == 0)
+            continue;
+
+        struct cause *cause = add_cause(&sorting, at->entry, report_summary(at->entry), json_text(at->entry, "fix", ""));
+        entries_add(arena, &cause->checks, at->entry);
+        add_sign(cause, at->entry, at->left.items[0]);
+    }
     if (sorting.causes.count)
         qsort(sorting.causes.items, sorting.causes.count, sizeof(struct cause), compare_harm);
     return sorting.causes;
@@ -230,7 +232,7 @@ cJSON *causes_to_json(struct arena *arena, struct causes causes)
 
         cJSON_AddStringToObject(item, "id", cause->id);
         cJSON_AddStringToObject(item, "title", cause->title);
-        cJSON_AddStringToObject(item, "severity", json_text(cause->worst, "severity", ""));
+        cJSON_AddStringToObject(item, "severity", json_text(cause_worst(cause), "severity", ""));
         cJSON_AddStringToObject(item, "evidence", cause->evidence);
         cJSON_AddStringToObject(item, "fix", cause->fix);
         cJSON_AddItemToObject(item, "checks", strings_to_json(ids_of(arena, cause)));

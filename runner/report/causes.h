@@ -12,7 +12,7 @@
 struct cause {
     const char *id, *title;
     const char *fix;       /* for the report's tool, where one is known */
-    const cJSON *worst;    /* the check that shows it best */
+    const cJSON *sign; /* the check that shows it best */
     const char *evidence;  /* a line of that one's */
     struct entries checks; /* the most harmful first */
     size_t place;          /* in causes.json */
@@ -22,6 +22,11 @@ struct causes {
     struct cause *items; /* the most harmful first */
     size_t count;
 };
+
+static inline const cJSON *cause_worst(const struct cause *cause)
+{
+    return cause->checks.items[0];
+}
 
 /* Of all that is breached or broken. A fuzz campaign has none. */
 struct causes causes_of(struct arena *arena, const cJSON *report);

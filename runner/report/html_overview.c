@@ -81,8 +81,8 @@ void html_write_causes(const struct page *page)
                      "<div class=\"card note cause %s\" id=\"cause%zu-%zu\"><h3>%zu. %s "
                      "<small>%s</small></h3>\n"
                      "<dl><dt>Evidence</dt><dd class=\"evidence\">%s</dd>\n<dt>Fix</dt><dd>",
-                     verdict_names[report_verdict(cause->worst)], page->number, i + 1, i + 1,
-                     cause->title, json_text(cause->worst, "severity", ""), cause->evidence);
+                     verdict_names[report_verdict(cause_worst(cause))], page->number, i + 1, i + 1,
+                     cause->title, json_text(cause_worst(cause), "severity", ""), cause->evidence);
         markup_write_with_code(page->html, cause->fix);
         markup_write(page->html, "</dd>\n<dt>Explains %s</dt><dd>",
                      counted(page->arena, cause->checks.count, "check", "checks"));

@@ -38,7 +38,7 @@ static void write_causes(const struct markup *md, struct causes causes)
         const struct cause *cause = &causes.items[i];
 
         markup_write(md, "- **%s** (%s)\n", cause->title,
-                     json_text(cause->worst, "severity", "unrated"));
+                     json_text(cause_worst(cause), "severity", "unrated"));
         if (i >= MOST_IN_FULL)
             continue;
         markup_write(md, "  - Evidence: <code>%s</code>\n  - Fix: ", cause->evidence);

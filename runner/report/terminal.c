@@ -93,12 +93,12 @@ static void print_finding(struct arena *arena, const cJSON *report, const cJSON 
 
 static void print_cause(struct arena *arena, const cJSON *report, const struct cause *cause)
 {
-    print_verdict(arena, report_verdict(cause->worst));
+    print_verdict(arena, report_verdict(cause_worst(cause)));
     console_print(stdout, COLOUR_BOLD, "%s", cause->title);
-    console_print(stdout, COLOUR_FAINT, " (%s)", json_text(cause->worst, "severity", ""));
+    console_print(stdout, COLOUR_FAINT, " (%s)", json_text(cause_worst(cause), "severity", ""));
     console_end_line(stdout);
     print_field("evidence", cause->evidence);
-    print_runs(arena, report, cause->worst);
+    print_runs(arena, report, cause_worst(cause));
     print_field("fix", cause->fix);
     print_field("explains", cause_extent(arena, cause));
     console_end_line(stdout);
