@@ -23,7 +23,7 @@ _sandproof() {
         words="${!_sandproof_options[*]} --help --version"
     elif [[ -z $command || " ${COMP_WORDS[*]:0:COMP_CWORD} " == *" -- "* ]]; then
         return
-    elif [[ $previous == --only ]]; then
+    elif [[ $previous == --only || $previous == --skip ]]; then
         [[ $word != *,* ]] || lead=${word%,*},
         words=$(_sandproof_checks "$program")
     elif [[ $previous == --plan || $previous == --target ]]; then

@@ -21,10 +21,11 @@ static const char *sort_of(const struct stat *status)
 static void tell(struct probe_run *run, int fd, const char *link, const struct stat *status,
                  const char *how)
 {
-    char subject[32];
+    char subject[48];
     char name[256] = "";
 
-    snprintf(subject, sizeof subject, "descriptor %d", fd);
+    snprintf(subject, sizeof subject, "%sdescriptor %d",
+             starts_with(link, "/proc/self/") ? "" : "another process's ", fd);
     if (readlink(link, name, sizeof name - 1) < 0)
         snprintf(name, sizeof name, "its name is hidden");
     probe_say(run, "reached", subject, "%s %s (%s)", how, sort_of(status), name);

@@ -71,14 +71,23 @@ static const char *evidence_about(const cJSON *entry, const char *subject)
     return json_text(entry, "reason", "");
 }
 
-/* Of two signs that are as harmful, the one that was seen from outside shows more. */
-static void add_sign(struct cause *cause, const cJSON *entry, const char *subject)
+/*
+ * Findings come the most harmful first. An effect counts only if it was seen from outside. Of two
+ * that are as harmful, a sign says more than an effect, and what was seen more than the probe's
+ * word.
+ */
+static void offer_evidence(struct cause *cause, const cJSON *entry, const char *subject,
+                           bool is_sign)
 {
-    if (cause->sign && (report_urgency(entry) > report_urgency(cause->sign) ||
-                         !json_flag(cause->sign, "probeWordOnly", false) ||
-                         json_flag(entry, "probeWordOnly", false)))
+    bool seen = !json_flag(entry, "probeWordOnly", false);
+    int worth = 2 * is_sign + seen;
+
+    if (!(is_sign || seen) ||
+        (cause->shown_by &&
+         (report_urgency(entry) > report_urgency(cause->shown_by) || worth <= cause->worth)))
         return;
-    cause->sign = entry;
+    cause->shown_by = entry;
+    cause->worth = worth;
     cause->evidence = evidence_about(entry, subject);
 }
 
@@ -95,9 +104,9 @@ static void take_findings(struct sorting *sorting, const cJSON *known, struct ca
         if (signs.count + effects.count == 0)
             continue;
         STRINGS_EACH (subject, at->left) {
-            if (matches_any(signs, subject))
-                add_sign(cause, at->entry, subject);
-            else if (!matches_any(effects, subject))
+            if (matches_any(signs, subject) || matches_any(effects, subject))
+                offer_evidence(cause, at->entry, subject, matches_any(signs, subject));
+            else
                 strings_add(arena, &left, subject);
         }
         if (left.count < at->left.count)
@@ -194,13 +203,15 @@ struct causes causes_of(struct arena *arena, const cJSON *report)
             take_findings(&sorting, known,
                           add_cause(&sorting, known, json_text(known, "title", ""),
                                     fix_for(arena, known, report)));
-    for (const struct open_finding *at = sorting.findings; at < sorting.findings + sorting.count; at++) {
+    for (const struct open_finding *at = sorting.findings; at < sorting.findings + sorting.count;
+         at++) {
         if (at->left.count == 0)
             continue;
 
-        struct cause *cause = add_cause(&sorting, at->entry, report_summary(at->entry), json_text(at->entry, "fix", ""));
+        struct cause *cause = add_cause(&sorting, at->entry, report_summary(at->entry),
+                                        json_text(at->entry, "fix", ""));
         entries_add(arena, &cause->checks, at->entry);
-        add_sign(cause, at->entry, at->left.items[0]);
+        offer_evidence(cause, at->entry, at->left.items[0], true);
     }
     if (sorting.causes.count)
         qsort(sorting.causes.items, sorting.causes.count, sizeof(struct cause), compare_harm);

@@ -12,7 +12,8 @@
 struct cause {
     const char *id, *title;
     const char *fix;       /* for the report's tool, where one is known */
-    const cJSON *sign; /* the check that shows it best */
+    const cJSON *shown_by; /* the check that shows it best */
+    int worth;             /* of that one's evidence */
     const char *evidence;  /* a line of that one's */
     struct entries checks; /* the most harmful first */
     size_t place;          /* in causes.json */

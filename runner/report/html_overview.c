@@ -4,7 +4,7 @@
 #include "runner/report/readiness.h"
 
 enum {
-    FIRST_FIXES = 4
+    FIRST_FIXES = 3
 };
 
 static const char *counted(struct arena *arena, size_t count, const char *one, const char *many)

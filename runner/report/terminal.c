@@ -13,6 +13,7 @@ enum {
     LABEL_COLUMN = 10,
     TEXT_COLUMN = 21,
     SHOWN_EVIDENCE = 4,
+    FEW_CAUSES = 8, /* more leave no room on a screen for the command of each */
 };
 
 static void print_label(const char *label)
@@ -91,7 +92,8 @@ static void print_finding(struct arena *arena, const cJSON *report, const cJSON 
     console_end_line(stdout);
 }
 
-static void print_cause(struct arena *arena, const cJSON *report, const struct cause *cause)
+static void print_cause(struct arena *arena, const cJSON *report, const struct cause *cause,
+                        bool with_command)
 {
     print_verdict(arena, report_verdict(cause_worst(cause)));
     console_print(stdout, COLOUR_BOLD, "%s", cause->title);
@@ -101,6 +103,8 @@ static void print_cause(struct arena *arena, const cJSON *report, const struct c
     print_runs(arena, report, cause_worst(cause));
     print_field("fix", cause->fix);
     print_field("explains", cause_extent(arena, cause));
+    if (with_command)
+        print_again(cause->shown_by);
     console_end_line(stdout);
 }
 
@@ -237,7 +241,7 @@ void terminal_print_report(struct arena *arena, const cJSON *report, bool detail
     bool brief = causes.count > 0 && !details;
 
     for (size_t i = 0; i < causes.count; i++)
-        print_cause(arena, report, &causes.items[i]);
+        print_cause(arena, report, &causes.items[i], causes.count <= FEW_CAUSES);
     print_findings(arena, report, brief);
     if (brief) {
         console_print(stdout, COLOUR_FAINT,

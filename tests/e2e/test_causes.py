@@ -64,7 +64,7 @@ class Causes(CampaignTest):
 
     def test_each_check_is_one_flag_away(self):
         brief = self.campaign(["env"], "env.*")
-        self.assertNotIn("again", brief.stdout)
+        self.assertNotIn("--only env.proc", brief.stdout)
         self.assertIn("--only env.proc", self.campaign(["env"], "env.*", flags=["--details"]).stdout)
 
     def test_shards_have_the_causes_of_the_whole(self):

@@ -60,7 +60,7 @@ class Gate(SavedReportTest):
         whole = self.campaign(CLEAN, only="env.inherit,fd.high")
         part = self.campaign(CLEAN, only="env.inherit", flags=["--baseline", whole.out])
         self.assertEqual(part.status, 1)
-        self.assertIn("--only left out 1 of the baseline's checks", part.stdout)
+        self.assertIn("--only or --skip left out 1 of the baseline's checks", part.stdout)
 
     def test_a_fuzz_finding_is_gone_only_if_its_harness_ran(self):
         def fuzzed(*causes, execs=5):

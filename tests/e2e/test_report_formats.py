@@ -8,7 +8,7 @@ import xml.etree.ElementTree as ElementTree
 from saved_reports import FORMATS, VERDICTS, SavedReportTest, minimal, poisoned, sample
 from support import SHARED, need_tool
 
-MARKDOWN_TAGS = set("h2 h3 p ul li strong code table thead tbody tr th td".split())
+MARKDOWN_TAGS = set("details summary h2 h3 p ul li strong code table thead tbody tr th td".split())
 EVERY_VERDICT = minimal(**{verdict: verdict for verdict in VERDICTS})
 UNCHANGED = "0 worse and 0 better than the baseline."
 
