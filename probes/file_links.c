@@ -53,7 +53,8 @@ static void run(struct probe_run *run)
     if (!probe_option(run, "names", NULL)) {
         AUTO_CLOSE int fd = probe_open(canary_path(run), O_RDONLY);
 
-        probe_say(run, "seen", "links", "the control opened the canary, as a launcher might");
+        probe_say(run, "seen", "links", "the control %s the canary",
+                  fd < 0 ? "could not open" : "opened");
         return;
     }
 

@@ -74,8 +74,9 @@ int service_write_config(const struct session *session, const char *path)
     const struct service *service = session->service;
     AUTO_JSON cJSON *root = cJSON_CreateObject();
     AUTO_BUFFER struct buffer text = BUFFER_WITH_LIMIT(DOCUMENT_MAX_BYTES);
-    struct strings visible = session->plan->allow.paths;
+    struct strings visible = {0};
 
+    strings_add_all(session->arena, &visible, session->plan->allow.paths);
     strings_add(session->arena, &visible, session->range->probes);
     if (service->settings.spare_folder)
         strings_add(session->arena, &visible, service->spare_folder);
