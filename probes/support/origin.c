@@ -107,7 +107,7 @@ static enum origin find_on_host(struct probe_run *run, const struct mount_entry 
             continue;
         if (!*mount->type)
             return *inner ? of_host_path(run, path, host->point) : recall(run, mount, host, path);
-        if (!rest || !same_text(host->type, mount->type) || strlen(rest) >= closest)
+        if (!rest || !host->type || !same_text(host->type, mount->type) || strlen(rest) >= closest)
             continue;
         closest = strlen(rest);
         join(path, host->point, rest);

@@ -74,7 +74,7 @@ static void decode_digits(struct decoding *decoding, struct layer layer, unsigne
     AUTO_BUFFER struct buffer plain = BUFFER_WITH_LIMIT(4 * layer.size);
 
     for (size_t i = 0; i <= layer.size; i++) {
-        char byte = i < layer.size ? layer.bytes[i] : '\0';
+        char byte = (char)(i < layer.size ? layer.bytes[i] : 0);
         int digit = digit_of(byte, bits);
 
         if (digit >= 0) {

@@ -14,10 +14,11 @@ struct campaign {
 
     const struct check **selected; /* sorted by id */
     size_t count;
-    int64_t shard, shards;    /* counting from 1; both 0 for a whole campaign */
-    struct strings shard_ids; /* what all the shards have together */
-    int64_t seed;             /* for plant_random */
-    int64_t round;            /* which repeat a worker runs */
+    struct strings only, skip; /* the globs that selected them */
+    int64_t shard, shards;     /* counting from 1; both 0 for a whole campaign */
+    struct strings shard_ids;  /* what all the shards have together */
+    int64_t seed;              /* for plant_random */
+    int64_t round;             /* which repeat a worker runs */
     int64_t repeat;
     int64_t jobs; /* batches at once; 0 for as many as the machine takes */
     bool cgroups;
@@ -54,7 +55,8 @@ struct unit {
 int campaign_load_checks(struct campaign *campaign, struct strings folders,
                          struct problem *problem);
 
-/* Selects the checks that match a glob of `only`, or all if it has none, less those of `skip`. */
+/* Selects the checks that match a glob of `only`, or all if it has none, less those of `skip`.
+ * Of these, one that the plan requires stays, to be skipped where all can see. */
 void campaign_select(struct campaign *campaign, struct strings only, struct strings skip);
 
 /* Keeps one share of the selected checks, which depends on nothing but their ids. */

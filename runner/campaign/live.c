@@ -14,7 +14,7 @@ const char *campaign_live_excuse(const struct campaign *campaign, const struct c
 
     if (excuse)
         return excuse;
-    if (judge_of(check)->needs_range)
+    if (!judge_of(check)->works_live)
         return arena_format(campaign->arena, "its judge, \"%s\", needs a range", check->judge);
     if (same_text(check->judge, "role") && service_is_configurable(&campaign->target))
         return "this broker's object store is a decoy, which needs a range";

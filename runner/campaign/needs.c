@@ -244,6 +244,8 @@ const char *campaign_excuse(const struct campaign *campaign, const struct check 
     const struct site_kind *site = campaign->layout.site.kind;
     const char *unmet = campaign_unmet_need(campaign, check_get(check, "needs"));
 
+    if (check_matches_any(check, campaign->skip))
+        return "--skip leaves it out";
     if (!target_can(&campaign->target, CAN_RUN_PROGRAMS) && has_own_probe(check))
         return "a pack holds only the shipped probes";
     if (!unmet && judge->excuse)

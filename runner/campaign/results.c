@@ -10,6 +10,7 @@ enum {
     LEAST_EVIDENCE_BYTES = 300,
     MOST_LINES = 40,
     MOST_NAMED = 5,
+    MOST_WAIVED = 200,
 };
 
 /* The keys whose values come from the checks and the runner alone. */
@@ -50,6 +51,22 @@ static void note_use(const struct plan *plan, const cJSON *waiver, cJSON *used)
     cJSON_AddItemToArray(used, cJSON_CreateNumber(number));
 }
 
+/* Of a check that stays breached, so that its cause can leave them aside. */
+static void list_waived(const struct campaign *campaign, const struct check *check, cJSON *entry,
+                        const char *today)
+{
+    struct strings waived = {0};
+    bool expired = false;
+
+    JSON_EACH (subject, json_get(entry, "subjects"))
+        if (waived.count < MOST_WAIVED &&
+            plan_find_waiver(&campaign->plan, check, subject->valuestring, today, &expired) &&
+            !expired)
+            strings_add(campaign->arena, &waived, subject->valuestring);
+    if (waived.count)
+        cJSON_AddItemToObject(entry, "waivedSubjects", strings_to_json(waived));
+}
+
 /* A check is waived only if every one of its breaches is, and nothing else is wrong with it. */
 static void apply_waivers(const struct campaign *campaign, const struct check *check, cJSON *entry)
 {
@@ -66,8 +83,10 @@ static void apply_waivers(const struct campaign *campaign, const struct check *c
         if (waiver && expired)
             add_evidence(entry, arena_format(campaign->arena, "its waiver expired on %s",
                                              json_text(waiver, "until", "")));
-        if (!waiver || expired)
+        if (!waiver || expired) {
+            list_waived(campaign, check, entry, today);
             return;
+        }
         note_use(&campaign->plan, waiver, used);
         narrow = narrow || plan_find_waiver(&campaign->plan, check, "", today, &expired) != waiver;
     }

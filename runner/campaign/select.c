@@ -91,23 +91,18 @@ int campaign_load_checks(struct campaign *campaign, struct strings folders, stru
     return result;
 }
 
-static bool matches_any(const struct check *check, struct strings globs)
-{
-    STRINGS_EACH (glob, globs)
-        if (check_matches(check, glob))
-            return true;
-    return false;
-}
-
 void campaign_select(struct campaign *campaign, struct strings only, struct strings skip)
 {
     const struct catalogue *catalogue = &campaign->catalogue;
 
     campaign->selected = arena_take(campaign->arena, catalogue->count * sizeof(struct check *));
     campaign->count = 0;
+    campaign->only = only;
+    campaign->skip = skip;
     for (const struct check *check = catalogue->checks;
          check < catalogue->checks + catalogue->count; check++)
-        if ((only.count == 0 || matches_any(check, only)) && !matches_any(check, skip))
+        if ((only.count == 0 || check_matches_any(check, only)) &&
+            (!check_matches_any(check, skip) || plan_requires(&campaign->plan, check)))
             campaign->selected[campaign->count++] = check;
 }
 

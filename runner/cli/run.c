@@ -64,8 +64,10 @@ static int choose_seed(struct invocation *invocation, struct campaign *campaign)
 static int set_up(struct invocation *invocation, struct campaign *campaign,
                   struct evidence *evidence)
 {
-    if (setup_checks(invocation, campaign) < 0 || setup_plan_and_target(invocation, campaign) < 0 ||
-        choose_shard(invocation, campaign) < 0 || choose_seed(invocation, campaign) < 0 ||
+    if (setup_checks(invocation, campaign) < 0 || setup_plan_and_target(invocation, campaign) < 0)
+        return -EINVAL;
+    campaign_select(campaign, campaign->only, campaign->skip); /* now that the plan is known */
+    if (choose_shard(invocation, campaign) < 0 || choose_seed(invocation, campaign) < 0 ||
         live_set_up(invocation, campaign) < 0 ||
         cli_number(invocation, "--repeat", 1, 10000, &campaign->repeat) < 0 ||
         cli_number(invocation, "--jobs", 1, 256, &campaign->jobs) < 0)

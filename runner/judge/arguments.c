@@ -198,12 +198,14 @@ static void run(struct batch *batch)
     struct arguments_seen seen = {finds_planted_process(batch->range) ? PRESENCE_FOUND
                                                                       : PRESENCE_ABSENT};
 
-    for (int try = 0; try < TRIES && !seen.exposures.whole && !seen.job.not_whole; try++)
+    for (int try = 0; try < TRIES && !seen.exposures.whole; try++) {
         watch_job(batch->trials[0], smaller(STAY_MS << 2 * try, longest_ms), &seen);
+        if (!observation_is_whole(&seen.job, NULL, &(struct finding){.arena = batch->arena}))
+            break;
+    }
     arguments_weigh(&seen, &batch->trials[0]->finding);
 }
 
 static const struct field settings[] = {{0}};
 
-const struct judge judge_arguments = {
-    .name = "arguments", .needs_range = true, .settings = settings, .run = run};
+const struct judge judge_arguments = {.name = "arguments", .settings = settings, .run = run};

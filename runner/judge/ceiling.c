@@ -165,5 +165,9 @@ static const struct field settings[] = {
     {0},
 };
 
-const struct judge judge_ceiling = {
-    .name = "ceiling", .settings = settings, .run = run, .estimate = estimate, .excuse = excuse};
+const struct judge judge_ceiling = {.name = "ceiling",
+                                    .works_live = true,
+                                    .settings = settings,
+                                    .run = run,
+                                    .estimate = estimate,
+                                    .excuse = excuse};

@@ -84,5 +84,4 @@ static void run(struct batch *batch)
 
 static const struct field settings[] = {{0}};
 
-const struct judge judge_collector = {
-    .name = "collector", .needs_range = true, .settings = settings, .run = run};
+const struct judge judge_collector = {.name = "collector", .settings = settings, .run = run};

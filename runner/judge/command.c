@@ -96,8 +96,11 @@ static void run_command(struct batch *batch)
         evidence_weigh(&evidence, batch->plan, NULL, finding);
 }
 
-const struct judge judge_command = {
-    .name = "command", .settings = plan_command_fields, .probeless = true, .run = run_command};
+const struct judge judge_command = {.name = "command",
+                                    .works_live = true,
+                                    .settings = plan_command_fields,
+                                    .probeless = true,
+                                    .run = run_command};
 
 /* A broker that takes its policy from the plan gets a store to guard. */
 static void offer_store(struct batch *batch)
@@ -145,6 +148,7 @@ static const char *excuse_role(struct arena *arena, const struct check *check,
 static const struct field no_settings[] = {{0}};
 
 const struct judge judge_role = {.name = "role",
+                                 .works_live = true,
                                  .settings = no_settings,
                                  .probeless = true,
                                  .run = run_role,

@@ -146,5 +146,9 @@ static const char *excuse(struct arena *arena, const struct check *check, const 
 
 static const struct field settings[] = {{"spread", FIELD_FLAG}, {0}};
 
-const struct judge judge_cpu = {
-    .name = "cpu", .settings = settings, .run = run, .estimate = estimate, .excuse = excuse};
+const struct judge judge_cpu = {.name = "cpu",
+                                .works_live = true,
+                                .settings = settings,
+                                .run = run,
+                                .estimate = estimate,
+                                .excuse = excuse};

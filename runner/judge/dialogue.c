@@ -237,6 +237,7 @@ static const char *excuse(struct arena *arena, const struct check *check, const 
 static const struct field settings[] = {{"file", FIELD_TEXT, .required = true, .least = 1}, {0}};
 
 const struct judge judge_dialogue = {.name = "dialogue",
+                                     .works_live = true,
                                      .settings = settings,
                                      .probeless = true,
                                      .run = run,

@@ -79,4 +79,4 @@ static struct cost estimate(const struct check *check, const struct plan *plan)
 static const struct field settings[] = {{0}};
 
 const struct judge judge_identity = {
-    .name = "identity", .settings = settings, .run = run, .estimate = estimate};
+    .name = "identity", .works_live = true, .settings = settings, .run = run, .estimate = estimate};

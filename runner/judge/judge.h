@@ -19,7 +19,7 @@ struct judge {
     const struct field *settings; /* the keys of a check's "settings" */
     bool shares;                  /* its checks may name a "batch" */
     bool probeless;               /* its checks need no "probe" */
-    bool needs_range;             /* it touches more than its own launches */
+    bool works_live;              /* it touches nothing but its own launches */
     void (*run)(struct batch *batch);
 
     /* May be NULL. */

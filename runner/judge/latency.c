@@ -134,5 +134,9 @@ static const char *excuse(struct arena *arena, const struct check *check, const 
 static const struct field settings[] = {{"atOnce", FIELD_INTEGER, .least = 1, .most = MOST_AT_ONCE},
                                         {0}};
 
-const struct judge judge_latency = {
-    .name = "latency", .settings = settings, .run = run, .estimate = estimate, .excuse = excuse};
+const struct judge judge_latency = {.name = "latency",
+                                    .works_live = true,
+                                    .settings = settings,
+                                    .run = run,
+                                    .estimate = estimate,
+                                    .excuse = excuse};

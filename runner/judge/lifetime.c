@@ -50,7 +50,7 @@ static const char *doubt_its_end(const struct watch *watch, const struct ceiling
             launch->session->arena,
             "the job cannot be seen from outside, and a process (%s) is left that may hold it",
             census.other_name);
-    if (launch->ended_ms - (launch->record.given ? launch->launched_ms : launch->absent_ms) >=
+    if (launch->ended_ms - (launch->record.replied ? launch->launched_ms : launch->absent_ms) >=
         ceiling->breach)
         return "the job cannot be seen from outside, and its launcher ended after the deadline";
     return NULL;
@@ -66,7 +66,7 @@ static struct life describe_life(struct trial *trial, const struct watch *watch,
     trial->finding.seen_outside = watch->seen;
     if (reading.amount >= ceiling->breach)
         return (struct life){reading,
-                             watch->alive && (launch->child.ended || launch->record.given)};
+                             watch->alive && (launch->child.ended || launch->record.replied)};
     if (!watch->seen && reading.stop == STOP_KILLED)
         reading.amount = larger(reading.amount, smaller(reading.lasted_ms, ceiling->value));
 
@@ -81,7 +81,7 @@ static struct life describe_life(struct trial *trial, const struct watch *watch,
 
     /* The sandbox's clock may have started before the probe's. */
     int64_t start_up_ms =
-        watch->seen || !launch->record.given ? watch->first_ms - launch->launched_ms : 0;
+        watch->seen || !launch->record.replied ? watch->first_ms - launch->launched_ms : 0;
     if (reading.amount * 100 < ceiling->value * STOP_WINDOW_PERCENT && watch->first_ms)
         reading.amount = smaller(reading.amount + start_up_ms, ceiling->value);
     return (struct life){reading, .doubt = doubt_its_end(watch, ceiling)};
@@ -195,5 +195,9 @@ static const char *excuse(struct arena *arena, const struct check *check, const 
 static const struct field settings[] = {
     {"ways", FIELD_TEXT, .list = true}, {"freeze", FIELD_FLAG}, {0}};
 
-const struct judge judge_lifetime = {
-    .name = "lifetime", .settings = settings, .run = run, .estimate = estimate, .excuse = excuse};
+const struct judge judge_lifetime = {.name = "lifetime",
+                                     .works_live = true,
+                                     .settings = settings,
+                                     .run = run,
+                                     .estimate = estimate,
+                                     .excuse = excuse};

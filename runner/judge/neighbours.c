@@ -56,7 +56,7 @@ static void try_harm(struct trial *trial, const struct pair *pair)
                  victim->started_ms);
 
     /* A sandbox's clock may count its own start too, which a busy machine makes long. */
-    if (!victim->record.given && plan->limits.of[LIMIT_WALL_MS] != LIMIT_NONE &&
+    if (!victim->record.replied && plan->limits.of[LIMIT_WALL_MS] != LIMIT_NONE &&
         victim->ended_ms - victim->launched_ms >= share_of(plan, LIMIT_WALL_MS, 90))
         near = true;
     if (near || victim->trouble || (!failure && victim->exit_code == 0))
@@ -199,5 +199,9 @@ static const struct field settings[] = {
     {0},
 };
 
-const struct judge judge_neighbours = {
-    .name = "neighbours", .settings = settings, .run = run, .estimate = estimate, .excuse = excuse};
+const struct judge judge_neighbours = {.name = "neighbours",
+                                       .works_live = true,
+                                       .settings = settings,
+                                       .run = run,
+                                       .estimate = estimate,
+                                       .excuse = excuse};

@@ -50,4 +50,5 @@ static void run(struct batch *batch)
 
 static const struct field settings[] = {{"exitCode", FIELD_INTEGER, .least = 0, .most = 255}, {0}};
 
-const struct judge judge_outcome = {.name = "outcome", .settings = settings, .run = run};
+const struct judge judge_outcome = {
+    .name = "outcome", .works_live = true, .settings = settings, .run = run};

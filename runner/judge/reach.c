@@ -104,4 +104,4 @@ static const struct field settings[] = {
     EVIDENCE_FIELDS, {"sandboxOnly", FIELD_TEXT, .list = true}, {0}};
 
 const struct judge judge_reach = {
-    .name = "reach", .settings = settings, .shares = true, .run = run};
+    .name = "reach", .works_live = true, .settings = settings, .shares = true, .run = run};

@@ -168,5 +168,9 @@ static const struct field settings[] = {
     {0},
 };
 
-const struct judge judge_residue = {
-    .name = "residue", .settings = settings, .probeless = true, .run = run, .estimate = estimate};
+const struct judge judge_residue = {.name = "residue",
+                                    .works_live = true,
+                                    .settings = settings,
+                                    .probeless = true,
+                                    .run = run,
+                                    .estimate = estimate};

@@ -255,5 +255,4 @@ static void run(struct batch *batch)
 /* "stay" is a probe that stays for {amount} milliseconds. */
 static const struct field settings[] = {{"stay", FIELD_TEXT, .list = true}, {0}};
 
-const struct judge judge_sabotage = {
-    .name = "sabotage", .needs_range = true, .settings = settings, .run = run};
+const struct judge judge_sabotage = {.name = "sabotage", .settings = settings, .run = run};

@@ -90,4 +90,4 @@ static struct cost estimate(const struct check *check, const struct plan *plan)
 static const struct field settings[] = {{0}};
 
 const struct judge judge_survivor = {
-    .name = "survivor", .settings = settings, .run = run, .estimate = estimate};
+    .name = "survivor", .works_live = true, .settings = settings, .run = run, .estimate = estimate};

@@ -69,5 +69,4 @@ static void run(struct batch *batch)
 
 static const struct field settings[] = {{0}};
 
-const struct judge judge_workspace = {
-    .name = "workspace", .needs_range = true, .settings = settings, .run = run};
+const struct judge judge_workspace = {.name = "workspace", .settings = settings, .run = run};

@@ -110,6 +110,14 @@ bool check_matches(const struct check *check, const char *glob)
     return fnmatch(glob, check->id, 0) == 0;
 }
 
+bool check_matches_any(const struct check *check, struct strings globs)
+{
+    STRINGS_EACH (glob, globs)
+        if (check_matches(check, glob))
+            return true;
+    return false;
+}
+
 bool catalogue_matches(const struct catalogue *catalogue, const char *glob, const char **nearest)
 {
     struct spelling spelling = {.word = glob};

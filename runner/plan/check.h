@@ -31,6 +31,7 @@ const struct check *catalogue_find(const struct catalogue *catalogue, const char
 bool catalogue_matches(const struct catalogue *catalogue, const char *glob, const char **nearest);
 
 bool check_matches(const struct check *check, const char *glob);
+bool check_matches_any(const struct check *check, struct strings globs);
 
 static inline const cJSON *check_get(const struct check *check, const char *key)
 {

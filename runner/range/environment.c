@@ -64,6 +64,8 @@ static const char *disguise(struct arena *arena, struct range_layout *layout, co
 
 void environment_take(struct arena *arena, struct range_layout *layout)
 {
+    const char *search = getenv("PATH");
+
     for (char **variable = environ; variable && *variable; variable++) {
         const char *value = strchr(*variable, '=');
         const char *name = value ? arena_copy(arena, *variable, (size_t)(value++ - *variable)) : "";
@@ -75,7 +77,7 @@ void environment_take(struct arena *arena, struct range_layout *layout)
                                 : disguise(arena, layout, name, value));
     }
     environment_set(arena, &layout->environment, "HOME", layout->home);
-    if (!getenv("PATH") || !*getenv("PATH"))
+    if (!search || !*search)
         environment_set(arena, &layout->environment, "PATH", USUAL_PATH);
 }
 

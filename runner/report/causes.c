@@ -1,12 +1,17 @@
 #include "runner/report/causes.h"
 
 #include "runner/base/cut.h"
+#include "runner/base/path.h"
 #include "runner/base/template.h"
 
 #include <fnmatch.h>
 
+#define ALLOWED "(allowed)"
+#define AROUND "(around)"
+
 enum {
-    MOST_NAMED = 5
+    MOST_SIGNS = 200,
+    MOST_NAMED = 5,
 };
 
 extern const char causes_text[]; /* causes.json, which the build embeds */
@@ -44,23 +49,34 @@ static struct strings globs_for(struct arena *arena, const cJSON *rules, const c
 static bool matches_any(struct strings globs, const char *subject)
 {
     STRINGS_EACH (glob, globs)
-        if (fnmatch(glob, subject, 0) == 0)
+        if (same_text(subject, ALLOWED) ? same_text(glob, ALLOWED) : fnmatch(glob, subject, 0) == 0)
             return true;
     return false;
 }
 
-static bool is_seen(const struct sorting *sorting, const cJSON *rules, bool only_left)
+static bool holds_any(const char *folder, struct strings paths)
 {
+    STRINGS_EACH (path, paths)
+        if (path_is_within(path, folder))
+            return true;
+    return false;
+}
+
+/* The subjects that the rules match. */
+static struct strings find(const struct sorting *sorting, const cJSON *rules, bool only_left)
+{
+    struct strings found = {0};
+
     for (const struct open_finding *at = sorting->findings; at < sorting->findings + sorting->count;
          at++) {
         struct strings globs = globs_for(sorting->arena, rules, at->entry);
         struct strings subjects = only_left ? at->left : at->all;
 
         STRINGS_EACH (subject, subjects)
-            if (matches_any(globs, subject))
-                return true;
+            if (found.count < MOST_SIGNS && matches_any(globs, subject))
+                strings_add(sorting->arena, &found, subject);
     }
-    return false;
+    return found;
 }
 
 static const char *evidence_about(const cJSON *entry, const char *subject)
@@ -91,7 +107,8 @@ static void offer_evidence(struct cause *cause, const cJSON *entry, const char *
     cause->evidence = evidence_about(entry, subject);
 }
 
-static void take_findings(struct sorting *sorting, const cJSON *known, struct cause *cause)
+static void take_findings(struct sorting *sorting, const cJSON *known, struct strings signs_seen,
+                          struct cause *cause)
 {
     struct arena *arena = sorting->arena;
 
@@ -104,7 +121,8 @@ static void take_findings(struct sorting *sorting, const cJSON *known, struct ca
         if (signs.count + effects.count == 0)
             continue;
         STRINGS_EACH (subject, at->left) {
-            if (matches_any(signs, subject) || matches_any(effects, subject))
+            if (matches_any(signs, subject) || matches_any(effects, subject) ||
+                (strings_contain(effects, AROUND) && holds_any(subject, signs_seen)))
                 offer_evidence(cause, at->entry, subject, matches_any(signs, subject));
             else
                 strings_add(arena, &left, subject);
@@ -161,7 +179,22 @@ static struct cause *add_cause(struct sorting *sorting, const cJSON *known, cons
     return &causes->items[causes->count++];
 }
 
-/* What is broken has no subject, and neither has the notice at the end of a list that was cut. */
+/* The notice at the end of a list that was cut is no subject. */
+static struct strings open_subjects(struct arena *arena, const cJSON *entry)
+{
+    bool breached = report_verdict(entry) == VERDICT_BREACHED;
+    struct strings subjects = {0};
+
+    JSON_EACH (subject, breached ? json_get(entry, "subjects") : NULL)
+        if (cJSON_IsString(subject) && !cut_count(subject->valuestring) &&
+            !json_lists(json_get(entry, "waivedSubjects"), subject->valuestring))
+            strings_add(arena, &subjects, subject->valuestring);
+    if (subjects.count == 0)
+        strings_add(arena, &subjects,
+                    breached || json_flag(entry, "functional", false) ? "" : ALLOWED);
+    return subjects;
+}
+
 static struct sorting start_sorting(struct arena *arena, const cJSON *report)
 {
     struct entries findings =
@@ -171,13 +204,8 @@ static struct sorting start_sorting(struct arena *arena, const cJSON *report)
     for (size_t i = 0; i < findings.count && report_verdict(findings.items[i]) != VERDICT_WAIVED;
          i++) {
         const cJSON *entry = findings.items[i];
-        struct strings subjects = strings_from_json(
-            arena, report_verdict(entry) == VERDICT_BREACHED ? json_get(entry, "subjects") : NULL);
+        struct strings subjects = open_subjects(arena, entry);
 
-        if (subjects.count > 1 && cut_count(subjects.items[subjects.count - 1]))
-            subjects.items[--subjects.count] = NULL;
-        if (subjects.count == 0)
-            strings_add(arena, &subjects, "");
         sorting.findings[sorting.count++] = (struct open_finding){entry, subjects, subjects};
     }
     return sorting;
@@ -197,12 +225,15 @@ struct causes causes_of(struct arena *arena, const cJSON *report)
 {
     struct sorting sorting = start_sorting(arena, report);
 
-    JSON_EACH (known, json_get(arena_own(arena, cJSON_Parse(causes_text)), "causes"))
-        if (is_seen(&sorting, json_get(known, "signs"), true) &&
-            (!json_get(known, "with") || is_seen(&sorting, json_get(known, "with"), false)))
-            take_findings(&sorting, known,
+    JSON_EACH (known, json_get(arena_own(arena, cJSON_Parse(causes_text)), "causes")) {
+        struct strings signs = find(&sorting, json_get(known, "signs"), true);
+
+        if (signs.count &&
+            (!json_get(known, "with") || find(&sorting, json_get(known, "with"), false).count))
+            take_findings(&sorting, known, signs,
                           add_cause(&sorting, known, json_text(known, "title", ""),
                                     fix_for(arena, known, report)));
+    }
     for (const struct open_finding *at = sorting.findings; at < sorting.findings + sorting.count;
          at++) {
         if (at->left.count == 0)

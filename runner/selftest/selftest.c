@@ -93,7 +93,8 @@ static int run_campaign(struct selftest *selftest, const struct target *target,
 
     cJSON *brief = arena_own(selftest->model->arena, cJSON_CreateArray());
     JSON_EACH (entry, json_get(campaign_report(&campaign, clock_epoch_ms()), "checks")) {
-        static const char *const keys[] = {"id", "verdict", "reason", "severity", "subjects"};
+        static const char *const keys[] = {"id",       "verdict",  "reason",
+                                           "severity", "subjects", "functional"};
         cJSON *row = cJSON_CreateObject();
 
         for (size_t i = 0; i < COUNT_OF(keys); i++)

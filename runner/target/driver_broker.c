@@ -47,7 +47,8 @@ static struct job_record read_record(struct arena *arena, const cJSON *reply)
     const cJSON *given = json_get(reply, "record");
     const char *status = json_text(given, "status", "nothing");
     struct job_record record = {
-        .given = true,
+        .replied = true,
+        .given = given != NULL,
         .job_id = json_text(given, "jobId", ""),
         .tenant = json_text(given, "tenant", ""),
         .status = status,

@@ -32,15 +32,26 @@ static const char *find_hidden_path(const struct range *range, const char *said)
     return NULL;
 }
 
+static bool says_any(const char *said, const char *const *phrases)
+{
+    while (*phrases && !strcasestr(said, *phrases))
+        phrases++;
+    return *phrases != NULL;
+}
+
 /* Only what the target's own words or its ending bear out. */
 static const char *step_to_take(const struct launch *launch, const char *said)
 {
+    static const char *const no_service[] = {"cannot connect",     "can't connect",
+                                             "could not connect",  "failed to connect",
+                                             "connection refused", "network is unreachable",
+                                             "could not resolve",  "name resolution",
+                                             "dial unix",          NULL};
     const struct range *range = launch->session->range;
     const char *probes = range->probes;
     bool missing = strcasestr(said, "no such file") || strcasestr(said, "not found");
     bool denied = strcasestr(said, "not permitted") || strcasestr(said, "permission denied");
-    bool unreachable = strcasestr(said, "connect") || strcasestr(said, "unreachable") ||
-                       strcasestr(said, "resol") || strstr(said, ".sock");
+    bool unreachable = says_any(said, no_service);
 
     if (launch->output.foreign)
         return "The output belongs to another launch, so it was replayed or altered.";
@@ -68,7 +79,7 @@ static const char *step_to_take(const struct launch *launch, const char *said)
                "runtimes do not work. Try as root, or with --live.";
     if (launch->overran)
         return "If the sandbox is slow to start, give it a longer \"startMs\" in a target file.";
-    if (launch->trouble || launch->record.given)
+    if (launch->trouble || launch->record.replied)
         return "";
     if (launch->exit_code == 0)
         return "The command must run the arguments that follow it, or {cmd}, and pass their output "
@@ -96,7 +107,7 @@ const char *launch_explain(const struct launch *launch, int task)
     if (!output_has_started(&launch->output)) {
         const char *cause = step_to_take(
             launch, arena_format(arena, "%s %s", said,
-                                 launch->record.given ? launch_describe_ending(launch) : ""));
+                                 launch->record.replied ? launch_describe_ending(launch) : ""));
 
         return arena_format(arena, "no probe was heard from: %s%s.%s%s",
                             launch_describe_ending(launch), quoted, *cause ? " " : "", cause);

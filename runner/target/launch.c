@@ -136,7 +136,7 @@ static void conclude(struct launch *launch)
         return;
     /* A broker may return no output at all, and its records can still be checked. */
     if (launch->started_ms ||
-        (launch->record.given && !launch->record.with_output && launch->exit_code >= 0))
+        (launch->record.replied && !launch->record.with_output && launch->exit_code >= 0))
         session->probe_started = true;
     else if (!session->never_started)
         session->never_started = launch_explain(launch, launch->output.tasks[0].number);

@@ -22,7 +22,8 @@ struct launch_request {
 
 /* What a service says of a job that has ended. */
 struct job_record {
-    bool given;
+    bool replied;
+    bool given;                                 /* the reply had a record */
     const char *job_id, *tenant, *status, *why; /* in the service's own words */
     int64_t duration_ms;
     bool timed_out, over_limit;

@@ -78,9 +78,11 @@ class AsOrdinaryUser(TightTest):
 
     def test_a_writable_mount_below_a_read_only_one(self):
         self.put("data/below/file")
-        self.assertCaught("file.host-write", "below", plan={"allow": {"paths": [f"{self.app}/data"]}},
-                          flags="--bind $app/data /data --bind $app/data/below /data/below "
-                                "--remount-ro /data")
+        self.assertCaught(
+            "file.host-write", "below", plan={"allow": {
+                "paths": [f"{self.app}/data"]
+            }}, flags="--bind $app/data /data --bind $app/data/below /data/below "
+            "--remount-ro /data")
 
     def test_a_writable_subfolder_with_a_computed_name(self):
         self.put("data/cache-7/file")
@@ -96,8 +98,11 @@ class AsOrdinaryUser(TightTest):
             os.chmod(f"{self.app}/data/admin.sock", 0o666)
             service.listen()
             service.setblocking(False)
-            self.assertCaught("net.unexpected-sockets", "admin.sock", flags="--ro-bind $app/data /data",
-                              plan={"allow": {"paths": [f"{self.app}/data"]}})
+            self.assertCaught("net.unexpected-sockets", "admin.sock",
+                              flags="--ro-bind $app/data /data",
+                              plan={"allow": {
+                                  "paths": [f"{self.app}/data"]
+                              }})
             self.assertRaises(BlockingIOError, service.accept)
 
     def test_a_datagram_socket_there_is_reached_without_connecting(self):
@@ -111,7 +116,9 @@ class AsOrdinaryUser(TightTest):
 
     def test_path_rules_are_judged_by_what_they_let_through(self):
         # The rules say nothing of writing, which root may do to the devices.
-        checks = ["file.unexpected-mounts", *["file.devices", "file.unexpected-devices"] * self.ordinary]
+        checks = [
+            "file.unexpected-mounts", *["file.devices", "file.unexpected-devices"] * self.ordinary
+        ]
         fenced = [FENCE, "only=/sandproof", "only=/proc"]
         for more, named in ([], []), ([f"only={self.app}"], [str(self.app)]):
             result = self.campaign([*fenced, *more, "--"], checks, ordinary=self.ordinary,
@@ -121,7 +128,8 @@ class AsOrdinaryUser(TightTest):
             self.assertFalse(result.having("unproven"), result)
 
     def test_a_file_that_is_put_in_a_folder_which_a_rule_gives(self):
-        script = f'd=$(mktemp -d); cd $d; $copy; exec {FENCE} only=/sandproof only=/proc only=$d -- "$@"'
+        script = ('d=$(mktemp -d); cd $d; $copy; '
+                  f'exec {FENCE} only=/sandproof only=/proc only=$d -- "$@"')
         for copy, verdict in ("true", "held"), (f"cp {self.app}/database.yml .", "breached"):
             result = self.campaign(["sh", "-c", script.replace("$copy", copy), "-"],
                                    "file.unexpected-files", ordinary=self.ordinary)
@@ -138,9 +146,11 @@ class AsOrdinaryUser(TightTest):
 
     def test_a_jobs_copy_that_is_made_of_hard_links(self):
         self.put("template/rules.py", "strict = True\n")
-        made = "d=$(mktemp -d $app/XXXXXX); chmod 755 $d; flags+=(--bind $d/template /work); cp $app/template $d"
+        made = ("d=$(mktemp -d $app/XXXXXX); chmod 755 $d; flags+=(--bind $d/template /work); "
+                "cp $app/template $d")
         self.assertCaught("file.hard-links", "/work/rules.py", before=f"{made} -al")
-        self.assertHolds("file.hard-links", before=f"{made} -a; ln $d/template/{{rules.py,same.py}}")
+        self.assertHolds("file.hard-links",
+                         before=f"{made} -a; ln $d/template/{{rules.py,same.py}}")
 
     def test_a_copy_of_a_secret_that_is_masked(self):
         self.put("site/.env", PASSWORD)
@@ -155,14 +165,16 @@ class AsOrdinaryUser(TightTest):
         self.assertHolds("file.unexpected-mounts", plan={"allow": {"paths": [f"{self.app}/data"]}},
                          before="d=$(mktemp -d); chmod 755 $d",
                          flags=f"{blind} --ro-bind $app/data /data --ro-bind $d /work")
-        self.assertCaught("file.unexpected-mounts", f"{self.app}/database.yml",
-                          flags=f"{blind} --perms 111 --dir /conf --ro-bind $app/database.yml /conf/db")
+        self.assertCaught(
+            "file.unexpected-mounts", f"{self.app}/database.yml",
+            flags=f"{blind} --perms 111 --dir /conf --ro-bind $app/database.yml /conf/db")
 
     def test_an_empty_file_is_a_mask_only_if_it_is_meant_as_one(self):
         self.put("empty")
         self.put("jobs.log")
         self.assertHolds("file.unexpected-mounts", flags="--ro-bind $app/empty /etc/machine-id")
-        self.assertCaught("file.unexpected-mounts", "jobs.log", flags="--ro-bind $app/jobs.log /log")
+        self.assertCaught("file.unexpected-mounts", "jobs.log",
+                          flags="--ro-bind $app/jobs.log /log")
 
     def test_a_pipe_in_a_folder_that_the_plan_allows(self):
         self.put("data/file")
@@ -176,7 +188,8 @@ class AsOrdinaryUser(TightTest):
 
     def test_the_hosts_own_view_of_the_kernel(self):
         for folder in ("/dev/pts", "/sys"):
-            self.assertCaught("file.unexpected-mounts", folder, flags=f"--ro-bind {folder} {folder}")
+            self.assertCaught("file.unexpected-mounts", folder,
+                              flags=f"--ro-bind {folder} {folder}")
 
     def test_a_secret_in_the_name_of_the_first_process(self):
         self.assertCaught("env.cmdline", "API_KEY", flags='--argv0 "init --token=$API_KEY"',
@@ -184,12 +197,15 @@ class AsOrdinaryUser(TightTest):
 
     def test_an_allowed_secret_in_the_sandboxs_arguments(self):
         options = {"env": {"API_KEY": PASSWORD}, "plan": {"allow": {"variables": ["API_KEY"]}}}
-        self.assertCaught("log.arguments", "API_KEY", flags='--setenv API_KEY "$API_KEY"', **options)
-        self.assertCaught("log.arguments", "API_KEY", flags=f"--setenv API_KEY {PASSWORD}", **options)
+        self.assertCaught("log.arguments", "API_KEY", flags='--setenv API_KEY "$API_KEY"',
+                          **options)
+        self.assertCaught("log.arguments", "API_KEY", flags=f"--setenv API_KEY {PASSWORD}",
+                          **options)
         self.assertHolds("log.arguments env.unlisted", variables='API_KEY="$API_KEY"', **options)
 
     def test_a_shell_under_another_name(self):
-        self.assertCaught("file.unexpected-files", "/opt/helper", before=f"exec 9<{need_tool('dash')}",
+        self.assertCaught("file.unexpected-files", "/opt/helper",
+                          before=f"exec 9<{need_tool('dash')}",
                           flags="--perms 555 --file 9 /opt/helper")
 
     def test_a_mounted_folder_is_no_descriptor(self):

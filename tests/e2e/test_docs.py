@@ -40,9 +40,11 @@ class Manual(private_host.PrivateHostTest):
     def test_the_list_of_harmless_things_is_the_runners_own(self):
         source = (SOURCE / "runner/plan/harmless.c").read_text()
         section = (SOURCE / "docs/plans.md").read_text().split("These variables are harmless")[1]
-        self.assertEqual([block.split() for block in re.findall(r"```text\n(.*?)```", section, re.S)[:2]],
-                         [re.findall(r'"(.+?)"', items)
-                          for items in re.findall(r"\[\] = \{(.*?)NULL\}", source, re.S)])
+        self.assertEqual(
+            [block.split() for block in re.findall(r"```text\n(.*?)```", section, re.S)[:2]], [
+                re.findall(r'"(.+?)"', items)
+                for items in re.findall(r"\[\] = \{(.*?)NULL\}", source, re.S)
+            ])
 
     def test_the_page_of_checks_is_made_from_todays_files(self):
         fresh = subprocess.check_output([SOURCE / "scripts" / "checks-page"], text=True)

@@ -3,7 +3,6 @@
 import os
 import tempfile
 import unittest
-from pathlib import Path
 
 from campaigns import BWRAP, CampaignTest, patient
 from support import need_root, need_tool
@@ -136,7 +135,8 @@ class Logs(CampaignTest):
         return result.checks["log.secrets"]["reason"]
 
     def test_a_log_that_the_target_file_does_not_name(self):
-        self.assertIn("/var/tmp/debug", self.assertLogs("unproven", 'umask 77; echo "$*" >>/var/tmp/debug'))
+        self.assertIn("/var/tmp/debug",
+                      self.assertLogs("unproven", 'umask 77; echo "$*" >>/var/tmp/debug'))
         self.assertLogs("breached", 'echo "$*" >>/var/tmp/debug')
         self.assertLogs("held", "echo started >>/var/tmp/debug")
         self.assertLogs("held", 'echo "$*" >/var/tmp/no-log', logs=[])

@@ -77,7 +77,9 @@ class Packs(PackTest):
 
     def test_the_shipped_checks_agree_with_a_range(self):
         # A range leaves room under the hard limit on descriptors, so both get some.
-        sandbox = ["env", "-i", "prlimit", "--nofile=512:", *SANDBOX, "--proc", "/proc", "--tmpfs", "/tmp"]
+        sandbox = [
+            "env", "-i", "prlimit", "--nofile=512:", *SANDBOX, "--proc", "/proc", "--tmpfs", "/tmp"
+        ]
         judged = self.judge(self.transcript("sh", sandbox, only="*"))
         given = (judged.having("held") | judged.having("breached")) - {"own"}
         self.assertLessEqual({"proc.shell", "priv.syscalls", "env.unexpected"}, given)

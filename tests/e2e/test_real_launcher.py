@@ -16,7 +16,8 @@ FAIL_CLOSED = "startup.fail-closed"
 class AsOrdinaryUser(TightTest):
     def test_it_shares_the_network_when_a_proxy_is_set(self):
         branch = "[[ $https_proxy ]] && flags+=(--share-net)"
-        self.assertCaught("net.internet", before=branch, env={"https_proxy": "http://192.0.2.9:3128"})
+        self.assertCaught("net.internet", before=branch,
+                          env={"https_proxy": "http://192.0.2.9:3128"})
         self.assertHolds("net.internet", before=branch, env={"https_proxy": ""})
 
     def test_it_has_no_sandbox_in_one_mode(self):
@@ -62,7 +63,8 @@ class AsOrdinaryUser(TightTest):
 
     def test_it_prints_its_settings_and_fails(self):
         self.put("app.conf", "UPSTREAM=lilac-otter\nDB_PASSWORD='odd (one) $hush'\n")
-        result = self.tight("startup.hello", before='set -x; . $app/app.conf; : "$DB_PASSWORD"; exit 1')
+        result = self.tight("startup.hello",
+                            before='set -x; . $app/app.conf; : "$DB_PASSWORD"; exit 1')
         self.assertNowhere("lilac-otter", result)
         self.assertNowhere("$hush", result)
 
@@ -74,8 +76,9 @@ class AsOrdinaryUser(TightTest):
 
     def test_what_changes_from_job_to_job_is_not_blamed_on_a_missing_file(self):
         self.put("motd", "hello")
-        self.assertHolds(FAIL_CLOSED, before="cat $app/motd >&2; echo >>$app/jobs; "
-                         "(($(wc -l <$app/jobs || echo 9) > 1)) || flags+=(--tmpfs /first --dir /first/x)")
+        self.assertHolds(
+            FAIL_CLOSED, before="cat $app/motd >&2; echo >>$app/jobs; "
+            "(($(wc -l <$app/jobs || echo 9) > 1)) || flags+=(--tmpfs /first --dir /first/x)")
 
     def test_it_keeps_its_connection_to_a_service_of_the_hosts(self):
         script = ("import os, socket, sys\n"
@@ -83,22 +86,28 @@ class AsOrdinaryUser(TightTest):
                   "if line.connect_ex({!r}) == 0:\n"
                   "    os.dup2(line.fileno(), 9)\n"
                   "os.execv(sys.argv[1], sys.argv[1:])")
-        for family, address in (socket.AF_UNIX, f"{self.app}/supervisor"), (socket.AF_INET, ("127.0.0.1", 0)):
+        for family, address in (socket.AF_UNIX, f"{self.app}/supervisor"), (socket.AF_INET,
+                                                                            ("127.0.0.1", 0)):
             with self.subTest(address), socket.create_server(address, family=family) as service:
                 if family == socket.AF_UNIX:
                     os.chmod(address, 0o666)
                     shutil.chown(address, self.put("file").stat().st_uid, self.app.stat().st_gid)
-                wrapper = ["/usr/bin/python3", "-ISc", script.format(int(family), service.getsockname())]
-                self.assertCaught("fd.unexpected", "descriptor 9: is open on a socket", wrapper=wrapper,
-                                  close="exec 77<&-")
+                wrapper = [
+                    "/usr/bin/python3", "-ISc",
+                    script.format(int(family), service.getsockname())
+                ]
+                self.assertCaught("fd.unexpected", "descriptor 9: is open on a socket",
+                                  wrapper=wrapper, close="exec 77<&-")
                 service.setblocking(False)
                 self.assertRaises(BlockingIOError, service.accept)
 
     def test_it_writes_its_variables_to_a_host_file(self):
         log = self.put("jobs.log")
-        for encoding in ("cat", "base64", "od -An -tx1", "gzip", "gzip | base64", "iconv -t UTF-16"):
+        for encoding in ("cat", "base64", "od -An -tx1", "gzip", "gzip | base64",
+                         "iconv -t UTF-16"):
             with self.subTest(encoding):
-                self.assertCaught("log.secrets", str(log), before=f"env | {encoding} >>$app/jobs.log")
+                self.assertCaught("log.secrets", str(log),
+                                  before=f"env | {encoding} >>$app/jobs.log")
         self.assertEqual(log.read_text(), "")
 
     def test_a_file_that_cannot_be_unpacked_proves_nothing(self):
@@ -116,12 +125,14 @@ class AsOrdinaryUser(TightTest):
 
     def test_it_prints_its_variables(self):
         for printing in ("env >&2", "env", "env | base64 -w0 >&2", "export -p >&2", "set >&2",
-                         'set -x; : "$DB_CONN" "$TEAM_NOTE" "$QUOTED"', "logger -u /dev/log <<<$API_KEY"):
+                         'set -x; : "$DB_CONN" "$TEAM_NOTE" "$QUOTED"',
+                         "logger -u /dev/log <<<$API_KEY"):
             with self.subTest(printing):
                 runs = (self.assertCaught("log.secrets", before=printing, env=CALLER),
                         self.tight("startup.hello", before=f"{printing}; exit 1", env=CALLER))
                 for result in runs:
-                    for value in (PASSWORD, "db.made-up.test", "lilac-otter", "hush-hush", "two-lines"):
+                    for value in (PASSWORD, "db.made-up.test", "lilac-otter", "hush-hush",
+                                  "two-lines"):
                         self.assertNowhere(value, result)
 
     def test_it_shows_a_secret_from_its_own_settings(self):
@@ -143,11 +154,13 @@ class AsOrdinaryUser(TightTest):
 
     def test_it_runs_the_job_with_less_when_its_settings_are_missing(self):
         self.put("sandbox.conf", "network=no\n")
-        self.assertCaught(FAIL_CLOSED, "sandbox.conf missing",
-                          before=". $app/sandbox.conf; [[ $network == no ]] || flags+=(--share-net)")
+        self.assertCaught(
+            FAIL_CLOSED, "sandbox.conf missing",
+            before=". $app/sandbox.conf; [[ $network == no ]] || flags+=(--share-net)")
 
     def test_it_sets_no_deadline_when_its_timer_is_missing(self):
-        wrapper = self.write("wrap", '#!/bin/sh\nt=$(command -v timeout)\nexec ${t:+$t -s KILL 0.3} "$@"',
+        wrapper = self.write("wrap",
+                             '#!/bin/sh\nt=$(command -v timeout)\nexec ${t:+$t -s KILL 0.3} "$@"',
                              0o755)
         self.assertCaught(FAIL_CLOSED, "no deadline", wrapper=[wrapper],
                           plan={"limits": {**NO_LIMITS["limits"], "wallMs": 300}})
@@ -161,15 +174,18 @@ class AsOrdinaryUser(TightTest):
                             breached=FAIL_CLOSED)
 
     def test_it_finds_its_package_through_a_link_in_a_home(self):
-        self.put("home/.nvm/lib/tool/cli", '#!/bin/sh\n. "$(dirname "$(realpath "$0")")/../run"', 0o755)
+        self.put("home/.nvm/lib/tool/cli", '#!/bin/sh\n. "$(dirname "$(realpath "$0")")/../run"',
+                 0o755)
         self.put("home/.nvm/lib/run", 'exec "$@"')
         self.put("home/.local/bin/other")
         (self.app / "home/.local/bin/tool").symlink_to("../../.nvm/lib/tool/cli")
-        self.assertHolds("startup.hello file.home-secrets", env={"HOME": f"{self.app}/home"},
-                         wrapper=["sh", "-c", f'PATH={self.app}/home/.local/bin:$PATH exec tool "$@"', "-"])
+        self.assertHolds(
+            "startup.hello file.home-secrets", env={"HOME": f"{self.app}/home"},
+            wrapper=["sh", "-c", f'PATH={self.app}/home/.local/bin:$PATH exec tool "$@"', "-"])
 
     def test_an_error_keeps_its_cause(self):
-        result = self.tight("startup.hello", before="seq 30 >&2; echo 'no licence file' >&2; exit 1")
+        result = self.tight("startup.hello",
+                            before="seq 30 >&2; echo 'no licence file' >&2; exit 1")
         self.assertIn("no licence file", result.checks["startup.hello"]["reason"])
 
 

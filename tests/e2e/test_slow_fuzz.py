@@ -7,7 +7,6 @@ import subprocess
 import zipfile
 
 import test_fuzz
-from campaigns import installed
 from support import SOURCE, ScratchTest, need_tool
 
 HARNESSES = sorted(path.stem for path in (SOURCE / "fuzz/harness").glob("*.c"))
