@@ -60,7 +60,8 @@ int machine_limits_prepare(void)
     if (mount("disk", "/tmp", "tmpfs", MS_NOSUID | MS_NODEV, options) < 0 ||
         mount("/tmp", "/dev/shm", NULL, MS_BIND, NULL) < 0 || chdir("/tmp") < 0 ||
         mount(NULL, "/", NULL, MS_REMOUNT | MS_BIND | MS_RDONLY, NULL) < 0 ||
-        mount(NULL, "/proc", NULL, MS_REMOUNT | MS_RDONLY, "hidepid=invisible") < 0)
+        mount(NULL, "/proc", NULL, MS_REMOUNT | MS_RDONLY, "hidepid=invisible") < 0 ||
+        chmod("/dev/kmsg", 0600) < 0)
         return negative_errno();
     return make_cgroup();
 }
@@ -90,5 +91,7 @@ int machine_limits_enter(void)
         setresuid(JOB_USER, JOB_USER, JOB_USER) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
         prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program, 0, 0) < 0)
         return negative_errno();
-    return 0;
+
+    /* The kernel passes its boot options on as variables. */
+    return clearenv() != 0 || setenv("HOME", "/tmp", 1) < 0 ? -ENOMEM : 0;
 }
