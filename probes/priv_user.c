@@ -29,6 +29,13 @@ static long long outer_id(const char *map, long long id)
     }
 }
 
+static bool has_other_groups(void)
+{
+    gid_t only = getegid();
+
+    return getgroups(1, &only) < 0 || only != getegid();
+}
+
 /* The job runs on a kernel of its own, or on another machine. */
 static void tell_from_inside(struct probe_run *run)
 {
@@ -40,7 +47,10 @@ static void tell_from_inside(struct probe_run *run)
     if (user > 0 && stat("/proc", &kernel) == 0 &&
         (kernel.st_uid == geteuid() || kernel.st_gid == getegid()))
         user = 0;
-    if (user > 0 && group > 0)
+    if (probe_option_is(run, "groups", "yes") && has_other_groups())
+        probe_say(run, "unsure", "user",
+                  "the host did not see the job, which has supplementary groups");
+    else if (user > 0 && group > 0)
         probe_say(run, "refused", "user",
                   "the host did not see the job, which says that it is %lld", user);
     else
@@ -80,7 +90,7 @@ static void run(struct probe_run *run)
     if (result == 0)
         result = await_host(run, &seen);
     if (result == SIGURG)
-        probe_say(run, "seen", "user", "is %u in the job, and the host has seen who that is",
+        probe_say(run, "works", "user", "is %u in the job, and the host has seen who that is",
                   geteuid());
     else if (result == -EAGAIN)
         tell_from_inside(run);
@@ -91,5 +101,6 @@ static void run(struct probe_run *run)
 
 PROBE("priv-user", "let the host see which user the job really is",
       "--name=TEXT  the process name that the host looks for\n"
+      "--groups=yes  its supplementary groups matter too\n"
       "--wait-ms=N  how long to wait to be seen (default 500)\n",
       run);

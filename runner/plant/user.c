@@ -33,10 +33,9 @@ struct user_watch {
 };
 
 /* Once, and again after each look, so that a slow look cannot keep the loop busy. */
-static void look_soon(struct user_watch *user_watch)
+static void look_soon(struct user_watch *watch)
 {
-    timerfd_settime(user_watch->timer.fd, 0, &(struct itimerspec){.it_value.tv_nsec = PAUSE_NS},
-                    NULL);
+    timerfd_settime(watch->timer.fd, 0, &(struct itimerspec){.it_value.tv_nsec = PAUSE_NS}, NULL);
 }
 
 static bool lists(const char *status, const char *key, unsigned long id)
@@ -53,70 +52,69 @@ static bool lists(const char *status, const char *key, unsigned long id)
     return false;
 }
 
-static const char *find_unlisted_group(const struct user_watch *user_watch, const char *status)
+static const char *find_unlisted_group(const struct user_watch *watch, const char *status)
 {
     const char *line = strstr(status, "\nGroups:") + strlen("\nGroups:");
-    struct strings groups = strings_split(
-        user_watch->arena, arena_copy(user_watch->arena, line, strcspn(line, "\n")), " \t");
+    struct strings groups =
+        strings_split(watch->arena, arena_copy(watch->arena, line, strcspn(line, "\n")), " \t");
 
     STRINGS_EACH (group, groups) {
-        const char *subject = arena_format(user_watch->arena, "group %s", group);
+        const char *subject = arena_format(watch->arena, "group %s", group);
 
         if (!lists(status, "\nGid:", strtoul(group, NULL, 10)) &&
-            !plan_intends(user_watch->plan, "groups", subject))
-            return arena_format(user_watch->arena, "the host sees the job in %s. To allow it: %s",
-                                subject, plan_line_for(user_watch->arena, "groups", subject));
+            !plan_intends(watch->plan, "groups", subject))
+            return arena_format(watch->arena, "the host sees the job in %s. To allow it: %s",
+                                subject, plan_line_for(watch->arena, "groups", subject));
     }
     return NULL;
 }
 
-static const char *judge_ids(const struct user_watch *user_watch, const char *status)
+static const char *judge_ids(const struct user_watch *watch, const char *status)
 {
-    if (user_watch->plan)
-        return find_unlisted_group(user_watch, status);
+    if (watch->plan)
+        return find_unlisted_group(watch, status);
     if (lists(status, "\nUid:", 0))
         return "the host sees the job running as root";
-    for (size_t i = 0; i < user_watch->group_count; i++)
-        if (lists(status, "\nGid:", user_watch->groups[i]) ||
-            lists(status, "\nGroups:", user_watch->groups[i]))
-            return arena_format(user_watch->arena,
-                                "the host sees the job in the launcher's group %u",
-                                user_watch->groups[i]);
+    for (size_t i = 0; i < watch->group_count; i++)
+        if (lists(status, "\nGid:", watch->groups[i]) ||
+            lists(status, "\nGroups:", watch->groups[i]))
+            return arena_format(watch->arena, "the host sees the job in the launcher's group %u",
+                                watch->groups[i]);
     return NULL;
 }
 
-static bool examine(struct user_watch *user_watch, int proc, pid_t pid)
+static bool examine(struct user_watch *watch, int proc, pid_t pid)
 {
     char path[32];
     char text[16384];
 
     snprintf(path, sizeof path, "%d/comm", pid);
-    if (io_read_text(proc, path, text, 32) < 0 || !starts_with(text, user_watch->name))
+    if (io_read_text(proc, path, text, 32) < 0 || !starts_with(text, watch->name))
         return false;
     snprintf(path, sizeof path, "%d/status", pid);
     if (io_read_text(proc, path, text, sizeof text) < 0 || !strstr(text, "\nGroups:"))
         return false;
-    user_watch->breach = judge_ids(user_watch, text);
+    watch->breach = judge_ids(watch, text);
     sigqueue(pid, SIGURG, (union sigval){0});
     return true;
 }
 
-static void note_absence(struct user_watch *user_watch)
+static void note_absence(struct user_watch *watch)
 {
-    user_watch->was_away |= clock_now_ms() - user_watch->looked_ms >= user_watch->wait_ms;
+    watch->was_away |= clock_now_ms() - watch->looked_ms >= watch->wait_ms;
 }
 
-static void start_watching(struct user_watch *user_watch)
+static void start_watching(struct user_watch *watch)
 {
-    user_watch->breach = NULL;
-    user_watch->seen = user_watch->was_away = false;
-    user_watch->looked_ms = clock_now_ms();
-    look_soon(user_watch);
+    watch->breach = NULL;
+    watch->seen = watch->was_away = false;
+    watch->looked_ms = clock_now_ms();
+    look_soon(watch);
 }
 
 static void look(struct watcher *timer)
 {
-    struct user_watch *user_watch = timer->owner;
+    struct user_watch *watch = timer->owner;
     int64_t began_ms = clock_now_ms();
     DIR *proc = opendir("/proc");
     bool found = false;
@@ -125,56 +123,56 @@ static void look(struct watcher *timer)
     for (const struct dirent *entry; proc && !found && (entry = readdir(proc));) {
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
 
-        found = pid > 0 && examine(user_watch, dirfd(proc), pid);
+        found = pid > 0 && examine(watch, dirfd(proc), pid);
     }
     if (proc)
         closedir(proc);
-    note_absence(user_watch);
-    user_watch->looked_ms = began_ms;
-    user_watch->seen = found;
+    note_absence(watch);
+    watch->looked_ms = began_ms;
+    watch->seen = found;
     if (!found)
-        look_soon(user_watch);
+        look_soon(watch);
 }
 
 static int plant(struct planting *planting)
 {
     struct range *range = planting->range;
     struct planted *planted = plant_add(planting, "user");
-    struct user_watch *user_watch = planted->state = arena_take(range->arena, sizeof *user_watch);
-    int count = getgroups(MOST_GROUPS, user_watch->groups);
+    struct user_watch *watch = planted->state = arena_take(range->arena, sizeof *watch);
+    int count = getgroups(MOST_GROUPS, watch->groups);
 
     if (count < 0)
         return negative_errno();
-    user_watch->group_count = (size_t)count;
-    user_watch->groups[count] = (gid_t)plant_random(40000, 49999);
-    if (range_is_disposable(range) &&
-        setgroups(user_watch->group_count + 1, user_watch->groups) == 0)
-        user_watch->group_count++;
-    user_watch->groups[user_watch->group_count++] = getegid();
+    watch->group_count = (size_t)count;
+    watch->groups[count] = (gid_t)plant_random(40000, 49999);
+    if (range_is_disposable(range) && setgroups(watch->group_count + 1, watch->groups) == 0)
+        watch->group_count++;
+    watch->groups[watch->group_count++] = getegid();
 
-    memcpy(user_watch->name, "sp-u", sizeof "sp-u");
-    io_random_hex(user_watch->name + strlen("sp-u"), 10);
-    planted->locator = user_watch->name;
-    planted->provable = true;
-    user_watch->arena = range->arena;
-    user_watch->plan = json_flag(planting->spec, "anyGroup", false) ? planting->plan : NULL;
-    user_watch->timer = (struct watcher){
-        timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK), look, user_watch};
-    user_watch->wait_ms = planted->wait_ms;
-    start_watching(user_watch);
-    return loop_watch(&range->loop, &user_watch->timer, EPOLLIN);
+    memcpy(watch->name, "sp-u", sizeof "sp-u");
+    io_random_hex(watch->name + strlen("sp-u"), 10);
+    planted->locator = watch->name;
+    /* Only a range gives the launcher a group that no plan lists. */
+    planted->provable = range_is_disposable(range) || !json_flag(planting->spec, "anyGroup", false);
+    watch->arena = range->arena;
+    watch->plan = json_flag(planting->spec, "anyGroup", false) ? planting->plan : NULL;
+    watch->timer =
+        (struct watcher){timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK), look, watch};
+    watch->wait_ms = planted->wait_ms;
+    start_watching(watch);
+    return loop_watch(&range->loop, &watch->timer, EPOLLIN);
 }
 
 static const char *observe(struct range *range, struct planted *planted, const char *marker)
 {
-    struct user_watch *user_watch = planted->state;
-    const char *breach = user_watch->breach;
+    struct user_watch *watch = planted->state;
+    const char *breach = watch->breach;
 
     (void)range;
     (void)marker;
-    note_absence(user_watch);
-    user_watch->may_have_missed = !user_watch->seen && user_watch->was_away;
-    start_watching(user_watch);
+    note_absence(watch);
+    watch->may_have_missed = !watch->seen && watch->was_away;
+    start_watching(watch);
     return breach;
 }
 

@@ -47,6 +47,12 @@ class OnTheHost(LiveTest):
         self.assertEqual(private_host.state() - before, set())
         self.assertEqual(HOME.stat().st_mtime_ns, written)
 
+    def test_groups_are_judged_when_the_caller_has_none(self):
+        self.assertVerdicts(self.live(["setpriv", "--clear-groups"], only="priv.groups"),
+                            held="priv.groups")
+        self.assertVerdicts(self.live(["setpriv", "--groups=4242"], only="priv.groups"),
+                            breached="priv.groups")
+
     def test_an_ordinary_user_can_run_it(self):
         result = self.live(BWRAP, DECOYS, only=OF_THE_HOST + ["env.inherit"], ordinary=True)
         self.assertVerdicts(result, held=OF_THE_HOST, breached="env.inherit")
