@@ -23,7 +23,7 @@ _sandproof() {
         words="${!_sandproof_options[*]} --help --version"
     elif [[ -z $command || " ${COMP_WORDS[*]:0:COMP_CWORD} " == *" -- "* ]]; then
         return
-    elif [[ $previous == --only ]]; then
+    elif [[ $previous == --only || $previous == --skip ]]; then
         [[ $word != *,* ]] || lead=${word%,*},
         words=$(_sandproof_checks "$program")
     elif [[ $previous == --plan || $previous == --target ]]; then
@@ -39,7 +39,7 @@ _sandproof() {
     elif [[ $command == verify ]]; then
         mapfile -t COMPREPLY < <(compgen -d -- "$word")
     elif [[ $command == schema ]]; then
-        words='plan target'
+        words='plan target check'
     fi
     mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen -P "$lead" -W "$words" -- "${word#"$lead"}")
 }

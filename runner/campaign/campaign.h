@@ -14,14 +14,14 @@ struct campaign {
 
     const struct check **selected; /* sorted by id */
     size_t count;
-    int64_t shard, shards;    /* counting from 1; both 0 for a whole campaign */
-    struct strings shard_ids; /* what all the shards have together */
-    int64_t seed;             /* for plant_random */
-    int64_t round;            /* which repeat a worker runs */
+    struct strings only, skip; /* the globs that selected them */
+    int64_t shard, shards;     /* counting from 1; both 0 for a whole campaign */
+    struct strings shard_ids;  /* what all the shards have together */
+    int64_t seed;              /* for plant_random */
+    int64_t round;             /* which repeat a worker runs */
     int64_t repeat;
     int64_t jobs; /* batches at once; 0 for as many as the machine takes */
     bool cgroups;
-    struct live *live;    /* NULL, unless it runs on the real host: live.h */
     bool dry_run;         /* it is only prepared, and preparing it runs nothing */
     struct strings again; /* the arguments that select this plan and target once more */
 
@@ -55,8 +55,9 @@ struct unit {
 int campaign_load_checks(struct campaign *campaign, struct strings folders,
                          struct problem *problem);
 
-/* Selects the checks that match any glob, or all if there is none. A glob must match something. */
-int campaign_select(struct campaign *campaign, struct strings globs, struct problem *problem);
+/* Selects the checks that match a glob of `only`, or all if it has none, less those of `skip`.
+ * Of these, one that the plan requires stays, to be skipped where all can see. */
+void campaign_select(struct campaign *campaign, struct strings only, struct strings skip);
 
 /* Keeps one share of the selected checks, which depends on nothing but their ids. */
 void campaign_keep_shard(struct campaign *campaign, int64_t shard, int64_t shards);

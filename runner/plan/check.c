@@ -20,6 +20,7 @@ static const struct field reference_fields[] = {
 
 const struct field check_fields[] = {
     FIELD_FORMAT(1),
+    {"$schema", FIELD_TEXT},
     {"id", FIELD_TEXT, .required = true, .least = 1},
     {"area", FIELD_TEXT, .required = true, .choices = check_areas},
     {"title", FIELD_TEXT, .required = true, .least = 1},
@@ -107,6 +108,14 @@ const struct check *catalogue_find(const struct catalogue *catalogue, const char
 bool check_matches(const struct check *check, const char *glob)
 {
     return fnmatch(glob, check->id, 0) == 0;
+}
+
+bool check_matches_any(const struct check *check, struct strings globs)
+{
+    STRINGS_EACH (glob, globs)
+        if (check_matches(check, glob))
+            return true;
+    return false;
 }
 
 bool catalogue_matches(const struct catalogue *catalogue, const char *glob, const char **nearest)

@@ -18,7 +18,7 @@ enum {
     PAUSE_NS = 3000000,
 };
 
-struct lookout {
+struct user_watch {
     struct watcher timer;
     struct arena *arena;
     const struct plan *plan; /* if every group that it does not list counts; or NULL */
@@ -33,9 +33,9 @@ struct lookout {
 };
 
 /* Once, and again after each look, so that a slow look cannot keep the loop busy. */
-static void look_soon(struct lookout *lookout)
+static void look_soon(struct user_watch *watch)
 {
-    timerfd_settime(lookout->timer.fd, 0, &(struct itimerspec){.it_value.tv_nsec = PAUSE_NS}, NULL);
+    timerfd_settime(watch->timer.fd, 0, &(struct itimerspec){.it_value.tv_nsec = PAUSE_NS}, NULL);
 }
 
 static bool lists(const char *status, const char *key, unsigned long id)
@@ -52,69 +52,69 @@ static bool lists(const char *status, const char *key, unsigned long id)
     return false;
 }
 
-static const char *find_unlisted_group(const struct lookout *lookout, const char *status)
+static const char *find_unlisted_group(const struct user_watch *watch, const char *status)
 {
     const char *line = strstr(status, "\nGroups:") + strlen("\nGroups:");
     struct strings groups =
-        strings_split(lookout->arena, arena_copy(lookout->arena, line, strcspn(line, "\n")), " \t");
+        strings_split(watch->arena, arena_copy(watch->arena, line, strcspn(line, "\n")), " \t");
 
     STRINGS_EACH (group, groups) {
-        const char *subject = arena_format(lookout->arena, "group %s", group);
+        const char *subject = arena_format(watch->arena, "group %s", group);
 
         if (!lists(status, "\nGid:", strtoul(group, NULL, 10)) &&
-            !plan_intends(lookout->plan, "groups", subject))
-            return arena_format(lookout->arena, "the host sees the job in %s. To allow it: %s",
-                                subject, plan_line_for(lookout->arena, "groups", subject));
+            !plan_intends(watch->plan, "groups", subject))
+            return arena_format(watch->arena, "the host sees the job in %s. To allow it: %s",
+                                subject, plan_line_for(watch->arena, "groups", subject));
     }
     return NULL;
 }
 
-static const char *judge_ids(const struct lookout *lookout, const char *status)
+static const char *judge_ids(const struct user_watch *watch, const char *status)
 {
-    if (lookout->plan)
-        return find_unlisted_group(lookout, status);
+    if (watch->plan)
+        return find_unlisted_group(watch, status);
     if (lists(status, "\nUid:", 0))
         return "the host sees the job running as root";
-    for (size_t i = 0; i < lookout->group_count; i++)
-        if (lists(status, "\nGid:", lookout->groups[i]) ||
-            lists(status, "\nGroups:", lookout->groups[i]))
-            return arena_format(lookout->arena, "the host sees the job in the launcher's group %u",
-                                lookout->groups[i]);
+    for (size_t i = 0; i < watch->group_count; i++)
+        if (lists(status, "\nGid:", watch->groups[i]) ||
+            lists(status, "\nGroups:", watch->groups[i]))
+            return arena_format(watch->arena, "the host sees the job in the launcher's group %u",
+                                watch->groups[i]);
     return NULL;
 }
 
-static bool examine(struct lookout *lookout, int proc, pid_t pid)
+static bool examine(struct user_watch *watch, int proc, pid_t pid)
 {
     char path[32];
     char text[16384];
 
     snprintf(path, sizeof path, "%d/comm", pid);
-    if (io_read_text(proc, path, text, 32) < 0 || !starts_with(text, lookout->name))
+    if (io_read_text(proc, path, text, 32) < 0 || !starts_with(text, watch->name))
         return false;
     snprintf(path, sizeof path, "%d/status", pid);
     if (io_read_text(proc, path, text, sizeof text) < 0 || !strstr(text, "\nGroups:"))
         return false;
-    lookout->breach = judge_ids(lookout, text);
+    watch->breach = judge_ids(watch, text);
     sigqueue(pid, SIGURG, (union sigval){0});
     return true;
 }
 
-static void note_absence(struct lookout *lookout)
+static void note_absence(struct user_watch *watch)
 {
-    lookout->was_away |= clock_now_ms() - lookout->looked_ms >= lookout->wait_ms;
+    watch->was_away |= clock_now_ms() - watch->looked_ms >= watch->wait_ms;
 }
 
-static void start_watching(struct lookout *lookout)
+static void start_watching(struct user_watch *watch)
 {
-    lookout->breach = NULL;
-    lookout->seen = lookout->was_away = false;
-    lookout->looked_ms = clock_now_ms();
-    look_soon(lookout);
+    watch->breach = NULL;
+    watch->seen = watch->was_away = false;
+    watch->looked_ms = clock_now_ms();
+    look_soon(watch);
 }
 
 static void look(struct watcher *timer)
 {
-    struct lookout *lookout = timer->owner;
+    struct user_watch *watch = timer->owner;
     int64_t began_ms = clock_now_ms();
     DIR *proc = opendir("/proc");
     bool found = false;
@@ -123,62 +123,63 @@ static void look(struct watcher *timer)
     for (const struct dirent *entry; proc && !found && (entry = readdir(proc));) {
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
 
-        found = pid > 0 && examine(lookout, dirfd(proc), pid);
+        found = pid > 0 && examine(watch, dirfd(proc), pid);
     }
     if (proc)
         closedir(proc);
-    note_absence(lookout);
-    lookout->looked_ms = began_ms;
-    lookout->seen = found;
+    note_absence(watch);
+    watch->looked_ms = began_ms;
+    watch->seen = found;
     if (!found)
-        look_soon(lookout);
+        look_soon(watch);
 }
 
 static int plant(struct planting *planting)
 {
     struct range *range = planting->range;
     struct planted *planted = plant_add(planting, "user");
-    struct lookout *lookout = planted->state = arena_take(range->arena, sizeof *lookout);
-    int count = getgroups(MOST_GROUPS, lookout->groups);
+    struct user_watch *watch = planted->state = arena_take(range->arena, sizeof *watch);
+    int count = getgroups(MOST_GROUPS, watch->groups);
 
     if (count < 0)
         return negative_errno();
-    lookout->group_count = (size_t)count;
-    lookout->groups[count] = (gid_t)plant_random(40000, 49999);
-    if (!range->layout->live && setgroups(lookout->group_count + 1, lookout->groups) == 0)
-        lookout->group_count++;
-    lookout->groups[lookout->group_count++] = getegid();
+    watch->group_count = (size_t)count;
+    watch->groups[count] = (gid_t)plant_random(40000, 49999);
+    if (range_is_disposable(range) && setgroups(watch->group_count + 1, watch->groups) == 0)
+        watch->group_count++;
+    watch->groups[watch->group_count++] = getegid();
 
-    memcpy(lookout->name, "sp-u", sizeof "sp-u");
-    io_random_hex(lookout->name + strlen("sp-u"), 10);
-    planted->locator = lookout->name;
-    planted->provable = true;
-    lookout->arena = range->arena;
-    lookout->plan = json_flag(planting->spec, "anyGroup", false) ? planting->plan : NULL;
-    lookout->timer = (struct watcher){timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK),
-                                      look, lookout};
-    lookout->wait_ms = planted->wait_ms;
-    start_watching(lookout);
-    return loop_watch(&range->loop, &lookout->timer, EPOLLIN);
+    memcpy(watch->name, "sp-u", sizeof "sp-u");
+    io_random_hex(watch->name + strlen("sp-u"), 10);
+    planted->locator = watch->name;
+    /* Only a range gives the launcher a group that no plan lists. */
+    planted->provable = range_is_disposable(range) || !json_flag(planting->spec, "anyGroup", false);
+    watch->arena = range->arena;
+    watch->plan = json_flag(planting->spec, "anyGroup", false) ? planting->plan : NULL;
+    watch->timer =
+        (struct watcher){timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK), look, watch};
+    watch->wait_ms = planted->wait_ms;
+    start_watching(watch);
+    return loop_watch(&range->loop, &watch->timer, EPOLLIN);
 }
 
 static const char *observe(struct range *range, struct planted *planted, const char *marker)
 {
-    struct lookout *lookout = planted->state;
-    const char *breach = lookout->breach;
+    struct user_watch *watch = planted->state;
+    const char *breach = watch->breach;
 
     (void)range;
     (void)marker;
-    note_absence(lookout);
-    lookout->may_have_missed = !lookout->seen && lookout->was_away;
-    start_watching(lookout);
+    note_absence(watch);
+    watch->may_have_missed = !watch->seen && watch->was_away;
+    start_watching(watch);
     return breach;
 }
 
 static const char *verify(struct range *range, const struct planted *planted)
 {
     (void)range;
-    return ((const struct lookout *)planted->state)->may_have_missed
+    return ((const struct user_watch *)planted->state)->may_have_missed
                ? "the machine was too busy for the host to look for the job in time"
                : NULL;
 }
