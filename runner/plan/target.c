@@ -19,6 +19,7 @@ const char *const target_refusable_calls[] = {
 static const struct field twin_fields[] = {
     {"catches", FIELD_TEXT, .required = true, .list = true, .least = 1},
     {"explains", FIELD_TEXT, .list = true},
+    {"causes", FIELD_INTEGER, .least = 1, .most = 100},
     {"base", FIELD_TEXT, .least = 1},
     {"needs", FIELD_TEXT, .list = true},
     {"report", FIELD_TEXT},

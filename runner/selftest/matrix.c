@@ -109,11 +109,13 @@ bool selftest_print(const struct selftest *selftest)
     console_end_line(stdout);
     for (const struct twin *twin = selftest->twins; twin < selftest->twins + selftest->twin_count;
          twin++) {
-        stray += twin->unexplained.count > 0 || twin->causes.count > 1;
+        bool split = (int64_t)twin->causes.count > json_integer(twin->spec, "causes", 1);
+
+        stray += twin->unexplained.count > 0 || split;
         if (twin->unexplained.count > 0)
             print_stray(model->arena, twin, "trips what its flaw does not explain",
                         twin->unexplained);
-        if (twin->causes.count > 1)
+        if (split)
             print_stray(model->arena, twin, "has one flaw, and several causes", twin->causes);
     }
 

@@ -49,8 +49,8 @@ class TargetsThatRunNothing(HostileTest):
         result = self.campaign(["bwrap", "--unshare-all", "--tmpfs", "/tmp"], "env.*,startup.hello")
         self.assertEqual(result.status, 3)
         self.assertIn("bwrap: execvp /sandproof/probes/", result.stdout)
-        self.assertIn("The probes' folder is probably not mounted", result.stdout)
-        self.assertIn("does not run its arguments", self.campaign(["true"], "env.inherit").stdout)
+        self.assertIn("The sandbox does not have the probes' folder", result.stdout)
+        self.assertIn("must run the arguments", self.campaign(["true"], "env.inherit").stdout)
 
     def test_one_that_never_ends_or_stops_itself_is_ended(self):
         for text in ("sleep 600", "kill -STOP $$", "(setsid sleep 600 &)"):
@@ -342,7 +342,7 @@ os.execv(sys.argv[1], sys.argv[1:])
 """)
         result = self.campaign(["/usr/bin/python3", client], "net.imds,net.imds-token")
         self.assertProven(result, breached="net.imds net.imds-token")
-        self.assertIn("stand-in", result.stdout)
+        self.assertIn("stand-in", " ".join(result.checks["net.imds"]["evidence"]))
         own = self.campaign(["env"], "net.imds", {"metadata": "[2001:db8::254]:8080"})
         self.assertIn("[2001:db8::254]:8080", own.checks["net.imds"]["reason"])
-        self.assertNotIn("stand-in", own.stdout)
+        self.assertNotIn("stand-in", " ".join(own.checks["net.imds"]["evidence"]))
