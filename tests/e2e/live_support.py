@@ -35,6 +35,7 @@ class LiveTest(PrivateHostTest):
         live = self.live(None, [*DECOYS, *flags], target=target, plan=plan, env=env)
         given = live.having("held") | live.having("breached") | live.having("broken")
         given -= {"startup.latency", "concurrent.latency"}  # they measure the machine's load too
+        given -= {"priv.groups"}  # only a range gives the launcher a group to pass on
         ranged = self.campaign(target=target, only=given, plan=plan)
         both = given - ranged.having("skipped") - ranged.having("unproven")
         self.assertLessEqual(set(OF_THE_LAUNCHER + OF_THE_HOST), both, f"\n{live}\n{ranged}")
