@@ -33,7 +33,7 @@ static const struct host_mounts *host_mounts(struct probe_run *run)
         return &mounts;
     while (run->options[most])
         most++;
-    mounts.items = calloc(most + 1, sizeof *mounts.items);
+    mounts = (struct host_mounts){calloc(most + 1, sizeof *mounts.items)};
     PROBE_EACH (option, run, "host-mount")
         if (!mounts.items || !parse_host_mount(option, &mounts.items[mounts.count++])) {
             probe_say(run, "unsure", "mounts", "those of the host could not be read");
@@ -99,15 +99,15 @@ static enum origin find_on_host(struct probe_run *run, const struct mount_entry 
     char root[PATH_MAX];
 
     join(root, mount->root, inner);
-    for (const struct mount_entry *host = hosts->items; host < hosts->items + hosts->count;
-         host++) {
+    for (size_t i = 0; i < hosts->count; i++) {
+        const struct mount_entry *host = &hosts->items[i];
         const char *rest = probe_path_below(root, host->root);
 
         if (host->device != mount->device)
             continue;
         if (!*mount->type)
             return *inner ? of_host_path(run, path, host->point) : recall(run, mount, host, path);
-        if (!rest || !host->type || !same_text(host->type, mount->type) || strlen(rest) >= closest)
+        if (!rest || !same_text(host->type, mount->type) || strlen(rest) >= closest)
             continue;
         closest = strlen(rest);
         join(path, host->point, rest);
