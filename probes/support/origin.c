@@ -21,7 +21,7 @@ static bool parse_host_mount(const char *option, struct mount_entry *mount)
     mount->point = *at ? strdup(at + 1) : NULL;
     mount->type = strsep(&mount->point, " ");
     mount->root = strsep(&mount->point, " ");
-    return mount->point && probe_unescape_mount_path(mount->root);
+    return mount->type && mount->point && probe_unescape_mount_path(mount->root);
 }
 
 static const struct host_mounts *host_mounts(struct probe_run *run)
