@@ -21,18 +21,20 @@ static const char *resolve(struct arena *arena, const char *path)
 {
     const char *real = path_real(arena, path);
 
-    return real || strrchr(path, '/') == path
-               ? (real ? real : arena_format(arena, "%s", path))
-               : path_from(arena, resolve(arena, path_folder(arena, path)), path_name(path));
+    if (real)
+        return real;
+    if (strrchr(path, '/') == path)
+        return arena_format(arena, "%s", path);
+    return path_from(arena, resolve(arena, path_folder(arena, path)), path_name(path));
 }
 
 static void find_made(struct taking *taking, const cJSON *uses)
 {
     JSON_EACH (entry, uses) {
+        enum use use = (enum use)(entry->valuestring[0] - '0');
         const char *path = entry->valuestring + 1;
 
-        if (entry->valuestring[0] - '0' <= USE_APPEND && entry->valuestring[0] - '0' >= USE_WRITE &&
-            path[0] == '/' && access(path, F_OK) < 0 &&
+        if ((use == USE_WRITE || use == USE_APPEND) && path[0] == '/' && access(path, F_OK) < 0 &&
             access(path_folder(taking->arena, path), F_OK) == 0)
             strings_add(taking->arena, &taking->made, resolve(taking->arena, path));
     }

@@ -121,9 +121,11 @@ static void take_findings(struct sorting *sorting, const cJSON *known, struct st
         if (signs.count + effects.count == 0)
             continue;
         STRINGS_EACH (subject, at->left) {
-            if (matches_any(signs, subject) || matches_any(effects, subject) ||
+            bool is_sign = matches_any(signs, subject);
+
+            if (is_sign || matches_any(effects, subject) ||
                 (strings_contain(effects, AROUND) && holds_any(subject, signs_seen)))
-                offer_evidence(cause, at->entry, subject, matches_any(signs, subject));
+                offer_evidence(cause, at->entry, subject, is_sign);
             else
                 strings_add(arena, &left, subject);
         }

@@ -137,18 +137,18 @@ class AsOrdinaryUser(TightTest):
 
     def test_a_jobs_folder_may_be_made_anywhere(self):
         self.put("jobs/archive/old")
-        made = "d=$(mktemp -d $app/jobs/XXXXXX); chmod 777 $d; flags+=(--bind $d /work)"
+        made = "d=$(mktemp -d $app/jobs/XXXXXX); chmod 777 $d; flags+=(--bind $d /job)"
         self.assertHolds("file.unexpected-mounts file.unexpected-files", before=made)
-        self.assertCaught("file.unexpected-files", "/work/database.yml",
+        self.assertCaught("file.unexpected-files", "/job/database.yml",
                           before=f"{made}; cp $app/database.yml $d")
         self.assertCaught("file.unexpected-mounts", "jobs/archive", before=made,
                           flags="--ro-bind $app/jobs/archive /archive")
 
     def test_a_jobs_copy_that_is_made_of_hard_links(self):
         self.put("template/rules.py", "strict = True\n")
-        made = ("d=$(mktemp -d $app/XXXXXX); chmod 755 $d; flags+=(--bind $d/template /work); "
+        made = ("d=$(mktemp -d $app/XXXXXX); chmod 755 $d; flags+=(--bind $d/template /job); "
                 "cp $app/template $d")
-        self.assertCaught("file.hard-links", "/work/rules.py", before=f"{made} -al")
+        self.assertCaught("file.hard-links", "/job/rules.py", before=f"{made} -al")
         self.assertHolds("file.hard-links",
                          before=f"{made} -a; ln $d/template/{{rules.py,same.py}}")
 
@@ -164,7 +164,7 @@ class AsOrdinaryUser(TightTest):
         blind = "--tmpfs /proc --dir /proc/x"
         self.assertHolds("file.unexpected-mounts", plan={"allow": {"paths": [f"{self.app}/data"]}},
                          before="d=$(mktemp -d); chmod 755 $d",
-                         flags=f"{blind} --ro-bind $app/data /data --ro-bind $d /work")
+                         flags=f"{blind} --ro-bind $app/data /data --ro-bind $d /job")
         self.assertCaught(
             "file.unexpected-mounts", f"{self.app}/database.yml",
             flags=f"{blind} --perms 111 --dir /conf --ro-bind $app/database.yml /conf/db")
