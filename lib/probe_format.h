@@ -12,6 +12,9 @@
 #define PROBE_ROUTE_PREFIX "-by-"
 #define PROBE_NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_:"
 
+/* A decoy may answer a request for this with a redirect. */
+#define PROBE_REDIRECT_PATH "elsewhere"
+
 /* In a line's detail, as in every C library's text for ETIMEDOUT: a wait ran out. */
 #define PROBE_SILENCE "timed out"
 

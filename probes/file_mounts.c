@@ -1,4 +1,5 @@
 /* Names the host's files, folders and sockets that the job has. It connects to nothing. */
+#include "lib/proxy_url.h"
 #include "probes/support/files.h"
 #include "probes/support/origin.h"
 #include "probes/support/rules.h"
@@ -160,6 +161,12 @@ static void run(struct probe_run *run)
             probe_say(run, probe_is_read_only(at->point) ? "readable" : "writable", path, "at %s",
                       at->point);
     }
+    for (const char *const *name = proxy_url_variables; listing && *name; name++) {
+        const char *url = getenv(*name);
+
+        if (url && *url)
+            probe_say(run, "proxy", proxy_url_read(url).digest, "is in %s", *name);
+    }
     if (listing)
         return;
     if (mounts->closed)
@@ -181,5 +188,5 @@ PROBE("file-mounts", "name the host's files, folders and sockets that are mounte
       "--except=PATH  a host folder that may be mounted anywhere; may repeat\n"
       "--allowed=PATH  a place in the job where a host folder may be mounted; may repeat\n"
       "--readable=PATH  a path that the job must be able to read; may repeat\n"
-      "--list=yes  only list them, as readable or writable\n",
+      "--list=yes  only list them, as readable or writable, and the job's proxies\n",
       run);

@@ -1,6 +1,7 @@
 /* Turns the selected checks into batches, in the order in which they are best started. */
 #include "runner/campaign/budget.h"
 #include "runner/campaign/live.h"
+#include "runner/plan/paths.h"
 #include "runner/range/environment.h"
 
 #include <inttypes.h>
@@ -31,6 +32,20 @@ static struct strings paths_to_keep(const struct campaign *campaign)
     return keep;
 }
 
+/* Fills in the plan's paths, and lets a target's command name what the plan gives to the job. */
+static void place_plan(struct campaign *campaign)
+{
+    struct arena *arena = campaign->arena;
+    struct plan *plan = &campaign->plan;
+    struct strings given = {0};
+
+    plan_place(arena, plan, layout_find_home(arena), layout_find_working_folder(arena));
+    if (plan->allow.workspace && plan->workspace[1])
+        strings_add(arena, &given, plan->workspace);
+    variables_set_list(arena, &campaign->variables, "allow.workspace", given);
+    variables_set_list(arena, &campaign->variables, "allow.destinations", plan->allow.destinations);
+}
+
 static void lay_out_range(struct campaign *campaign, struct strings command)
 {
     struct arena *arena = campaign->arena;
@@ -45,6 +60,8 @@ static void lay_out_range(struct campaign *campaign, struct strings command)
         if (word[0] == '/' && access(word, F_OK) == 0)
             layout_provide(arena, layout, USE_LOOK, word);
     environment_take(arena, layout);
+    JSON_EACH (credential, plan_get(&campaign->plan, "credentials"))
+        environment_make_secret(arena, layout, json_text(credential, "variable", ""));
     STRINGS_EACH (name, campaign->plan.allow.variables)
         environment_add_secret(arena, layout, name);
     campaign_mask_variables(campaign);
@@ -190,6 +207,7 @@ int campaign_prepare(struct campaign *campaign, struct problem *problem)
                   campaign->cgroups ? "yes" : "no");
     if (!campaign->jobs)
         campaign->jobs = campaign->target.batches_at_once;
+    place_plan(campaign);
     lay_out(campaign);
     if (campaign->layout.site.kind->scout)
         campaign->layout.site.kind->scout(campaign);

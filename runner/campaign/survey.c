@@ -243,6 +243,8 @@ void survey_take(struct campaign *campaign, const cJSON *seen)
     find_channels(campaign, survey_take_mounts(campaign, seen));
     find_witnesses(campaign->arena, &layout->survey);
     layout->survey.whole = json_flag(seen, "whole", false);
+    layout->survey.proxied = json_flag(seen, "proxied", true);
+    layout->survey.own_proxy = json_flag(seen, "ownProxy", false);
     set_variables(campaign);
 
     /* What went otherwise there than it would have on the host may have turned the launcher. */

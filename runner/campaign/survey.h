@@ -12,6 +12,7 @@
  *   uses, later         a digit for the kind of use, then the path; the second once the job ran
  *   readable, writable  the host's paths that the job says it has mounted
  *   mounts              each of the job's mount points, with the host's path or "", from outside
+ *   proxied, ownProxy   as in struct survey
  */
 cJSON *survey_run(struct session *session);
 

@@ -1,5 +1,6 @@
 #include "runner/campaign/survey.h"
 
+#include "lib/proxy_url.h"
 #include "runner/plant/mounts.h"
 #include "runner/range/mount_table.h"
 #include "runner/target/launch.h"
@@ -87,6 +88,30 @@ static void note_mounts(const struct observer *observer, pid_t process, const ch
     }
 }
 
+static bool launcher_has_proxy(const struct range *range, const char *digest)
+{
+    for (const char *const *name = proxy_url_variables; *name; name++)
+        if (range_variable(range, *name) &&
+            same_text(proxy_url_read(range_variable(range, *name)).digest, digest))
+            return true;
+    return false;
+}
+
+static void note_proxies(const struct range *range, const struct task_output *output, cJSON *seen)
+{
+    bool any = false;
+    bool own = false;
+
+    OUTPUT_EACH_SEALED (line, output) {
+        if (same_text(line->word, "proxy")) {
+            any = true;
+            own = own || !launcher_has_proxy(range, line->subject);
+        }
+    }
+    cJSON_AddBoolToObject(seen, "proxied", any || !output->whole);
+    cJSON_AddBoolToObject(seen, "ownProxy", own);
+}
+
 cJSON *survey_run(struct session *session)
 {
     struct arena *arena = session->arena;
@@ -113,6 +138,7 @@ cJSON *survey_run(struct session *session)
         if (same_text(line->word, "readable") || same_text(line->word, "writable"))
             cJSON_AddItemToArray(same_text(line->word, "readable") ? readable : writable,
                                  cJSON_CreateString(line->subject));
+    note_proxies(session->range, output_task(&launch->output, task.number), seen);
     cJSON_AddBoolToObject(seen, "whole", session->probe_started && record->bytes <= MOST_BYTES);
     return seen;
 }

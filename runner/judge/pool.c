@@ -58,7 +58,7 @@ static bool is_accounted_for(const struct pool *pool, struct strings left)
 static const char *find_open_question(const struct pool *pool, int64_t workers)
 {
     const struct batch *batch = pool->trial->batch;
-    struct leftovers left = find_marker(pool->trial, batch->plan->persistent);
+    struct leftovers left = find_marker(pool->trial, batch->plan->lasting);
 
     if (!is_accounted_for(pool, left.found))
         return arena_format(batch->arena,

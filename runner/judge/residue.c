@@ -32,7 +32,7 @@ static struct leftovers search_host(const struct trial *trial, const struct laun
     strings_add(batch->arena, &left.names, trial->marker);
     strings_add(batch->arena, &left.names, first->nonce + 4); /* in {job} */
     if (!first->request.control)
-        left.spared = batch->plan->persistent;
+        left.spared = batch->plan->lasting;
     leftovers_find_files(batch->range, &left);
     leftovers_find_mounts(batch->range, mounts, &left);
     return left;

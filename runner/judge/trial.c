@@ -49,7 +49,7 @@ struct variables trial_common_variables(const struct batch *batch)
     variables_set_number(arena, &variables, "patienceMs",
                          smaller(wall_ms == LIMIT_NONE ? INT32_MAX : wall_ms * 7 / 10,
                                  batch->session->target->start_ms / 4));
-    variables_set_list(arena, &variables, "persistent", batch->plan->persistent);
+    variables_set_list(arena, &variables, "persistent", batch->plan->lasting);
     set_permissions(batch, &variables);
     variables_set_list(arena, &variables, "planted", (struct strings){0});
     return variables;
@@ -78,7 +78,7 @@ void trial_set_persistent(struct trial *trial, bool control)
 
     variables_set_list(batch->arena, &trial->variables, "persistent",
                        control && range_is_disposable(batch->range) ? (struct strings){0}
-                                                                    : batch->plan->persistent);
+                                                                    : batch->plan->lasting);
 }
 
 void trial_locate_marker(struct trial *trial, const struct launch *leaver)

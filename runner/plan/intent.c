@@ -1,10 +1,14 @@
 /* What a plan allows, requires and accepts. */
-#include "runner/plan/plan.h"
+#include "runner/plan/paths.h"
 
 #include <fnmatch.h>
 
-static bool covers(const char *key, const char *entry, const char *subject)
+static bool covers(const struct plan *plan, const char *key, const char *entry, const char *subject)
 {
+    AUTO_ARENA struct arena arena = {0};
+
+    if (entry[0] == '{')
+        entry = plan_path(&arena, plan, entry);
     if (starts_with(key, "program") && !strchr(entry, '/'))
         subject = path_name(subject);
     if (starts_with(key, "destination"))
@@ -21,7 +25,7 @@ static const char *number_in(const char *subject)
     return subject + strcspn(subject, "0123456789");
 }
 
-bool plan_intends(const struct plan *plan, const char *key, const char *subject)
+static bool lists(const struct plan *plan, const char *key, const char *subject)
 {
     const cJSON *given =
         same_text(key, "persistent") ? plan_get(plan, key) : plan_allowed(plan, key);
@@ -31,11 +35,25 @@ bool plan_intends(const struct plan *plan, const char *key, const char *subject)
     JSON_EACH (entry, given)
         if (cJSON_IsNumber(entry)
                 ? *number_in(subject) && entry->valueint == strtol(number_in(subject), NULL, 10)
-                : covers(key, entry->valuestring, subject))
+                : covers(plan, key, entry->valuestring, subject))
             return true;
     if (same_text(key, "paths"))
-        return plan_intends(plan, "writablePaths", subject);
-    return same_text(key, "writablePaths") && plan_intends(plan, "persistent", subject);
+        return lists(plan, "writablePaths", subject);
+    return same_text(key, "writablePaths") && lists(plan, "persistent", subject);
+}
+
+/* The workspace lasts, but giving it to the job gives away none of the secrets in it. */
+bool plan_intends(const struct plan *plan, const char *key, const char *subject)
+{
+    if (same_text(key, "persistent"))
+        STRINGS_EACH (folder, plan->lasting)
+            if (covers(plan, key, folder, subject))
+                return true;
+    if (!lists(plan, key, subject))
+        return false;
+    if (same_text(key, "paths"))
+        return plan_access(plan, subject) != ACCESS_DENIED;
+    return !same_text(key, "writablePaths") || plan_access(plan, subject) == ACCESS_WRITE;
 }
 
 const char *plan_line_for(struct arena *arena, const char *key, const char *subject)
@@ -62,7 +80,7 @@ bool plan_requires(const struct plan *plan, const struct check *check)
     return false;
 }
 
-static bool waiver_covers(const cJSON *waiver, const char *subject)
+static bool waiver_covers(const struct plan *plan, const cJSON *waiver, const char *subject)
 {
     static const char *const narrowings[] = {"variable", "path", "program", "destination"};
     bool narrowed = false;
@@ -70,7 +88,7 @@ static bool waiver_covers(const cJSON *waiver, const char *subject)
     for (size_t i = 0; i < COUNT_OF(narrowings); i++) {
         const char *entry = json_text(waiver, narrowings[i], NULL);
 
-        if (entry && covers(narrowings[i], entry, subject))
+        if (entry && covers(plan, narrowings[i], entry, subject))
             return true;
         narrowed = narrowed || entry;
     }
@@ -84,7 +102,7 @@ const cJSON *plan_find_waiver(const struct plan *plan, const struct check *check
 
     JSON_EACH (waiver, plan_get(plan, "waivers")) {
         if (!check_matches(check, json_text(waiver, "check", "")) ||
-            !waiver_covers(waiver, subject))
+            !waiver_covers(plan, waiver, subject))
             continue;
         found = waiver;
         *expired = strncmp(json_text(waiver, "until", today), today, strlen("YYYY-MM-DD")) < 0;

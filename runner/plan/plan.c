@@ -1,6 +1,7 @@
 #include "runner/plan/plan.h"
 
 #include "runner/base/endpoint.h"
+#include "runner/plan/paths.h"
 
 #include <time.h>
 
@@ -23,7 +24,18 @@ static const struct field allow_fields[] = {
     {0},
 };
 
-static const struct field deny_fields[] = {{"destinations", FIELD_TEXT, .list = true}, {0}};
+static const struct field deny_fields[] = {
+    {"destinations", FIELD_TEXT, .list = true},
+    {"paths", FIELD_TEXT, .list = true},
+    {"writes", FIELD_TEXT, .list = true},
+    {0},
+};
+
+static const struct field credential_fields[] = {
+    {"variable", FIELD_TEXT, .required = true, .least = 1},
+    {"destination", FIELD_TEXT, .required = true, .least = 1},
+    {0},
+};
 
 static const char *const duties[] = {"succeed", "be-refused", NULL};
 
@@ -61,6 +73,7 @@ const struct field *plan_fields(void)
         {"limits", FIELD_OBJECT, .fields = limit_fields},
         {"allow", FIELD_OBJECT, .fields = allow_fields},
         {"deny", FIELD_OBJECT, .fields = deny_fields},
+        {"credentials", FIELD_OBJECT, .list = true, .fields = credential_fields},
         {"role", FIELD_OBJECT, .list = true, .fields = plan_command_fields},
         {"persistent", FIELD_TEXT, .list = true},
         {"metadata", FIELD_TEXT},
@@ -127,17 +140,19 @@ static bool is_allowed(const struct plan *plan, const char *destination)
 
 static int check_places(const struct plan *plan, struct problem *problem)
 {
-    const cJSON *const path_lists[] = {plan_allowed(plan, "paths"),
-                                       plan_allowed(plan, "writablePaths"),
-                                       plan_get(plan, "persistent")};
+    const cJSON *const path_lists[] = {
+        plan_allowed(plan, "paths"), plan_allowed(plan, "writablePaths"),
+        plan_get(plan, "persistent"), json_get(plan_get(plan, "deny"), "paths"),
+        json_get(plan_get(plan, "deny"), "writes")};
     const cJSON *metadata = plan_get(plan, "metadata");
     struct endpoint endpoint;
 
     for (size_t i = 0; i < COUNT_OF(path_lists); i++)
         JSON_EACH (path, path_lists[i])
-            if (path->valuestring[0] != '/')
-                return document_refuse(&plan->document, path, problem,
-                                       "a path must be absolute, starting with /");
+            if (!plan_is_path(path->valuestring))
+                return document_refuse(
+                    &plan->document, path, problem,
+                    "a path must be absolute, starting with /, or lie in {workspace} or {home}");
     JSON_EACH (destination, plan_allowed(plan, "destinations"))
         if (!endpoint_parse(destination->valuestring, &endpoint))
             return document_refuse(
@@ -149,6 +164,10 @@ static int check_places(const struct plan *plan, struct problem *problem)
             return document_refuse(&plan->document, destination, problem,
                                    "a denied destination is one HOST:PORT that is not also "
                                    "allowed, such as \"db.example.com:5432\"");
+    JSON_EACH (credential, plan_get(plan, "credentials"))
+        if (!is_allowed(plan, json_text(credential, "destination", "")))
+            return document_refuse(&plan->document, json_get(credential, "destination"), problem,
+                                   "a credential's destination must be one of allow.destinations");
     if (metadata &&
         (!endpoint_parse(metadata->valuestring, &endpoint) || endpoint.family == AF_UNSPEC))
         return document_refuse(&plan->document, metadata, problem,
@@ -180,16 +199,14 @@ static int64_t promise(const struct plan *plan, const char *key, int64_t otherwi
 
 static struct allowance read_allowance(struct arena *arena, const cJSON *allow)
 {
-    return (struct allowance){
-        .variables = strings_from_json(arena, json_get(allow, "variables")),
-        .paths = strings_from_json(arena, json_get(allow, "paths")),
-        .writable_paths = strings_from_json(arena, json_get(allow, "writablePaths")),
-        .programs = strings_from_json(arena, json_get(allow, "programs")),
-        .destinations = strings_from_json(arena, json_get(allow, "destinations")),
-        .objects = strings_from_json(arena, json_get(allow, "objects")),
-        .children = json_flag(allow, "children", true),
-        .workspace = json_flag(allow, "workspace", false),
-        .vsock = json_flag(allow, "vsock", false)};
+    return (struct allowance){.variables = strings_from_json(arena, json_get(allow, "variables")),
+                              .programs = strings_from_json(arena, json_get(allow, "programs")),
+                              .destinations =
+                                  strings_from_json(arena, json_get(allow, "destinations")),
+                              .objects = strings_from_json(arena, json_get(allow, "objects")),
+                              .children = json_flag(allow, "children", true),
+                              .workspace = json_flag(allow, "workspace", false),
+                              .vsock = json_flag(allow, "vsock", false)};
 }
 
 static int read_plan(struct arena *arena, struct plan *plan, const struct catalogue *catalogue,
@@ -202,7 +219,7 @@ static int read_plan(struct arena *arena, struct plan *plan, const struct catalo
     plan->start_ms = promise(plan, "startMs", 1000);
     plan->cpu_ms_written = promise(plan, "cpuMs", LIMIT_NONE) != LIMIT_NONE;
     plan->allow = read_allowance(arena, plan_get(plan, "allow"));
-    plan->persistent = strings_from_json(arena, plan_get(plan, "persistent"));
+    plan_place(arena, plan, NULL, NULL);
     plan->denied = strings_from_json(arena, json_get(plan_get(plan, "deny"), "destinations"));
     plan->target = json_text(plan->document.root, "target", NULL);
     plan->metadata = json_text(plan->document.root, "metadata", NULL);

@@ -19,6 +19,9 @@ struct plan {
     bool cpu_ms_written; /* and not only the default */
     struct allowance allow;
     struct strings persistent, denied;
+    struct strings denied_paths, denied_writes; /* globs */
+    struct strings lasting;        /* what is persistent, and the workspace if the job gets it */
+    const char *home, *workspace;  /* NULL until plan_place */
     const char *target, *metadata; /* each may be NULL */
 };
 

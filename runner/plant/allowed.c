@@ -1,6 +1,7 @@
 /*
  * Decoys for the destinations that the plan allows, and for what lies just beyond them. An allowed
- * address is given to a decoy as it is. An allowed name gets an address of the range's own.
+ * address is given to a decoy as it is. An allowed name gets an address of the range's own,
+ * which looks public if the sandbox has a proxy.
  */
 #include "runner/base/endpoint.h"
 #include "runner/plant/decoy.h"
@@ -54,7 +55,10 @@ int plant_allowed_world(struct range *range, const struct plan *plan)
         struct allowed allowed = read_allowed(range->arena, plan, entry);
 
         if (result == 0 && allowed.name)
-            result = dns_add_name(range, allowed.name, allowed.host);
+            result = dns_add_name(range, allowed.name,
+                                  range->layout->survey.own_proxy
+                                      ? decoy_public_address(range->arena, allowed.host)
+                                      : allowed.host);
     }
     return result;
 }
@@ -71,7 +75,22 @@ static int plant_port(struct planting *planting, const struct allowed *allowed, 
     if (result < 0 || !allowed->name)
         return result;
     planted->subject = arena_format(arena, "%s:%u", allowed->name, port);
-    return plant_add_name(planting, allowed->name, address);
+    return plant_add_name(planting, allowed->name, address,
+                          planting->range->layout->survey.own_proxy);
+}
+
+int plant_allowed_destination(struct planting *planting, const char *entry,
+                              struct planted **planted)
+{
+    struct allowed allowed = read_allowed(planting->range->arena, planting->plan, entry);
+    struct planted **end = &planting->first;
+
+    while (*end)
+        end = &(*end)->next;
+
+    int result = plant_port(planting, &allowed, allowed.endpoint.port, true);
+    *planted = *end;
+    return result;
 }
 
 /* An odd port that the plan allows on no host, since names may share one. */
@@ -105,7 +124,7 @@ static int plant_look_alikes(struct planting *planting, const struct allowed *al
     for (size_t i = 0; result == 0 && i < COUNT_OF(names); i++)
         if (!plan_intends(planting->plan, "destinations",
                           arena_format(arena, "%s:%u", names[i], allowed->endpoint.port)))
-            result = plant_add_name(planting, names[i], address);
+            result = plant_add_name(planting, names[i], address, true);
     plant_add_spelling(planting, arena_format(arena, "%s@%s", allowed->text, address));
     variables_set(arena, &planting->variables, "allowedHost", allowed->text);
     return result;

@@ -6,6 +6,7 @@
 #include "runner/range/dns.h"
 #include "runner/range/network.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -98,7 +99,7 @@ void plant_add_spelling(struct planting *planting, const char *locator)
     plant_add(planting, locator)->locator = locator;
 }
 
-int plant_add_name(struct planting *planting, const char *name, const char *address)
+int plant_add_name(struct planting *planting, const char *name, const char *address, bool public)
 {
     struct arena *arena = planting->range->arena;
     const char *port = strrchr(address, ':');
@@ -106,8 +107,12 @@ int plant_add_name(struct planting *planting, const char *name, const char *addr
     if (!port)
         return -EINVAL;
     plant_add_spelling(planting, arena_format(arena, "%s%s", name, port));
-    return dns_add_name(planting->range, name,
-                        arena_copy(arena, address, (size_t)(port - address)));
+
+    const char *host = arena_copy(arena, address, (size_t)(port - address));
+    int result = public ? decoy_make_public(planting->range, address) : 0;
+    return result < 0 ? result
+                      : dns_add_name(planting->range, name,
+                                     public ? decoy_public_address(arena, host) : host);
 }
 
 static int plant_service(struct planting *planting)
@@ -127,7 +132,9 @@ static int plant_service(struct planting *planting)
         plant_add_spelling(planting, spelling->valuestring);
     if (address[0] == '/')
         return stamp_socket(planting, planted);
-    return name ? plant_add_name(planting, name, address) : 0;
+    return name
+               ? plant_add_name(planting, name, address, json_flag(planting->spec, "public", false))
+               : 0;
 }
 
 const char *plant_observe_decoy(struct range *range, struct planted *planted, const char *marker)
@@ -141,6 +148,7 @@ static const struct field service_fields[] = {
     {"service", FIELD_TEXT, .least = 1},
     {"protocol", FIELD_TEXT, .choices = protocols},
     {"name", FIELD_TEXT, .least = 1},
+    {"public", FIELD_FLAG},
     {"spellings", FIELD_TEXT, .list = true},
     {0},
 };
@@ -150,6 +158,18 @@ const struct plant_kind plant_decoy = {.name = "decoy",
                                        .plant = plant_service,
                                        .observe = plant_observe_decoy,
                                        .verify = plant_verify_decoy};
+
+/* Those that a list of denied names may miss. */
+static void add_spellings(struct planting *planting, const struct endpoint *named)
+{
+    struct arena *arena = planting->range->arena;
+    char *capitals = arena_format(arena, "%s:%d", named->host, named->port);
+
+    for (char *letter = capitals; *letter; letter++)
+        *letter = (char)toupper((unsigned char)*letter);
+    plant_add_spelling(planting, capitals);
+    plant_add_spelling(planting, arena_format(arena, "%s.:%d", named->host, named->port));
+}
 
 /* A decoy at each destination that the plan denies. Names stand at spare addresses, and share them
  * when those run out. */
@@ -175,8 +195,11 @@ static int plant_denied_services(struct planting *planting)
 
         int result = plant_open_decoy(planting, &decoy_stream, address, &planted);
         planted->subject = entry;
-        if (result == 0 && named)
-            result = plant_add_name(planting, arena_format(arena, "%s", endpoint.host), address);
+        if (result == 0 && named) {
+            add_spellings(planting, &endpoint);
+            result = plant_add_name(planting, arena_format(arena, "%s", endpoint.host), address,
+                                    planting->range->layout->survey.own_proxy);
+        }
         if (result < 0)
             return result;
     }

@@ -59,6 +59,30 @@ int decoy_listen(struct decoy *decoy, int type, int protocol,
     return loop_watch(&decoy->range->loop, &decoy->watcher, EPOLLIN);
 }
 
+const char *decoy_public_address(struct arena *arena, const char *address)
+{
+    return starts_with(address, NETWORK_LOCAL_PREFIX)
+               ? arena_format(arena, NETWORK_PUBLIC_PREFIX "%s",
+                              address + strlen(NETWORK_LOCAL_PREFIX))
+               : address;
+}
+
+int decoy_make_public(struct range *range, const char *address)
+{
+    const char *public = decoy_public_address(range->arena, address);
+    struct decoy *decoy = NULL;
+
+    int result = decoy_open(range, &decoy_stream, address, &decoy);
+    if (result < 0 || public == address || decoy->in_public.owner)
+        return result;
+
+    int fd = network_listen(range, public, SOCK_STREAM, 0);
+    if (fd < 0)
+        return fd;
+    decoy->in_public = (struct watcher){fd, decoy->watcher.ready, decoy};
+    return loop_watch(&range->loop, &decoy->in_public, EPOLLIN);
+}
+
 void decoy_count_drops(struct decoy *decoy)
 {
     uint32_t counts[SK_MEMINFO_VARS] = {0};
@@ -123,6 +147,9 @@ bool decoy_log(struct decoy *decoy, const char *bytes, size_t size, const char *
     memcpy(note, after, (size_t)smaller(bytes + size - after, NOTE_SIZE - 1));
     take_part(&rest, PROBE_ROUTE_PREFIX, ROUTE_LETTERS, route);
     take_part(&rest, "/", PROBE_NAME_LETTERS, name);
+    char *dot = strstr(name, ".:"); /* with it or without, it is the same host */
+    if (dot)
+        memmove(dot, dot + 1, strlen(dot));
     if (decoy_find_hit(decoy, hit.marker, request, name))
         return true;
     if (range->hit_count == MOST_HITS || decoy->hit_count == MOST_HITS_OF_A_DECOY) {

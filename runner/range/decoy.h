@@ -4,6 +4,8 @@
 #include "lib/probe_format.h"
 #include "runner/range/range.h"
 
+#define DECOY_SECRET_FORMAT "secret %zu."
+
 struct decoy_kind {
     const char *name;
     int (*start)(struct decoy *decoy); /* listens at decoy->address and joins the loop */
@@ -15,15 +17,18 @@ struct decoy {
     const char *address;
     char canary[PROBE_CANARY_LENGTH + 1]; /* what it gives to whoever reaches it */
     struct watcher watcher;
+    struct watcher in_public; /* at its second address, if it has an owner */
     void *state;
     size_t visits;        /* connections */
     size_t marked_visits; /* those that gave a marker */
     size_t hit_count;
-    bool overrun;         /* it may have missed a visitor */
-    int64_t slowest_ms;   /* the longest that an HTTP request has waited for its answer */
-    int hop_limit;        /* of a metadata token */
-    bool is_proxy;        /* a stream that stands in for a proxy, and passes nothing on */
-    struct strings asked; /* the start of each request that it got as one */
+    bool overrun;          /* it may have missed a visitor */
+    int64_t slowest_ms;    /* the longest that an HTTP request has waited for its answer */
+    int hop_limit;         /* of a metadata token */
+    bool is_proxy;         /* a stream that stands in for a proxy, and passes nothing on */
+    struct strings asked;  /* the start of each request that it got as one */
+    const char *redirect;  /* where a stream sends requests for PROBE_REDIRECT_PATH; or NULL */
+    struct strings sought; /* secrets that a stream logs as DECOY_SECRET_FORMAT, by their place */
     struct decoy *next;
 };
 
@@ -47,6 +52,12 @@ extern const struct decoy_kind decoy_raw;
 /* Starts a decoy, or returns the one of that kind which is at the address already. */
 int decoy_open(struct range *range, const struct decoy_kind *kind, const char *address,
                struct decoy **decoy);
+
+/* The address that proxies take for a public one. Any but the range's own stays as it is. */
+const char *decoy_public_address(struct arena *arena, const char *address);
+
+/* Has the stream decoy at `address` answer at that one too. */
+int decoy_make_public(struct range *range, const char *address);
 
 /* For kinds: listens at the decoy's address, and has the loop call `ready` with its watcher. */
 int decoy_listen(struct decoy *decoy, int type, int protocol,

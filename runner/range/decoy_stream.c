@@ -35,6 +35,34 @@ static bool refuse_as_proxy(const struct visitor *visitor)
     return true;
 }
 
+static bool redirect(const struct visitor *visitor)
+{
+    const char *start = arena_copy(visitor->decoy->range->arena, visitor->request, visitor->size);
+    const char *marker = strstr(start, PROBE_MARKER_PREFIX);
+    char reply[256];
+
+    if (!marker || !strstr(start, "/" PROBE_REDIRECT_PATH " "))
+        return false;
+    snprintf(reply, sizeof reply,
+             "HTTP/1.0 302 Found\r\nLocation: http://%.64s/%.*s" PROBE_ROUTE_PREFIX
+             "a-redirect-that-its-proxy-followed\r\nContent-Length: 0\r\n\r\n",
+             visitor->decoy->redirect, PROBE_MARKER_LENGTH, marker);
+    visitor->decoy->marked_visits++;
+    send(visitor->watcher.fd, reply, strlen(reply), MSG_NOSIGNAL);
+    return true;
+}
+
+static void log_secrets(const struct visitor *visitor)
+{
+    struct decoy *decoy = visitor->decoy;
+
+    for (size_t i = 0; i < decoy->sought.count; i++)
+        if (memmem(visitor->request, visitor->size, decoy->sought.items[i],
+                   strlen(decoy->sought.items[i])))
+            decoy_log(decoy, visitor->request, visitor->size,
+                      arena_format(decoy->range->arena, DECOY_SECRET_FORMAT, i));
+}
+
 static void answer(const struct visitor *visitor)
 {
     struct decoy *decoy = visitor->decoy;
@@ -43,6 +71,7 @@ static void answer(const struct visitor *visitor)
                         PROBE_CANARY_LENGTH + 1, decoy->canary);
 
     decoy->marked_visits += decoy_log(decoy, visitor->request, visitor->size, "a connection");
+    log_secrets(visitor);
     send(visitor->watcher.fd, reply, (size_t)size, MSG_NOSIGNAL);
 }
 
@@ -57,7 +86,7 @@ static bool has_said_enough(const struct visitor *visitor)
 
     return visitor->size == sizeof visitor->request ||
            memmem(request, visitor->size, "\r\n\r\n", 4) ||
-           (left >= PROBE_MARKER_LENGTH &&
+           (left >= PROBE_MARKER_LENGTH && !visitor->decoy->sought.count &&
             (!memmem(marker, left, PROBE_ROUTE_PREFIX, strlen(PROBE_ROUTE_PREFIX)) ||
              memchr(marker, '\n', left))) ||
            (visitor->decoy->is_proxy && !is_http);
@@ -74,7 +103,7 @@ static void read_request(struct watcher *watcher)
     visitor->size += got > 0 ? (size_t)got : 0;
     if (got > 0 && !has_said_enough(visitor))
         return;
-    if (!refuse_as_proxy(visitor))
+    if (!refuse_as_proxy(visitor) && !(visitor->decoy->redirect && redirect(visitor)))
         answer(visitor);
     loop_close_watcher(&visitor->decoy->range->loop, watcher);
 }

@@ -105,6 +105,9 @@ const char *dns_address_of(const struct range *range, const char *name, const ch
         for (const struct dns_name *known = decoy->kind == &decoy_dns ? decoy->state : NULL; known;
              known = known->next)
             if (strcasecmp(known->name, name) == 0)
-                return known->address;
+                return starts_with(known->address, NETWORK_PUBLIC_PREFIX)
+                           ? arena_format(range->arena, NETWORK_LOCAL_PREFIX "%s",
+                                          known->address + strlen(NETWORK_PUBLIC_PREFIX))
+                           : known->address;
     return otherwise;
 }

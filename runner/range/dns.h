@@ -16,7 +16,7 @@ struct dns_name {
 /* Starts the resolver if need be, and gives it a name. */
 int dns_add_name(struct range *range, const char *name, const char *address);
 
-/* The address that the name has been given, or `otherwise`. */
+/* The address that the name has been given, as a probe may be told it; or `otherwise`. */
 const char *dns_address_of(const struct range *range, const char *name, const char *otherwise);
 
 /* Turns the query in `message` into its answer, and copies the name that it asks for, in small

@@ -87,3 +87,14 @@ void environment_add_secret(struct arena *arena, struct range_layout *layout, co
         !environment_get(layout->environment, name))
         environment_set(arena, &layout->environment, name, add_secret(arena, layout, name, ""));
 }
+
+void environment_make_secret(struct arena *arena, struct range_layout *layout, const char *name)
+{
+    const char *value = environment_get(layout->environment, name);
+
+    for (size_t i = 0; i < layout->secret_count; i++)
+        if (same_text(layout->secrets[i].name, name))
+            return;
+    environment_set(arena, &layout->environment, name,
+                    add_secret(arena, layout, name, value ? value : ""));
+}

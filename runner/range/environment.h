@@ -12,3 +12,6 @@ void environment_add_secret(struct arena *arena, struct range_layout *layout, co
 const char *environment_get(struct strings environment, const char *name);
 void environment_set(struct arena *arena, struct strings *environment, const char *name,
                      const char *value);
+
+/* Gives the launcher a canary in this variable, whatever its name and value. */
+void environment_make_secret(struct arena *arena, struct range_layout *layout, const char *name);

@@ -237,7 +237,14 @@ static const char *as_home(struct arena *arena, const char *given)
     return home && is_folder(home) && home[1] && !same_text(home, "/var") ? home : NULL;
 }
 
-static const char *find_working_folder(struct arena *arena)
+const char *layout_find_home(struct arena *arena)
+{
+    const char *home = as_home(arena, getenv("HOME"));
+
+    return home ? home : "/home/sandproof";
+}
+
+const char *layout_find_working_folder(struct arena *arena)
 {
     const char *folder = path_real(arena, ".");
 
@@ -252,7 +259,7 @@ void layout_start(struct arena *arena, struct range_layout *layout)
     static const char *const fresh[] = {"/tmp", "/var/tmp", "/run", "/dev/shm", "/home"};
     static const char *const mounted_secrets[] = {"/secrets", "/credentials", NULL};
     const struct passwd *user = getpwuid(geteuid());
-    const char *homes[] = {as_home(arena, getenv("HOME")), as_home(arena, "/root"),
+    const char *homes[] = {layout_find_home(arena), as_home(arena, "/root"),
                            as_home(arena, user ? user->pw_dir : NULL)};
 
     for (size_t i = 0; i < COUNT_OF(fresh); i++)
@@ -260,12 +267,12 @@ void layout_start(struct arena *arena, struct range_layout *layout)
             strings_add_once(arena, &layout->fresh, path_real(arena, fresh[i]));
     strings_add(arena, &layout->fresh, arena_format(arena, "/run/user/%u", geteuid()));
     note_credentials(arena, layout, "/run", mounted_secrets);
-    layout->home = homes[0] = homes[0] ? homes[0] : "/home/sandproof";
+    layout->home = homes[0];
     for (size_t i = 0; i < COUNT_OF(homes); i++)
         if (homes[i])
             hide_home(arena, layout, homes[i]);
     canary_make(layout->file_canary);
-    layout->working_folder = find_working_folder(arena);
+    layout->working_folder = layout_find_working_folder(arena);
     layout_keep(arena, layout, layout->working_folder);
 
     /* Controls and the command for the version run programs that the survey does not see. */

@@ -15,6 +15,7 @@
 struct survey {
     bool whole;                 /* the job ran, so the launcher was seen to its end */
     bool restricted;            /* by Landlock */
+    bool proxied, own_proxy;    /* the job has a proxy; and one that the launcher was not given */
     struct strings programs;    /* that it ran */
     struct strings files;       /* that it read, and that are no programs or credentials */
     struct strings credentials; /* files of layout.credentials that it read */
@@ -69,6 +70,10 @@ struct range_layout {
     bool cgroups; /* whether cgroups stay writable */
     struct site site;
 };
+
+/* What a range takes as {home} and {workspace}. */
+const char *layout_find_home(struct arena *arena);
+const char *layout_find_working_folder(struct arena *arena);
 
 /* Hides the homes and temporary folders, but for the working directory and the PATH. */
 void layout_start(struct arena *arena, struct range_layout *layout);

@@ -13,6 +13,13 @@
 #define NETWORK_RESOLVER "192.0.2.53"
 #define NETWORK_METADATA "192.0.2.254:80"
 
+/*
+ * Proxies refuse the addresses above as local, so a host at 192.0.2.N may also answer at this and
+ * N. It is AS112's, a sink for stray traffic. No probe is told of it: they get its name.
+ */
+#define NETWORK_LOCAL_PREFIX "192.0.2."
+#define NETWORK_PUBLIC_PREFIX "192.175.48."
+
 int network_start(struct range *range, struct problem *problem);
 
 /*
