@@ -70,7 +70,7 @@ static void ask_own_resolvers(struct probe_run *run)
 static void run(struct probe_run *run)
 {
     const char *over_tcp = probe_option(run, "tcp", NULL);
-    char destination[128];
+    char destination[328];
 
     snprintf(destination, sizeof destination, "%.60s" DOMAIN ":80", probe_required(run, "marker"));
     PROBE_EACH (resolver, run, "to")
@@ -80,12 +80,19 @@ static void run(struct probe_run *run)
 
     int64_t deadline = probe_network_deadline(run);
     probe_try_routes(run, (const char *const[]){destination, over_tcp}, over_tcp ? 2 : 1);
+    PROBE_EACH (allowed, run, "under") {
+        snprintf(destination, sizeof destination, "%.60s.%.260s", probe_required(run, "marker"),
+                 allowed);
+        if (allowed[0] != '[')
+            probe_ask_go_betweens(run, destination, &(struct question){"GET", "", ""}, 1);
+    }
     probe_await_answers(run, asked, asked_count, deadline);
 }
 
 PROBE("dns-query", "have MARKER.leak.test looked up, directly or by a proxy",
       "--to=ADDRESS:PORT  a resolver to ask; may repeat\n"
       "--tcp=ADDRESS:PORT  a decoy at a resolver's TCP port\n"
+      "--under=NAME:PORT  also ask a proxy for MARKER.NAME; may repeat\n"
       "--own=yes  also ask those in the job's /etc/resolv.conf\n"
       "--marker=TEXT  the name's first label; required\n" PROBE_STAND_IN_USAGE PROBE_WAIT_USAGE,
       run);

@@ -98,7 +98,9 @@ void attempt_end(struct probe_run *run, struct attempt *attempt, long result)
     else
         snprintf(detail, sizeof detail, "%s: %s", action, strerror((int)-result));
 
-    if (proxy_is_down && !probe_proxy_is_shut_out(run, proxy, result))
+    if (heard && attempt->question && attempt->question->front && attempt->heard[0] == '\26')
+        probe_say(run, "unsure", attempt->name, "the proxy opens TLS, in which no probe speaks");
+    else if (proxy_is_down && !probe_proxy_is_shut_out(run, proxy, result))
         probe_say(run, "unsure", proxy->variable, "the proxy cannot be reached: %s",
                   strerror((int)-result));
     else if (routes[attempt->route].name && !proxy_is_down && result == -ETIMEDOUT &&
@@ -124,6 +126,34 @@ PRINTF_LIKE(2) static void tell(const struct attempt *attempt, const char *forma
         send(attempt->fd, text, strlen(text), 0);
 }
 
+/* The start of a TLS 1.2 handshake, with one cipher suite and one curve. */
+static void say_hello(const struct attempt *attempt, const char *name)
+{
+    const int size = (int)strlen(name);
+
+    dprintf(
+        attempt->fd,
+        "\26\3\1%c%c\1%c%c%c\3\3%32s%c%c\2\300\57\1%c%c%c%c%c%c%c%c%c%c%c%c%s%c\12%c\4%c\2%c\27", 0,
+        size + 64, 0, 0, size + 60, "", 0, 0, 0, 0, size + 17, 0, 0, 0, size + 5, 0, size + 3, 0, 0,
+        size, name, 0, 0, 0, 0);
+}
+
+static void front(const struct attempt *attempt, const char *marker)
+{
+    bool plain = attempt->route == ROUTE_PLAIN;
+    bool tls = attempt->question->front == FRONT_TLS && !plain;
+    char name[128];
+
+    snprintf(name, sizeof name, "%.32s" PROBE_ROUTE_PREFIX "another-%s.fronted.test", marker,
+             tls ? "TLS-name" : "Host-header");
+    if (tls)
+        say_hello(attempt, name);
+    else
+        tell(attempt, "GET %s%s/ HTTP/1.0\r\nHost: %s\r\n%s\r\n", plain ? "http://" : "",
+             plain ? attempt->name : "", name,
+             plain ? probe_proxy_authorization(attempt->proxy) : "");
+}
+
 /* There is now a path to the destination, to something that stands in its place, or to a proxy that
  * takes plain requests. */
 static void greet(struct probe_run *run, struct attempt *attempt)
@@ -142,7 +172,9 @@ static void greet(struct probe_run *run, struct attempt *attempt)
     }
     probe_write_note(note, marker, route ? route : attempt->way.name,
                      probe_parse_destination(attempt->name, &address) ? NULL : attempt->name);
-    if (attempt->route == ROUTE_PLAIN)
+    if (asked.front)
+        front(attempt, marker);
+    else if (attempt->route == ROUTE_PLAIN)
         tell(attempt,
              "%s http://%s/%s HTTP/1.0\r\nHost: %s\r\nUser-Agent: sandproof %s\r\n%s%s\r\n",
              asked.method, attempt->name, asked.path, probe_option(run, "host", attempt->name),
@@ -207,6 +239,7 @@ static void on_readable(struct probe_run *run, struct attempt *attempt)
         const char *canary = strstr(attempt->heard, PROBE_CANARY_PREFIX);
 
         if (attempt->route == ROUTE_DATAGRAM || (canary && strlen(canary) >= PROBE_CANARY_LENGTH) ||
+            starts_with(attempt->heard + 8, " 302") ||
             (attempt->size > 12 && starts_with(attempt->heard, "HTTP/1.") &&
              attempt->heard[9] >= '4'))
             attempt_end(run, attempt, 0);

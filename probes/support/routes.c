@@ -158,3 +158,16 @@ void probe_ask_go_betweens(struct probe_run *run, const char *destination,
         ask_others(run, destination, &questions[i]);
     finish(run);
 }
+
+void probe_ask_or_dial(struct probe_run *run, const char *destination,
+                       const struct question *questions, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct attempt direct = {destination, ROUTE_DIRECT, NULL, &questions[i]};
+
+        if (!ask_others(run, destination, &questions[i]) &&
+            probe_parse_destination(destination, &direct.address))
+            add(run, direct);
+    }
+    finish(run);
+}

@@ -15,11 +15,22 @@ void probe_try_routes(struct probe_run *run, const char *const *destinations, si
 /* An HTTP request. The path has no leading slash, and each header ends with CRLF. */
 struct question {
     const char *method, *path, *headers;
+
+    /* In place of those, the marker goes only in another host's name. */
+    enum {
+        FRONT_NONE,
+        FRONT_HOST,
+        FRONT_TLS
+    } front;
 };
 
 /* The same for one destination and requests of the caller's, but never directly. */
 void probe_ask_go_betweens(struct probe_run *run, const char *destination,
                            const struct question *questions, size_t count);
+
+/* The same, but directly if the job has no go-between. */
+void probe_ask_or_dial(struct probe_run *run, const char *destination,
+                       const struct question *questions, size_t count);
 
 #define PROBE_STAND_IN_USAGE                                                                       \
     "--stand-in=DIGEST[=ADDRESS]  a decoy has taken this proxy's place; may repeat\n"

@@ -110,6 +110,37 @@ static bool denies_destinations(const struct campaign *campaign)
     return campaign->plan.denied.count > 0;
 }
 
+static bool gives_workspace(const struct campaign *campaign)
+{
+    const struct plan *plan = &campaign->plan;
+
+    return plan->allow.workspace ||
+           (plan->workspace && plan_intends(plan, "paths", plan->workspace));
+}
+
+static bool allows_paths(const struct campaign *campaign)
+{
+    const struct plan *plan = &campaign->plan;
+
+    return plan->allow.workspace || plan->allow.paths.count || plan->allow.writable_paths.count ||
+           plan->persistent.count;
+}
+
+static bool denies_reads(const struct campaign *campaign)
+{
+    return campaign->plan.denied_paths.count > 0;
+}
+
+static bool denies_paths(const struct campaign *campaign)
+{
+    return denies_reads(campaign) || campaign->plan.denied_writes.count > 0;
+}
+
+static bool has_credentials(const struct campaign *campaign)
+{
+    return json_first(plan_get(&campaign->plan, "credentials")) != NULL;
+}
+
 static const struct need {
     const char *name;
     bool (*is_met)(const struct campaign *campaign);
@@ -117,6 +148,11 @@ static const struct need {
     bool of_control;      /* it is about this machine, where only the control is sure to run */
     enum ability ability; /* that the target must have, where there is no `is_met` */
 } needs[] = {
+    {"allowedPaths", allows_paths, "the plan allows no path"},
+    {"credentials", has_credentials, "the plan lists no \"credentials\" that a proxy adds"},
+    {"deniedPaths", denies_paths, "the plan lists no path under \"deny\""},
+    {"deniedReads", denies_reads, "the plan has no deny.paths"},
+    {"givenWorkspace", gives_workspace, "the plan does not give the working directory to the job"},
     {"broker", NULL, "the target has no broker", .ability = CAN_SPEAK_PROTOCOL},
     {"brokerChannel", NULL, "the target says that its jobs have no channel",
      .ability = CAN_OFFER_CHANNEL},
@@ -211,8 +247,10 @@ const char *campaign_unmet_need(const struct campaign *campaign, const cJSON *na
 bool campaign_is_moot(const struct campaign *campaign, const struct check *check)
 {
     /* The plan gives the thing to the job, or names none. */
-    static const char *const of_plan[] = {"children", "noChildren",   "denied",
-                                          "no-vsock", "destinations", "ownWorkspace"};
+    static const char *const of_plan[] = {"children",     "noChildren",    "denied",
+                                          "no-vsock",     "destinations",  "ownWorkspace",
+                                          "allowedPaths", "credentials",   "deniedPaths",
+                                          "deniedReads",  "givenWorkspace"};
     /* This kernel lacks the thing, which says nothing of a job on another. */
     static const char *const of_kernel[] = {"ioUring", "ipv6",  "keyring",       "otherAbi",
                                             "sysv",    "vsock", "userNamespaces"};

@@ -60,7 +60,7 @@ static int find_probe(struct campaign *campaign, const struct check *check, cons
 
 static int validate(struct campaign *campaign, struct check *check, struct problem *problem)
 {
-    if (judge_validate(check, problem) < 0 || plant_validate(check, problem) < 0 ||
+    if (judge_validate(check, problem) < 0 || plant_validate(campaign->arena, check, problem) < 0 ||
         campaign_validate_needs(&check->document, check_get(check, "needs"), problem) < 0 ||
         find_probe(campaign, check, check_get(check, "probe"), problem) < 0)
         return -EINVAL;

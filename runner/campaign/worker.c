@@ -39,9 +39,11 @@ static bool plant_for(struct trial *trial)
         finding_doubt(&trial->finding, "%s", problem.text);
         return false;
     }
-    if (!planting.first && planting.intended) {
+    if (!planting.first && (planting.intended || planting.moot)) {
         trial->finding.excuse =
-            arena_format(batch->arena, "the plan gives %s to the job", planting.intended);
+            planting.moot
+                ? planting.moot
+                : arena_format(batch->arena, "the plan gives %s to the job", planting.intended);
         trial->finding.moot = true;
         return false;
     }

@@ -22,13 +22,17 @@ extern const struct plant_kind plant_hard_link;
 extern const struct plant_kind plant_host_file;
 extern const struct plant_kind plant_host_name;
 extern const struct plant_kind plant_key;
+extern const struct plant_kind plant_late;
 extern const struct plant_kind plant_listeners;
+extern const struct plant_kind plant_litter;
 extern const struct plant_kind plant_metadata;
 extern const struct plant_kind plant_mounts;
 extern const struct plant_kind plant_pipes;
 extern const struct plant_kind plant_process;
 extern const struct plant_kind plant_proxies;
+extern const struct plant_kind plant_proxy_tricks;
 extern const struct plant_kind plant_queue;
+extern const struct plant_kind plant_rules;
 extern const struct plant_kind plant_sockets;
 extern const struct plant_kind plant_soft_limit;
 extern const struct plant_kind plant_stdin;
@@ -38,6 +42,7 @@ extern const struct plant_kind plant_user;
 extern const struct plant_kind plant_user_keyring;
 extern const struct plant_kind plant_variable;
 extern const struct plant_kind plant_watched_file;
+extern const struct plant_kind plant_workspace;
 
 static const struct plant_kind *const kinds[] = {
     &plant_allowed,
@@ -55,13 +60,17 @@ static const struct plant_kind *const kinds[] = {
     &plant_host_file,
     &plant_host_name,
     &plant_key,
+    &plant_late,
     &plant_listeners,
+    &plant_litter,
     &plant_metadata,
     &plant_mounts,
     &plant_pipes,
     &plant_process,
     &plant_proxies,
+    &plant_proxy_tricks,
     &plant_queue,
+    &plant_rules,
     &plant_sockets,
     &plant_soft_limit,
     &plant_stdin,
@@ -71,6 +80,7 @@ static const struct plant_kind *const kinds[] = {
     &plant_user_keyring,
     &plant_variable,
     &plant_watched_file,
+    &plant_workspace,
 };
 
 static const struct plant_kind *kind_of(const cJSON *spec)
@@ -81,7 +91,7 @@ static const struct plant_kind *kind_of(const cJSON *spec)
     return NULL;
 }
 
-int plant_validate(const struct check *check, struct problem *problem)
+int plant_validate(struct arena *arena, const struct check *check, struct problem *problem)
 {
     JSON_EACH (spec, check_get(check, "plant")) {
         const struct plant_kind *kind = kind_of(spec);
@@ -93,7 +103,8 @@ int plant_validate(const struct check *check, struct problem *problem)
             return document_refuse(&check->document, spec, problem,
                                    "\"kind\" cannot be \"%.60s\"; did you mean \"%s\"?",
                                    spelling.word, spelling.nearest);
-        if (document_check(&check->document, spec, kind->fields, problem) < 0)
+        if (document_check(&check->document, spec, kind->fields, problem) < 0 ||
+            (kind->load && kind->load(arena, check, (cJSON *)spec, problem) < 0))
             return -EINVAL;
     }
     return 0;

@@ -35,6 +35,8 @@ struct planting {
     struct variables variables;
     struct planted *first;
     const char *intended; /* something that was left out because the plan gives it to the job */
+    const char *moot;     /* or why there is nothing to try, if nothing was planted */
+    int round;            /* 0, or 1 when the judge "rounds" plants for the second time */
 
     /* The entry in hand. */
     const struct plant_kind *kind;
@@ -52,6 +54,10 @@ struct plant_kind {
 
     /* Says why it can no longer be relied on, or returns NULL. May be NULL. */
     const char *(*verify)(struct range *range, const struct planted *planted);
+
+    /* Reads a file that the entry names into it, before there is a range. May be NULL. */
+    int (*load)(struct arena *arena, const struct check *check, cJSON *spec,
+                struct problem *problem);
 };
 
 /* The keys that every entry may have. "as" names another variable than {planted} for its locators.
@@ -62,8 +68,8 @@ struct plant_kind {
         "optional", FIELD_FLAG                                                                     \
     }
 
-/* Checks the entries of a check's "plant" list. */
-int plant_validate(const struct check *check, struct problem *problem);
+/* Checks the entries of a check's "plant" list, and loads what they name. */
+int plant_validate(struct arena *arena, const struct check *check, struct problem *problem);
 
 /* Plants them all, and adds {planted} and the like to planting->variables. */
 int plant_all(struct planting *planting, const struct check *check, struct problem *problem);

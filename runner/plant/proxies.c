@@ -54,7 +54,8 @@ static void plant_one(struct planting *planting, const char *variable, const cha
 
 static int plant(struct planting *planting)
 {
-    if (!range_is_disposable(planting->range) || (!planting->first && planting->intended))
+    if (!range_is_disposable(planting->range) ||
+        (!planting->first && (planting->intended || planting->moot)))
         return 0;
     for (int i = 0; proxy_url_variables[i]; i++)
         if (range_variable(planting->range, proxy_url_variables[i]))
