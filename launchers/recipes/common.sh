@@ -12,7 +12,7 @@ scratch=/dev/shm # once `supervise` has returned: empty, private, and gone with 
 arguments=("$@")
 memoryMb='' processes='' cpuMs='' cpuPercent='' wallMs='' diskMb='' files='' descriptors=''
 outputKb='' probes='' config='' root='' image='' kernel='' runtime='' accel='' entrypoint=''
-cgroups=no stdin=no supervised='' flags=()
+cgroups=no stdin=no supervised='' workspace='' flags=() destinations=()
 
 fail() {
     echo "${0##*/}: $*" >&2
@@ -23,6 +23,8 @@ while [[ ${1-} != -- ]]; do
     (($#)) || fail "usage: ${0##*/} [NAME=VALUE...] -- COMMAND..."
     case ${1%%=*} in
     flag) flags+=("${1#*=}") ;;
+    destination) destinations+=("${1#*=}") ;;
+    workspace) workspace=${1#*=} ;;
     memoryMb | processes | cpuMs | cpuPercent | wallMs | diskMb | files | descriptors | outputKb)
         [[ ${1#*=} =~ ^[1-9][0-9]*$ ]] || fail "${1%%=*} must be a whole number"
         declare "$1"
@@ -87,7 +89,7 @@ supervise() {
         "$BASH" "$0" "supervised=$supervised" "${arguments[@]}"
     [[ $cgroups == yes ]] || exec "$@"
     setpriv --pdeathsig KILL "$@" || status=$?
-    rmdir /sys/fs/cgroup/{,*/}"sandproof-$supervised" 2>/dev/null || true
+    rmdir /sys/fs/cgroup/{,*/}"sandproof-$supervised"{/*/,} 2>/dev/null || true
     exit "$status"
 }
 
@@ -128,14 +130,17 @@ make_disk() {
 }
 
 # Puts that disk at /tmp and /dev/shm, for tools that show the job the launcher's own. The probes
-# stay where they are, and $scratch is out of reach from then on.
+# and the workspace stay where they are, and $scratch is out of reach from then on.
 use_disk_in_place() {
     if [[ $probes == /tmp/* ]]; then
         mount --no-mtab --mkdir -o bind,ro "$probes" "$scratch/disk$probes"
     fi
+    if [[ $workspace == /tmp/* ]]; then
+        mount --no-mtab --mkdir --rbind "$workspace" "$scratch/disk$workspace"
+    fi
     mount --no-mtab --rbind "$scratch/disk/tmp" /tmp
     mount --no-mtab --bind "$scratch/disk/shm" /dev/shm
-    cd /tmp
+    cd "${workspace:-/tmp}"
 }
 
 # Sets `hidden` to all that the root folder holds, but for the system's own and the probes' folder.

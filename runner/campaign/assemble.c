@@ -89,7 +89,7 @@ static bool runs(const struct campaign *campaign, const char *tool)
 /* The first ones run the later ones, and it is their settings that a user can change. */
 static cJSON *name_tool(const struct campaign *campaign)
 {
-    static const char *const tools[] = {"srt",   "firejail", "podman", "docker",
+    static const char *const tools[] = {"srt", "codex", "systemd-nspawn", "with-landlock", "firejail", "podman", "docker",
                                         "runsc", "crun",     "runc",   "bwrap"};
 
     for (size_t i = 0; i < COUNT_OF(tools); i++)

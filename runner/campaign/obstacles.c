@@ -25,6 +25,6 @@ const char *campaign_obstacle(const struct campaign *campaign, const struct chec
     if (target->needs_root && geteuid() != 0)
         return "this target must be started by root; run sandproof with sudo";
     if (!campaign->cgroups && check_matches_any(check, target->need_cgroups))
-        return "this target sets that limit with cgroups, which it may use only with --cgroups";
+        return strings_contain(target->need_cgroups, "*") ? "this target makes a cgroup for each job, which it may do only with --cgroups" : "this target sets that limit with cgroups, which it may use only with --cgroups";
     return NULL;
 }
