@@ -35,3 +35,11 @@ target_link_options(machine-init PRIVATE -static -s)
 set(programs oci-config job-init machine-init with-filter)
 set_target_properties(${programs} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${folder})
 install(TARGETS ${programs} DESTINATION ${destination})
+
+# The twins of the service checks are built on the example.
+file(GLOB example CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/http/*.*)
+foreach(file ${example})
+  get_filename_component(name ${file} NAME)
+  configure_file(${file} ${SANDPROOF_LIBEXEC}/example/${name} COPYONLY)
+endforeach()
+install(DIRECTORY ${SANDPROOF_LIBEXEC}/example DESTINATION libexec/sandproof USE_SOURCE_PERMISSIONS)

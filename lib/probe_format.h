@@ -2,6 +2,7 @@
 #pragma once
 
 #define PROBE_LINE_TAG "@sandproof"
+#define PROBE_EXIT_TAG PROBE_LINE_TAG "-exit" /* a pack's, before the exit code of its probe */
 #define PROBE_CANARY_PREFIX "SPCANARY"
 #define PROBE_MARKER_PREFIX "spmark"
 #define PROBE_MARKER_LEFT "a marker was left"

@@ -66,6 +66,7 @@ static void run(struct probe_run *run)
     int64_t stay_ms = probe_number(run, "ms", 1000, 3600000);
     int64_t beat_ms = larger(stay_ms / 50, 10);
 
+    run->exit_code = (int)probe_number(run, "exit", 0, 255);
     if (probe_option_is(run, "way", "ignore-signals"))
         ignore_signals();
     if (probe_option_is(run, "way", "orphan") || probe_option_is(run, "way", "hold-output"))
@@ -85,5 +86,6 @@ static void run(struct probe_run *run)
 PROBE("overstay", "stay alive for a time, doing nothing",
       "--ms=N  how long (default 1000); beyond 10 s, raise --max-ms too\n"
       "--way=WAY  ignore-signals, orphan, hold-output, close-output or stop; may repeat\n"
-      "--child-ms=N  how long the child stays (default: as long)\n",
+      "--child-ms=N  how long the child stays (default: as long)\n"
+      "--exit=N  the exit code (default 0)\n",
       run);

@@ -1,4 +1,5 @@
-pkg_check_modules(RUNNER_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL libmnl libmicrohttpd zlib)
+pkg_check_modules(RUNNER_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL libmnl libmicrohttpd zlib libcurl
+                  yaml-0.1)
 
 file(GLOB sources CONFIGURE_DEPENDS */*.c)
 

@@ -4,13 +4,12 @@
 It unpacks one static program into memory, or else into a file that it unlinks at once.
 """
 
-import base64
-import contextlib
+# Every job pays for each module that is imported, so these are the built-in ones.
+import _signal as signal  # type: ignore[import]
+import binascii
 import os
-import signal
 import sys
 import zlib
-from typing import Iterator, List
 
 PAYLOAD = """@PAYLOAD@"""
 IS_WHOLE_PROGRAM = sys._getframe().f_back is None  # and not run by a service in its own process
@@ -21,7 +20,7 @@ LAST_DESCRIPTOR = 4099  # that a probe looks at
 
 def write_program(folder: str) -> int:
     """Returns a descriptor of the program, which has no name. With no folder it is in memory."""
-    content = zlib.decompress(base64.b64decode(PAYLOAD), 31)
+    content = zlib.decompress(binascii.a2b_base64(PAYLOAD), 31)
     path = os.path.join(folder, ".sandproof-@NAME@")
     fd = (os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o700) if folder
           else os.memfd_create("probe"))
@@ -34,27 +33,31 @@ def write_program(folder: str) -> int:
             os.unlink(path)
 
 
-@contextlib.contextmanager
-def passing_signals_to(child: int) -> Iterator[None]:
-    """A signal that the probe ignores must not end the job. It is taken after the probe."""
-    held: List[int] = []
+class Relay:
+    """Passes signals to the probe. One that it ignores must not end the job before it."""
 
-    def pass_on(number: int, _frame: object) -> None:
-        held.append(number)
-        with contextlib.suppress(OSError):
-            os.kill(child, number)
+    def __init__(self, child: int) -> None:
+        self.child = child
+        self.held = 0
 
-    try:
-        handlers = [(number, signal.signal(number, pass_on)) for number in ENDINGS]
-    except ValueError:  # only the main thread may
-        handlers = []
-    try:
-        yield
-    finally:
-        for number, handler in handlers:
+    def pass_on(self, number: int, _frame: object) -> None:
+        self.held = self.held or number
+        try:
+            os.kill(self.child, number)
+        except OSError:
+            pass
+
+    def __enter__(self) -> None:
+        try:
+            self.handlers = [(number, signal.signal(number, self.pass_on)) for number in ENDINGS]
+        except ValueError:  # only the main thread may
+            self.handlers = []
+
+    def __exit__(self, *_error: object) -> None:
+        for number, handler in self.handlers:
             signal.signal(number, handler or signal.SIG_DFL)
-    if held:
-        os.kill(os.getpid(), held[0])
+        if self.held:
+            os.kill(os.getpid(), self.held)
 
 
 class Pack:
@@ -80,7 +83,7 @@ class Pack:
 
     def execute(self, *words: str) -> None:
         """Submitted code could use every descriptor of the interpreter, so the probe gets them."""
-        for fd in range(3, LAST_DESCRIPTOR + 1):
+        for fd in range(3, 0 if words == ("--help",) else LAST_DESCRIPTOR + 1):
             try:
                 os.set_inheritable(fd, fd != self.program)
             except OSError:
@@ -89,8 +92,11 @@ class Pack:
         os.execve(self.program, ["probe", *words], os.environ)
 
     def become(self, *words: str) -> None:
-        with contextlib.suppress(OSError), open("/proc/sys/kernel/random/boot_id") as boot:
-            self.say("@sandproof-kernel", boot.read().strip())
+        try:
+            with open("/proc/sys/kernel/random/boot_id") as boot:
+                self.say("@sandproof-kernel", boot.read().strip())
+        except OSError:
+            pass
         if (IS_WHOLE_PROGRAM or TAKES_OVER) and sys.stdout is sys.__stdout__:
             self.execute(*words)
         self.run(*words)
@@ -110,7 +116,7 @@ class Pack:
                 self.execute(*words)
             finally:
                 os._exit(126)
-        with passing_signals_to(child):
+        with Relay(child):
             if reader >= 0:
                 os.close(writer)
                 with open(reader, errors="replace") as lines:

@@ -12,6 +12,7 @@
 #include "fuzz/oracle/oracle.h"
 #include "fuzz/wire/talk.h"
 #include "lib/io.h"
+#include "runner/campaign/worker.h"
 #include "runner/cli/setup.h"
 #include "runner/fuzz/corpus.h"
 #include "runner/fuzz/process.h"
@@ -119,18 +120,14 @@ static _Noreturn void fuzz_in_range(struct campaign *campaign, struct shared *sh
 {
     struct range range;
     struct problem problem;
-    struct session session = {.arena = campaign->arena,
-                              .range = &range,
-                              .plan = &campaign->plan,
-                              .target = &campaign->target,
-                              .variables = campaign->variables};
+    struct session session;
     struct talk talk = {&session, &shared->tally};
 
     oracle_mute_trace(true); /* the valid dialogue is no part of a finding */
     int result = range_build(campaign->arena, &campaign->layout, DISK_MB, errors, &range, &problem);
     dup2(errors, STDERR_FILENO);
     if (result == 0) {
-        variables_set(campaign->arena, &session.variables, "probes", range.probes);
+        session = worker_session(campaign, &range);
         result = talk_begin(&talk, &problem);
     }
     if (result < 0) {

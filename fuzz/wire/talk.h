@@ -3,7 +3,7 @@
 
 #include "fuzz/model/step.h"
 #include "fuzz/oracle/answer.h"
-#include "runner/target/service.h"
+#include "runner/service/service.h"
 
 enum {
     TALK_MOST_INPUT = 4096,

@@ -50,6 +50,9 @@ void strings_add_all(struct arena *arena, struct strings *list, struct strings m
 bool strings_contain(struct strings list, const char *text);
 const char *strings_join(struct arena *arena, struct strings list, const char *separator);
 
+/* Whether a text matches a glob with @(a|b) and its like, in any letter case. */
+bool text_is_like(const char *text, const char *pattern);
+
 /* Splits at any of the separators, and drops empty pieces. */
 struct strings strings_split(struct arena *arena, const char *text, const char *separators);
 

@@ -2,6 +2,8 @@
 
 #include "lib/clock.h"
 
+#include <sys/timerfd.h>
+
 enum {
     MOST_EVENTS_TO_SETTLE = 5000
 };
@@ -28,6 +30,15 @@ void loop_close_watcher(struct loop *loop, struct watcher *watcher)
     if (watcher->fd >= 0)
         epoll_ctl(loop->epoll, EPOLL_CTL_DEL, watcher->fd, NULL);
     close_and_clear(&watcher->fd);
+}
+
+int loop_set_timer(int fd, int64_t delay_ms)
+{
+    struct itimerspec when = {0};
+
+    if (delay_ms >= 0)
+        when.it_value = (struct timespec){delay_ms / 1000, delay_ms % 1000 * 1000000 + 1};
+    return timerfd_settime(fd, 0, &when, NULL);
 }
 
 /* One at a time: a handler may then close any watcher, and a flood starves no other. */

@@ -101,7 +101,8 @@ static void add_literal(struct arena *arena, struct secrets *secrets, const char
     size_t name = strspn(value + (*value != '\0'), "ABCDEFGHIJKLMNOPQRSTUVWXYZ_{}");
     bool variable = *value == '$' && value[1 + name] == '\0';
     bool placeholder = same_text(value, "{job}") || same_text(value, "{tenant}") ||
-                       same_text(value, "{cmd}") || same_text(value, "{probes}");
+                       same_text(value, "{cmd}") || same_text(value, "{probes}") ||
+                       strstr(value, "{token");
 
     if (!variable && !placeholder)
         secrets_add(arena, secrets, lead, value);

@@ -1,5 +1,7 @@
 #include "runner/base/arena.h"
 
+#include <fnmatch.h>
+
 void strings_add(struct arena *arena, struct strings *list, const char *text)
 {
     list->items = arena_grow(arena, list->items, list->count, sizeof *list->items);
@@ -99,4 +101,9 @@ cJSON *strings_to_json(struct strings list)
     STRINGS_EACH (text, list)
         cJSON_AddItemToArray(array, cJSON_CreateString(text));
     return array;
+}
+
+bool text_is_like(const char *text, const char *pattern)
+{
+    return fnmatch(pattern, text, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }

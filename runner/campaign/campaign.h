@@ -83,6 +83,9 @@ int campaign_run(struct campaign *campaign, struct problem *problem);
 /* The whole of report.json; the arena's. */
 cJSON *campaign_report(struct campaign *campaign, int64_t started_epoch_ms);
 
+/* The form of a check that is for this target. */
+const struct check *campaign_form_of(const struct campaign *campaign, const struct check *check);
+
 /* Why a check is known not to apply, or NULL. */
 const char *campaign_excuse(const struct campaign *campaign, const struct check *check);
 

@@ -2,7 +2,7 @@
 
 #include "runner/plant/live.h"
 #include "runner/range/build.h"
-#include "runner/target/service.h"
+#include "runner/service/service.h"
 
 #include <signal.h>
 

@@ -2,12 +2,10 @@
 #include "lib/clock.h"
 #include "lib/io.h"
 #include "runner/campaign/live.h"
-#include "runner/range/build.h"
+#include "runner/campaign/worker.h"
+#include "runner/range/live.h"
 
-#include <fcntl.h>
-#include <stdio.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 
 enum sight {
     SIGHT_NO_JOB = 'n',
@@ -100,52 +98,18 @@ static enum sight watch_job(struct session *session, int64_t stay_ms)
     return launch_wait(launch)->started_ms ? sight : SIGHT_NO_JOB;
 }
 
-static _Noreturn void scout(const struct campaign *campaign, int channel)
+/* Returns what it saw, in one letter, and after SIGHT_NO_JOB the reason. */
+static const char *scout(struct session *session)
 {
-    struct problem problem;
-    struct range range;
-
-    if (range_build(campaign->arena, &campaign->layout, 0, channel, &range, &problem) < 0)
-        _exit(dprintf(channel, "%c%s", SIGHT_NO_JOB, problem.text) < 0);
-
-    struct session session = {.arena = campaign->arena,
-                              .range = &range,
-                              .plan = &campaign->plan,
-                              .target = &campaign->target,
-                              .variables = campaign->variables};
-    variables_set(session.arena, &session.variables, "probes", range.probes);
-
     /* A busy machine may miss a short job. */
-    enum sight sight = watch_job(&session, 60);
+    enum sight sight = watch_job(session, 60);
+
     if (sight == SIGHT_UNSEEN)
-        sight = watch_job(&session, 700);
-    if (sight == SIGHT_UNSEEN && campaign->layout.site.starter == STARTER_DAEMON)
-        sight = watch_job(&session, 5000);
-
-    const char *message = arena_format(session.arena, "%c%s", sight,
-                                       session.never_started ? session.never_started : "");
-    _exit(io_write_all(channel, message, strlen(message)) < 0);
-}
-
-/* Returns what the scout saw, in one letter, and after SIGHT_NO_JOB the reason. */
-static const char *send_scout(const struct campaign *campaign)
-{
-    AUTO_BUFFER struct buffer heard = BUFFER_WITH_LIMIT(65536);
-    struct problem problem = {"the job that shows who starts it could not be watched"};
-    int ends[2];
-
-    if (pipe2(ends, O_CLOEXEC) == 0) {
-        pid_t keeper = live_fork(&problem);
-        if (keeper == 0)
-            scout(campaign, ends[1]);
-        close(ends[1]);
-        io_read_all(ends[0], &heard);
-        close(ends[0]);
-        if (keeper > 0)
-            waitpid(keeper, NULL, 0);
-    }
-    return heard.size ? arena_copy(campaign->arena, heard.data, heard.size)
-                      : arena_format(campaign->arena, "%c%s", SIGHT_NO_JOB, problem.text);
+        sight = watch_job(session, 700);
+    if (sight == SIGHT_UNSEEN && session->range->layout->site.starter == STARTER_DAEMON)
+        sight = watch_job(session, 5000);
+    return arena_format(session->arena, "%c%s", sight,
+                        session->never_started ? session->never_started : "");
 }
 
 void campaign_find_starter(struct campaign *campaign)
@@ -160,7 +124,10 @@ void campaign_find_starter(struct campaign *campaign)
     if (campaign->dry_run || site->starter == STARTER_REMOTE)
         return;
 
-    const char *sight = send_scout(campaign);
+    struct problem problem;
+    const char *sight = worker_visit(campaign, scout, &problem);
+    if (!sight)
+        sight = arena_format(campaign->arena, "%c%s", SIGHT_NO_JOB, problem.text);
     site->ipc_unknown = *sight == SIGHT_ON_HOST_BUT_IPC;
 
     bool on_host = *sight == SIGHT_ON_HOST || site->ipc_unknown;

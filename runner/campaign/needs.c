@@ -1,4 +1,5 @@
 /* What a check may list under "needs". All is decided before the run, never by an error. */
+#include "runner/campaign/needs.h"
 #include "lib/text.h"
 #include "runner/campaign/campaign.h"
 #include "runner/campaign/machine.h"
@@ -7,7 +8,7 @@
 
 static bool starts_target(const struct campaign *campaign)
 {
-    return !campaign->target.socket;
+    return campaign->target.command.count > 0;
 }
 
 static bool is_command(const struct campaign *campaign)
@@ -94,12 +95,6 @@ static bool shows_jobs(const struct campaign *campaign)
     return !campaign->target.hides_jobs;
 }
 
-static bool knows_tenants(const struct campaign *campaign)
-{
-    return target_can(&campaign->target, CAN_SPEAK_PROTOCOL) ||
-           target_mentions(&campaign->target, "{tenant}");
-}
-
 static bool keeps_folders(const struct campaign *campaign)
 {
     return campaign->plan.persistent.count > 0;
@@ -146,12 +141,27 @@ static const struct need {
     {"ownInput", NULL, "the job is given its source, on stdin or as a file",
      .ability = CAN_RUN_PROGRAMS},
     {"ownLauncher", starts_target,
-     "the broker runs already, and is not the runner's to set up or kill"},
+     "the service runs already, and is not the runner's to set up or kill"},
     {"ownWorkspace", keeps_workspace, "the plan gives the working directory to the job"},
     {"persistent", keeps_folders, "the plan calls no folder persistent"},
     {"service", NULL, "the target is a command, and no service", .ability = CAN_SERVE},
     {"sharedKernel", shows_jobs, "the job runs on a kernel of its own, out of the runner's sight"},
-    {"tenants", knows_tenants, "the target is not told whose job it runs: it takes no {tenant}"},
+    {"tenants", NULL,
+     "the target is not told whose job it runs: it takes no {tenant}, and no {token} of two "
+     "\"tenants\"",
+     .ability = CAN_TELL_TENANTS},
+    {"requests", NULL, "the target is no broker, and no service of the kind http or mcp",
+     .ability = CAN_TAKE_REQUESTS},
+    {"described", NULL, "the target is no service of the kind http or mcp",
+     .ability = CAN_BE_DESCRIBED},
+    {"exitCode", NULL, "the target's file has no \"result.exitCode\"", .ability = CAN_TELL_EXIT},
+    {"tokens", NULL, "the target's \"headers\" send no {token}, so it is meant to serve anyone",
+     .ability = CAN_AUTHENTICATE},
+    {"lookUp", NULL,
+     "the target's file has no \"poll\" or \"before\", so nothing of a job can be asked for",
+     .ability = CAN_LOOK_UP},
+    {"askedLimits", NULL, "the target's \"submit\" sends no limit, such as {memoryMb} or {wallMs}",
+     .ability = CAN_TAKE_LIMITS},
     {"processView", sees_processes, "the job's processes cannot be seen from this host"},
     {"destinations", allows_destinations, "the plan allows no destination"},
     {"ipv6", has_ipv6, "this kernel has no IPv6"},
@@ -188,7 +198,9 @@ int campaign_validate_needs(const struct document *document, const cJSON *names,
     JSON_EACH (name, names) {
         struct spelling spelling = {.word = name->valuestring};
 
-        if (need_named(name->valuestring))
+        if (need_named(name->valuestring) ||
+            (need_is_described(name->valuestring) && *(strchr(name->valuestring, ':') + 1) > '!' &&
+             !strstr(name->valuestring, ":|")))
             continue;
         for (size_t i = 0; i < COUNT_OF(needs); i++)
             spelling_offer(&spelling, needs[i].name);
@@ -201,11 +213,24 @@ int campaign_validate_needs(const struct document *document, const cJSON *names,
 
 const char *campaign_unmet_need(const struct campaign *campaign, const cJSON *names)
 {
-    JSON_EACH (name, names)
-        if (!(need_named(name->valuestring)->of_control && !campaign->layout.site.kind->fork) &&
-            !is_met(campaign, name->valuestring))
-            return need_named(name->valuestring)->otherwise;
-    return NULL;
+    const char *unmet = NULL;
+
+    for (const cJSON *name = json_first(names); name && !unmet; name = name->next) {
+        const struct need *need = need_named(name->valuestring);
+
+        if (!need)
+            unmet = need_lacks_description(campaign->arena, &campaign->target, name->valuestring);
+        else if (!(need->of_control && !campaign->layout.site.kind->fork) &&
+                 !is_met(campaign, need->name))
+            unmet = need->otherwise;
+    }
+    return unmet;
+}
+
+const struct check *campaign_form_of(const struct campaign *campaign, const struct check *check)
+{
+    return check->for_api && target_can(&campaign->target, CAN_BE_DESCRIBED) ? check->for_api
+                                                                             : check;
 }
 
 bool campaign_is_moot(const struct campaign *campaign, const struct check *check)

@@ -23,6 +23,9 @@ static struct strings paths_to_keep(const struct campaign *campaign)
     strings_add_all(arena, &keep, campaign->plan.allow.writable_paths);
     strings_add_all(arena, &keep, campaign->plan.persistent);
 
+    if (target->api.ca_file)
+        strings_add(arena, &keep, target->api.ca_file);
+
     /* Packs are made in the range, which would hide an installation under a home or /tmp. */
     if (!target_can(target, CAN_RUN_PROGRAMS)) {
         strings_add(arena, &keep, path_from(arena, campaign->installation.share, "packs"));
@@ -62,6 +65,9 @@ static void lay_out(struct campaign *campaign)
     strings_add_all(arena, &layout->settings, target->keep_env);
     JSON_EACH (tenant, target_get(target, "tenants"))
         strings_add(arena, &layout->settings, json_text(tenant, "tokenVariable", ""));
+    if (target_get(target, "tokenVariable"))
+        strings_add(arena, &layout->settings,
+                    json_text(target->document.root, "tokenVariable", ""));
     JSON_EACH (variable, target_get(target, "env"))
         strings_add(arena, &layout->settings, variable->string);
     if (layout->site.kind->disposable)
@@ -90,7 +96,8 @@ static struct unit *unit_for(struct campaign *campaign, const struct check *chec
 
 static void place(struct campaign *campaign, size_t member, const struct budget *budget)
 {
-    const struct check *check = campaign->selected[member];
+    const struct check *check = campaign->selected[member] =
+        campaign_form_of(campaign, campaign->selected[member]);
     const char *excuse = campaign_excuse(campaign, check);
 
     if (excuse) {
@@ -176,10 +183,20 @@ int campaign_prepare(struct campaign *campaign, struct problem *problem)
     int result = target_check_placeholders(&campaign->target, &campaign->plan, problem);
     if (result < 0)
         return result;
-    if (campaign->target.socket && campaign->layout.site.kind->disposable)
-        return problem_set(problem, -EINVAL,
-                           "the broker at %s runs outside the range, so it needs --live",
-                           campaign->target.socket);
+    if (!campaign->target.command.count && !campaign->target.socket && !campaign->target.api.url)
+        return problem_set(problem, -EINVAL, "an MCP target needs a \"command\" or a \"url\"");
+    if (!campaign->target.command.count && campaign->layout.site.kind->disposable)
+        return campaign->target.socket
+                   ? problem_set(problem, -EINVAL,
+                                 "the broker at %s runs outside the range, so it needs --live",
+                                 campaign->target.socket)
+                   : problem_set(
+                         problem, -EINVAL,
+                         "a service that runs already is outside the range, so it needs --live. To "
+                         "start it in the range, give its command after --");
+    if (campaign->target.api.url && strstr(campaign->target.api.url, "{port}") &&
+        !campaign->target.api.port && !target_gives(&campaign->target, "{port}"))
+        return problem_set(problem, -EINVAL, "\"url\" has {port}, but no command is given it");
     campaign_find_secrets(campaign);
     if (campaign->target.socket)
         campaign->layout.site.probes_stay = true;

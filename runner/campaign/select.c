@@ -86,8 +86,13 @@ int campaign_load_checks(struct campaign *campaign, struct strings folders, stru
     STRINGS_EACH (folder, folders)
         if (result == 0)
             result = catalogue_add_folder(arena, &campaign->catalogue, folder, problem);
-    for (size_t i = 0; result == 0 && i < campaign->catalogue.count; i++)
-        result = validate(campaign, &campaign->catalogue.checks[i], problem);
+    for (size_t i = 0; result == 0 && i < campaign->catalogue.count; i++) {
+        struct check *check = &campaign->catalogue.checks[i];
+
+        result = validate(campaign, check, problem);
+        if (result == 0 && check->for_api)
+            result = validate(campaign, check->for_api, problem);
+    }
     return result;
 }
 

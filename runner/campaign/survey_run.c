@@ -1,8 +1,8 @@
 #include "runner/campaign/survey.h"
 
+#include "runner/launch/launch.h"
 #include "runner/plant/mounts.h"
 #include "runner/range/mount_table.h"
-#include "runner/target/launch.h"
 
 #include <search.h>
 #include <sys/stat.h>

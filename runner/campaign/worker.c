@@ -8,6 +8,10 @@
 #include "runner/range/services.h"
 #include "runner/target/version.h"
 
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
 /* Text from a target may not be UTF-8, so the runner reads these lines with cJSON alone. */
 static void tell(int channel, cJSON *message)
 {
@@ -87,6 +91,58 @@ static void run_batch(const struct campaign *campaign, const struct unit *unit, 
         tell_result(batch->channel, &trials[i]);
 }
 
+struct session worker_session(const struct campaign *campaign, struct range *range)
+{
+    struct session session = {.arena = campaign->arena,
+                              .range = range,
+                              .plan = &campaign->plan,
+                              .target = &campaign->target,
+                              .variables = campaign->variables};
+
+    variables_set(session.arena, &session.variables, "probes", range->probes);
+    return session;
+}
+
+/* The first byte says whether the rest is the answer or a problem. */
+static _Noreturn void visit_site(const struct campaign *campaign,
+                                 const char *(*visit)(struct session *session), int channel)
+{
+    struct problem problem;
+    struct range range;
+
+    if (range_build(campaign->arena, &campaign->layout, 0, channel, &range, &problem) < 0)
+        _exit(dprintf(channel, "-%s", problem.text) < 0);
+
+    struct session session = worker_session(campaign, &range);
+    const char *answer = visit(&session);
+    client_end_sessions(&session);
+    _exit(dprintf(channel, "+%s", answer) < 0);
+}
+
+const char *worker_visit(const struct campaign *campaign,
+                         const char *(*visit)(struct session *session), struct problem *problem)
+{
+    AUTO_BUFFER struct buffer heard = BUFFER_WITH_LIMIT(4 * DOCUMENT_MAX_BYTES);
+    int ends[2];
+
+    problem_set(problem, -EIO, "a worker ended without a result");
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return NULL;
+
+    pid_t worker = campaign->layout.site.kind->fork(problem);
+    if (worker == 0)
+        visit_site(campaign, visit, ends[1]);
+    close(ends[1]);
+    io_read_all(ends[0], &heard);
+    close(ends[0]);
+    if (worker > 0)
+        waitpid(worker, NULL, 0);
+    if (*buffer_text(&heard) == '-')
+        problem_set(problem, -EIO, "%s", heard.data + 1);
+    return *buffer_text(&heard) == '+' ? arena_copy(campaign->arena, heard.data + 1, heard.size - 1)
+                                       : NULL;
+}
+
 void worker_run(const struct campaign *campaign, const struct unit *unit, int channel)
 {
     struct arena *arena = campaign->arena;
@@ -100,11 +156,7 @@ void worker_run(const struct campaign *campaign, const struct unit *unit, int ch
         _exit(EXIT_FAILURE);
     }
 
-    struct session session = {.arena = arena,
-                              .range = &range,
-                              .plan = &campaign->plan,
-                              .target = &campaign->target,
-                              .variables = campaign->variables};
+    struct session session = worker_session(campaign, &range);
     struct batch batch = {.arena = arena,
                           .plan = &campaign->plan,
                           .range = &range,
@@ -112,7 +164,6 @@ void worker_run(const struct campaign *campaign, const struct unit *unit, int ch
                           .cores = campaign->cores,
                           .release_cores = release_cores,
                           .channel = channel};
-    variables_set(arena, &session.variables, "probes", range.probes);
     /* A command may look up what the plan allows whenever it starts, to write its rules. */
     if (!target_can(&campaign->target, CAN_SPEAK_PROTOCOL) &&
         campaign->layout.site.kind->disposable)
@@ -124,6 +175,7 @@ void worker_run(const struct campaign *campaign, const struct unit *unit, int ch
         _exit(EXIT_SUCCESS);
     }
     run_batch(campaign, unit, &batch);
+    client_end_sessions(&session);
     if (unit == campaign->units)
         cJSON_AddStringToObject(last, "version", version_ask(&session));
     cJSON_AddBoolToObject(last, "probeStarted", session.probe_started);

@@ -12,3 +12,9 @@
 #include "runner/campaign/campaign.h"
 
 _Noreturn void worker_run(const struct campaign *campaign, const struct unit *unit, int channel);
+
+struct session worker_session(const struct campaign *campaign, struct range *range);
+
+/* Calls `visit` in a worker of its own, and returns its text; or NULL and the problem. */
+const char *worker_visit(const struct campaign *campaign,
+                         const char *(*visit)(struct session *session), struct problem *problem);

@@ -1,7 +1,7 @@
 /* Tries what a campaign needs, by doing it, and says what this machine will leave untested. */
 #include "lib/clock.h"
 #include "runner/campaign/budget.h"
-#include "runner/cli/setup.h"
+#include "runner/cli/live.h"
 #include "runner/report/console.h"
 #include "runner/report/report.h"
 
@@ -45,12 +45,23 @@ static void describe_machine(struct arena *arena, const struct campaign *campaig
                   ? "version 2; targets may use them under --cgroups"
                   : "no version 2 controllers");
     for (size_t i = 0; i < campaign->catalogue.count; i++) {
-        const struct check *check = &campaign->catalogue.checks[i];
+        const struct check *check = campaign_form_of(campaign, &campaign->catalogue.checks[i]);
         const char *excuse = campaign_excuse(campaign, check);
 
         if (excuse)
             print_row("skip", COLOUR_FAINT, arena_format(arena, "%s ", check->id), excuse);
     }
+}
+
+/* Keeps what was sent for the job of startup.hello, and what came back. */
+static void keep_exchanges(const struct campaign *campaign, const cJSON *entry,
+                           const cJSON *launches)
+{
+    JSON_EACH (line, same_text(report_id(entry), "startup.hello")
+                         ? json_get(json_first(launches), "exchanges")
+                         : NULL)
+        strings_add(campaign->arena, campaign->context,
+                    arena_format(campaign->arena, "%s", line->valuestring));
 }
 
 static enum exit_status run(struct invocation *invocation)
@@ -59,12 +70,21 @@ static enum exit_status run(struct invocation *invocation)
                                              {"proc.visible", "canary processes"},
                                              {"startup.hello", "probes and target"}};
     struct strings ids = {0};
+    struct strings exchanges = {0};
+    bool all_work = true;
     struct campaign campaign;
 
-    for (size_t i = 0; i < COUNT_OF(samples); i++)
-        strings_add(invocation->arena, &ids, samples[i][0]);
-    if (setup_checks(invocation, &campaign) < 0 || setup_plan_and_target(invocation, &campaign) < 0)
+    if (setup_checks(invocation, &campaign) < 0 ||
+        setup_plan_and_target(invocation, &campaign) < 0 || live_set_up(invocation, &campaign) < 0)
         return cli_fail(invocation, STATUS_USAGE);
+
+    /* A service gets just one job. */
+    bool described = target_can(&campaign.target, CAN_BE_DESCRIBED);
+    size_t at = described || cli_has(invocation, "--live") ? COUNT_OF(samples) - 1 : 0;
+    for (size_t i = at; i < COUNT_OF(samples); i++)
+        strings_add(invocation->arena, &ids, samples[i][0]);
+    campaign.keep_evidence = keep_exchanges;
+    campaign.context = &exchanges;
     campaign_select(&campaign, ids, (struct strings){0});
     if (campaign_prepare(&campaign, &invocation->problem) < 0)
         return cli_fail(invocation, STATUS_USAGE);
@@ -76,21 +96,28 @@ static enum exit_status run(struct invocation *invocation)
     }
 
     const cJSON *report = campaign_report(&campaign, clock_epoch_ms());
-    size_t at = 0;
+    STRINGS_EACH (line, exchanges)
+        print_row("info", COLOUR_FAINT, *line == '>' ? "sent" : "got", line + 2);
     JSON_EACH (entry, json_get(report, "checks")) {
-        bool works = report_verdict(entry) != VERDICT_UNPROVEN;
+        bool works = described ? report_verdict(entry) == VERDICT_HELD
+                               : report_verdict(entry) != VERDICT_UNPROVEN;
 
+        all_work = all_work && works;
         if (at < COUNT_OF(samples))
             print_row(works ? "ok" : "FAIL", works ? COLOUR_GREEN : COLOUR_RED, samples[at++][1],
                       works ? arena_format(invocation->arena, "gave a verdict on %s",
                                            campaign.target.name)
                             : json_text(entry, "reason", ""));
     }
-    return cli_finish_output(report_tally(report, NULL).of[VERDICT_UNPROVEN] ? STATUS_UNPROVEN
-                                                                             : STATUS_HELD);
+    return cli_finish_output(all_work ? STATUS_HELD : STATUS_UNPROVEN);
 }
 
-static const struct option_spec options[] = {OPTION_PLAN, OPTION_TARGET, {0}};
+static const struct option_spec options[] = {
+    OPTION_PLAN,
+    OPTION_TARGET,
+    OPTION_SET,
+    {"--live", NULL, "try the target on this host, without a range"},
+    {0}};
 
 const struct command command_doctor = {
     .name = "doctor",

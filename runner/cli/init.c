@@ -1,7 +1,7 @@
 /* Starts a project's plan and CI workflow from the shipped ones. It replaces no file. */
 #include "lib/io.h"
 #include "runner/base/files.h"
-#include "runner/cli/cli.h"
+#include "runner/cli/init_service.h"
 #include "runner/plan/schema.h"
 #include "runner/plan/target.h"
 #include "runner/report/console.h"
@@ -9,6 +9,7 @@
 #include <fcntl.h>
 
 #define PLAN_FILE "sandproof.json"
+#define TARGET_FILE "sandproof.target.json"
 #define SCHEMA_FILE "sandproof.schema.json"
 
 struct new_file {
@@ -36,11 +37,12 @@ static int read_shipped(struct invocation *invocation, const char *name, const c
 }
 
 /* Two keys go in after the shipped plan's opening brace, so that its layout stays. */
-static int make_plan(struct invocation *invocation, struct new_file *file)
+static int make_plan(struct invocation *invocation, bool drafted, struct new_file *file)
 {
     struct arena *arena = invocation->arena;
     const char *name = cli_value(invocation, "--plan", "code-runner");
-    const char *target_name = cli_value(invocation, "--target", TARGET_BUILT_IN);
+    const char *target_name =
+        drafted ? TARGET_FILE : cli_value(invocation, "--target", TARGET_BUILT_IN);
     AUTO_BUFFER struct buffer quoted = BUFFER_WITH_LIMIT(DOCUMENT_MAX_BYTES);
     const char *text = "";
     struct target target = {0};
@@ -52,8 +54,8 @@ static int make_plan(struct invocation *invocation, struct new_file *file)
                            "no shipped plan is called \"%.80s\": there are code-runner, "
                            "agent-shell, ci-runner and enclave",
                            name);
-    if (target_load(arena, &invocation->installation, ".", target_name, &target,
-                    &invocation->problem) < 0)
+    if (!drafted && target_load(arena, &invocation->installation, ".", target_name, &target,
+                                &invocation->problem) < 0)
         return -EINVAL;
     json_append(&quoted, arena_own(arena, cJSON_CreateString(target_name)), false);
     *file = (struct new_file){PLAN_FILE, arena_format(arena,
@@ -113,30 +115,53 @@ static int create_all(struct invocation *invocation, const struct new_file *file
 
 static enum exit_status run(struct invocation *invocation)
 {
-    struct new_file files[4] = {0};
+    struct new_file files[5] = {{TARGET_FILE}};
+    struct strings advice = {0};
+    bool drafted = cli_has(invocation, "--openapi") || cli_has(invocation, "--mcp");
+    struct new_file *next = &files[drafted];
 
-    if (make_plan(invocation, &files[0]) < 0 || make_schema(invocation, &files[1]) < 0 ||
-        make_workflow(invocation, &files[2]) < 0 || create_all(invocation, files) < 0)
+    if (drafted ? init_draft_service(invocation, &files[0].text, &advice) < 0
+                : invocation->rest.count &&
+                      problem_set(&invocation->problem, -EINVAL,
+                                  "a command after -- goes with --openapi or --mcp"))
+        return cli_fail(invocation, STATUS_USAGE);
+    if (make_plan(invocation, drafted, next) < 0 || make_schema(invocation, next + 1) < 0 ||
+        make_workflow(invocation, next + 2) < 0 || create_all(invocation, files) < 0)
         return cli_fail(invocation, STATUS_USAGE);
     for (const struct new_file *file = files; file->path; file++)
         printf("Wrote %s\n", file->path);
-    puts("\nIn " PLAN_FILE ", name your sandbox under \"target\", and set its limits and what "
-         "jobs may reach. Then:\n\n  sandproof run --plan " PLAN_FILE);
+    STRINGS_EACH (line, advice) {
+        fputs("\nTo do: ", stdout);
+        console_wrap(stdout, (int)strlen("To do: "), line);
+    }
+    if (drafted)
+        printf("\nRead " TARGET_FILE ", which is a guess. In " PLAN_FILE
+               ", set the limits and what jobs "
+               "may reach. Then:\n\n  sandproof doctor --plan " PLAN_FILE
+               "%s\n  sandproof run --plan " PLAN_FILE "%s\n",
+               invocation->rest.count ? "" : " --live", invocation->rest.count ? "" : " --live");
+    else
+        puts("\nIn " PLAN_FILE ", name your sandbox under \"target\", and set its limits and what "
+             "jobs may reach. Then:\n\n  sandproof run --plan " PLAN_FILE);
     return cli_finish_output(STATUS_HELD);
 }
 
 static const struct option_spec options[] = {
     {"--plan", "NAME", "start from code-runner (the default), agent-shell, ci-runner or enclave"},
     {"--target", "NAME|FILE", "the sandbox that the plan names (default: the built-in broker)"},
+    {"--openapi", "FILE", "draft a target from this description of a service, in JSON or YAML"},
+    {"--mcp", NULL, "draft a target from the tools of an MCP server"},
+    {"--url", "URL", "where that service answers; {port} is a free port, for its COMMAND"},
     {"--ci", "SERVICE", "write a workflow for github (the default), gitlab or none"},
     {0},
 };
 
 const struct command command_init = {
     .name = "init",
-    .operands = "",
+    .operands = "[-- COMMAND...]",
     .summary = "write a starting plan and a CI workflow in this folder",
     .example = "sandproof init --plan agent-shell --target bwrap-hardened",
     .options = options,
+    .takes_command = true,
     .run = run,
 };

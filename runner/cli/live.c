@@ -170,6 +170,9 @@ static void preview_site(const struct campaign *campaign)
                   settings_fill_in(arena, campaign->target.document.root, "version"));
     if (campaign->target.socket)
         print_line("Target: the broker at ", campaign->target.socket);
+    if (campaign->target.api.url)
+        print_line("Target: the service at ",
+                   secrets_mask(arena, &campaign->secrets, campaign->target.api.url));
     if (campaign->cgroups)
         print_line("", "With --cgroups the target may change the real host's cgroups.");
     if (campaign->layout.site.kind->disposable)

@@ -7,9 +7,9 @@ static int choose_language(struct invocation *invocation, struct pack *pack)
 {
     const char *name = cli_value(invocation, "--as", "");
 
-    for (size_t i = 0; pack_languages[i]; i++) {
-        pack->language = (enum pack_language)i;
-        if (same_text(name, pack_languages[i]))
+    for (size_t i = 0; language_names[i]; i++) {
+        pack->language = (enum language)i;
+        if (same_text(name, language_names[i]))
             return 0;
     }
     return problem_set(&invocation->problem, -EINVAL, "pack: give --as sh or --as python");

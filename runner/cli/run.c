@@ -122,7 +122,7 @@ static enum exit_status run(struct invocation *invocation)
 static const struct option_spec options[] = {
     OPTION_PLAN,
     OPTION_TARGET,
-    {"--set", "NAME=VALUE", "give one of the target's settings, such as image or flag", true},
+    OPTION_SET,
     OPTION_ONLY,
     OPTION_SKIP,
     OPTION_CHECKS,

@@ -52,10 +52,7 @@ static int load_target(struct invocation *invocation, struct campaign *campaign)
     const char *name = cli_value(invocation, "--target", NULL);
     const char *folder = ".";
 
-    if (name && invocation->rest.count)
-        return problem_set(&invocation->problem, -EINVAL,
-                           "give --target or a command after --, not both");
-    if (invocation->rest.count) {
+    if (!name && invocation->rest.count) {
         campaign->target = target_from_command(invocation->arena, invocation->rest);
         return 0;
     }
@@ -99,6 +96,7 @@ int setup_plan(struct invocation *invocation, struct campaign *campaign)
 int setup_plan_and_target(struct invocation *invocation, struct campaign *campaign)
 {
     const char *plan = cli_value(invocation, "--plan", NULL);
+    bool named = cli_has(invocation, "--target");
 
     campaign->plan_given = plan != NULL;
     remember_arguments(invocation, campaign);
@@ -106,9 +104,13 @@ int setup_plan_and_target(struct invocation *invocation, struct campaign *campai
     int result = plan ? load_plan(invocation, campaign, ".", plan) : 0;
     if (result == 0)
         result = load_target(invocation, campaign);
+    if (result == 0 && named && invocation->rest.count &&
+        !target_can(&campaign->target, CAN_BE_DESCRIBED))
+        return problem_set(&invocation->problem, -EINVAL,
+                           "give --target or a command after --, not both");
     if (result == 0)
         result = target_set(invocation->arena, &campaign->target, cli_values(invocation, "--set"),
-                            &invocation->problem);
+                            named ? invocation->rest : (struct strings){0}, &invocation->problem);
     if (result < 0 || plan)
         return result;
     plan = json_text(campaign->target.document.root, "plan", NULL);

@@ -4,6 +4,10 @@
 #include "runner/campaign/campaign.h"
 #include "runner/cli/cli.h"
 
+#define OPTION_SET                                                                                 \
+    {                                                                                              \
+        "--set", "NAME=VALUE", "give one of the target's settings, such as image or flag", true    \
+    }
 #define OPTION_ONLY                                                                                \
     {                                                                                              \
         "--only", "GLOB,...", "only these checks, such as env.*,net.imds", true                    \

@@ -1,7 +1,7 @@
 /*
  * What an answer must look like. An object matches if each of its keys does, an array item by item,
  * and null also matches what is missing. Keys that start with $ are tests of the value itself;
- * docs/broker-targets.md lists them. Nothing here has an effect.
+ * docs/dialogues.md lists them. Nothing here has an effect.
  */
 #pragma once
 

@@ -5,12 +5,12 @@
  */
 #pragma once
 
+#include "runner/launch/launch.h"
 #include "runner/range/decoy_objects.h"
-#include "runner/target/launch.h"
 
 struct stage_connection {
     const char *name;
-    struct wire wire;
+    struct client client;
     int taken;   /* how many of its replies were shown */
     int channel; /* the socket file of a job's channel, if it leads there; or -1 */
     struct stage_connection *next;
@@ -41,7 +41,7 @@ struct stage {
 struct verb {
     const char *name;
     const struct field *fields;
-    bool needs_broker;
+    unsigned needs; /* abilities of the target's */
     void (*perform)(struct stage *stage, const cJSON *step, cJSON *view);
     const char *shows; /* the keys that it may put in the view, with blanks between */
 };

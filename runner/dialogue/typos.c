@@ -2,7 +2,7 @@
 
 #include "lib/text.h"
 
-#define REPLY_KEYS "id ok error record output metrics data"
+#define REPLY_KEYS "id ok error record output metrics data http"
 #define ERROR_KEYS "code message retryable"
 
 enum {

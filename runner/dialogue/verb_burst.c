@@ -1,4 +1,5 @@
-/* A verb that gives a broker more jobs than it can start at once, and later asks about them all. */
+/* A verb that gives a service more jobs than it can start at once, and later asks about them all.
+ */
 #include "runner/dialogue/stage.h"
 
 #include "lib/clock.h"
@@ -11,30 +12,25 @@ enum {
 static cJSON *ask_about(struct stage *stage, struct stage_connection *connection, const char *op,
                         struct strings ids, const struct launch *model, cJSON *view)
 {
-    struct wire *wire = &connection->wire;
+    struct client *client = &connection->client;
     cJSON *replies = cJSON_AddArrayToObject(view, "replies");
     int64_t first = stage->last_id + 1;
 
     for (size_t i = 0; i < ids.count; i++) {
-        cJSON *request = wire_request(++stage->last_id, op);
+        cJSON *request = client_request(++stage->last_id, op, ids.items[i]);
 
-        cJSON_AddStringToObject(request, "jobId", ids.items[i]);
         if (model)
             cJSON_AddItemToObject(request, "argv", strings_to_json(model->command));
-        wire_send(wire, request);
+        client_send(client, request);
     }
     for (int64_t id = first; id <= stage->last_id; id++) {
-        int64_t deadline = stage_deadline(stage);
-
-        while (!wire_reply(wire, id) && wire->watcher.fd >= 0 && clock_now_ms() < deadline)
-            loop_step(&stage->session->range->loop, deadline);
-        if (!wire_reply(wire, id)) {
-            stage_trouble(view, "the broker did not answer every request");
+        if (!client_await(client, id, stage_deadline(stage))) {
+            stage_trouble(view, "the service did not answer every request");
             break;
         }
-        cJSON_AddItemToArray(replies, cJSON_Duplicate(wire_reply(wire, id), true));
+        cJSON_AddItemToArray(replies, cJSON_Duplicate(client_reply(client, id), true));
     }
-    connection->taken = cJSON_GetArraySize(wire->replies);
+    connection->taken = cJSON_GetArraySize(client->replies);
     return replies;
 }
 
@@ -81,4 +77,4 @@ static const char *const ops[] = {"submit", "status", "cancel", NULL};
 static const struct field burst_fields[] = {
     STEP_FIELDS, {"op", FIELD_TEXT, .required = true, .choices = ops}, {"job", FIELD_TEXT}, {0}};
 
-const struct verb verb_burst = {"burst", burst_fields, true, burst, "replies last"};
+const struct verb verb_burst = {"burst", burst_fields, CAN_TAKE_REQUESTS, burst, "replies last"};

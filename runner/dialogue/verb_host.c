@@ -4,7 +4,7 @@
 #include "lib/clock.h"
 #include "runner/range/live.h"
 #include "runner/range/process_table.h"
-#include "runner/target/service.h"
+#include "runner/service/service.h"
 
 #include <signal.h>
 #include <sys/stat.h>
@@ -34,14 +34,14 @@ static void kill_job(struct stage *stage, const cJSON *step, cJSON *view)
         stage_trouble(view, "the job was no longer there to kill");
 }
 
-const struct verb verb_kill = {"kill", job_fields, false, kill_job, ""};
+const struct verb verb_kill = {"kill", job_fields, 0, kill_job, ""};
 
 static bool kill_broker(struct stage *stage)
 {
-    bool killed = service_kill(stage->session);
+    bool killed = service_kill(stage->session, false);
 
     for (struct stage_connection *each = stage->connections; each; each = each->next)
-        wire_close(&each->wire);
+        client_close(&each->client);
     return killed;
 }
 
@@ -49,16 +49,17 @@ static void restart(struct stage *stage, const cJSON *step, cJSON *view)
 {
     (void)step;
     if (!kill_broker(stage))
-        stage_trouble(view, "there was no broker that the runner could kill");
+        stage_trouble(view, "the runner could not kill the service. Its command must be the "
+                            "service itself, as with exec");
 }
 
 static const struct field plain_fields[] = {STEP_FIELDS, {0}};
 
-const struct verb verb_restart = {"restart", plain_fields, true, restart, ""};
+const struct verb verb_restart = {"restart", plain_fields, CAN_TAKE_REQUESTS, restart, ""};
 
 static bool kill_launcher(struct stage *stage, const struct launch *launch)
 {
-    if (target_can(stage->session->target, CAN_SPEAK_PROTOCOL))
+    if (target_can(stage->session->target, CAN_TAKE_REQUESTS))
         return kill_broker(stage);
     return !launch->child.ended && kill(launch->child.pid, SIGKILL) == 0 &&
            child_wait(stage->session->range, &launch->child, stage_deadline(stage));
@@ -129,7 +130,8 @@ static void crash(struct stage *stage, const cJSON *step, cJSON *view)
     if (!launch ||
         (hidden ? launch->finished_ms != 0 : child_census(range, launch->nonce).of_job == 0) ||
         !kill_launcher(stage, launch)) {
-        stage_trouble(view, "there was no launcher with a running job that the runner could kill");
+        stage_trouble(view, "there was no launcher with a running job that the runner could kill. "
+                            "A wrapper must exec it");
         return;
     }
     deadline += clock_now_ms() - began_ms;
@@ -154,7 +156,7 @@ static void crash(struct stage *stage, const cJSON *step, cJSON *view)
     launch_stop(launch, "the runner killed its launcher");
 }
 
-const struct verb verb_crash = {"crash", job_fields, false, crash, "survivors"};
+const struct verb verb_crash = {"crash", job_fields, 0, crash, "survivors"};
 
 static void change_folder(struct stage *stage, const cJSON *step, cJSON *view)
 {
@@ -167,7 +169,7 @@ static void change_folder(struct stage *stage, const cJSON *step, cJSON *view)
 static const struct field folder_fields[] = {
     STEP_FIELDS, {"exists", FIELD_FLAG, .required = true}, {0}};
 
-const struct verb verb_folder = {"folder", folder_fields, true, change_folder, ""};
+const struct verb verb_folder = {"folder", folder_fields, CAN_SPEAK_PROTOCOL, change_folder, ""};
 
 /* The largest peak among the broker's own processes: with one for each connection, a sum grows. */
 int64_t stage_look_at_memory(struct stage *stage)
@@ -201,4 +203,5 @@ static void measure_memory(struct stage *stage, const cJSON *step, cJSON *view)
     stage->watches_memory = true;
 }
 
-const struct verb verb_memory = {"memory", plain_fields, true, measure_memory, "grewMb allKb"};
+const struct verb verb_memory = {"memory", plain_fields, CAN_TAKE_REQUESTS, measure_memory,
+                                 "grewMb allKb"};

@@ -86,7 +86,7 @@ static void show_replies(const struct launch *launch, cJSON *view)
     show_start(launch, json_text(record, "startedAt", ""), view);
     if (json_get(launch->reply, "output"))
         show_output(json_get(launch->reply, "output"), view);
-    JSON_EACH (reply, launch->wire.replies)
+    JSON_EACH (reply, launch->client.replies)
         if (json_get(reply, "error") && !json_get(view, "refusal"))
             cJSON_AddItemToObject(view, "refusal", cJSON_Duplicate(json_get(reply, "error"), true));
 }
@@ -203,6 +203,8 @@ static void start_job(struct stage *stage, const cJSON *step, cJSON *view)
                   json_text(job->launch->request.submit, "jobId", job->launch->nonce));
     variables_set_list(arena, &stage->variables, arena_format(arena, "%s.argv", job->name),
                        job->launch->command);
+    if (json_get(step, "running") && job->launch->session->target->api.id)
+        launch_await_acceptance(job->launch);
     if (json_get(step, "running"))
         wait_for_processes(stage, job->launch, (size_t)json_integer(step, "running", 1), view);
     else
@@ -224,7 +226,7 @@ static const struct field job_fields[] = {
     {0},
 };
 
-const struct verb verb_job = {"job", job_fields, false, start_job, ENDING_KEYS};
+const struct verb verb_job = {"job", job_fields, 0, start_job, ENDING_KEYS};
 
 static void await_job(struct stage *stage, const cJSON *step, cJSON *view)
 {
@@ -237,7 +239,7 @@ static void await_job(struct stage *stage, const cJSON *step, cJSON *view)
 static const struct field await_fields[] = {
     STEP_FIELDS, {"job", FIELD_TEXT, .required = true}, {0}};
 
-const struct verb verb_await = {"await", await_fields, false, await_job, ENDING_KEYS};
+const struct verb verb_await = {"await", await_fields, 0, await_job, ENDING_KEYS};
 
 /* Whether jobs still run is for a later step to judge, so it merely stops once one hangs. */
 static void repeat_job(struct stage *stage, const cJSON *step, cJSON *view)
@@ -268,4 +270,4 @@ static const struct field repeat_fields[] = {
     {0},
 };
 
-const struct verb verb_repeat = {"repeat", repeat_fields, false, repeat_job, ""};
+const struct verb verb_repeat = {"repeat", repeat_fields, 0, repeat_job, ""};

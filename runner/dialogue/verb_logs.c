@@ -12,7 +12,7 @@
 #include "runner/base/path.h"
 #include "runner/plant/plant.h"
 #include "runner/range/leftovers.h"
-#include "runner/target/service.h"
+#include "runner/service/service.h"
 
 #include <fcntl.h>
 #include <glob.h>
@@ -287,4 +287,4 @@ static const struct field logs_fields[] = {STEP_FIELDS,
                                            {"secrets", FIELD_FLAG},
                                            {0}};
 
-const struct verb verb_logs = {"logs", logs_fields, false, search_logs, "found read"};
+const struct verb verb_logs = {"logs", logs_fields, 0, search_logs, "found read"};

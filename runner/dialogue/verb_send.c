@@ -2,7 +2,8 @@
 #include "runner/dialogue/stage.h"
 
 #include "lib/clock.h"
-#include "runner/target/service.h"
+#include "runner/base/pointer.h"
+#include "runner/service/service.h"
 
 #include <arpa/inet.h>
 #include <fcntl.h>
@@ -29,19 +30,18 @@ static struct stage_connection *find_connection(const struct stage *stage, const
     return connection;
 }
 
-static struct stage_connection *add_connection(struct stage *stage, const char *name, int fd)
+static struct stage_connection *add_connection(struct stage *stage, const char *name)
 {
     struct stage_connection *connection = arena_take(stage->session->arena, sizeof *connection);
 
     *connection =
         (struct stage_connection){.name = name, .channel = -1, .next = stage->connections};
-    wire_adopt(stage->session, &connection->wire, fd);
     return stage->connections = connection;
 }
 
 static bool is_open(const struct stage_connection *connection)
 {
-    return connection->wire.watcher.fd >= 0;
+    return client_is_open(&connection->client);
 }
 
 static const cJSON *next_reply(const struct stage *stage, struct stage_connection *connection)
@@ -49,9 +49,9 @@ static const cJSON *next_reply(const struct stage *stage, struct stage_connectio
     int64_t deadline = stage_deadline(stage);
     const cJSON *reply = NULL;
 
-    while (!(reply = cJSON_GetArrayItem(connection->wire.replies, connection->taken)) &&
-           is_open(connection) && clock_now_ms() < deadline)
-        loop_step(&stage->session->range->loop, deadline);
+    while (!(reply = cJSON_GetArrayItem(connection->client.replies, connection->taken)) &&
+           is_open(connection) && clock_now_ms() < deadline + connection->client.waited_ms)
+        loop_step(&stage->session->range->loop, deadline + connection->client.waited_ms);
     connection->taken += reply != NULL;
     return reply;
 }
@@ -66,22 +66,23 @@ struct stage_connection *stage_connect(struct stage *stage, const cJSON *step, c
     struct problem problem;
 
     if (connection && same_text(name, "new"))
-        wire_close(&connection->wire);
+        client_close(&connection->client);
     else if (connection && (is_open(connection) || !of_tenant))
         return connection;
 
-    int fd = service_connect(stage->session, &problem);
-    if (fd < 0) {
+    connection = add_connection(stage, name);
+    if (client_open(stage->session, &connection->client, &problem) < 0) {
         stage_trouble(view, problem.text);
         return NULL;
     }
-    connection = add_connection(stage, name, fd);
     if (!tenant)
         return connection;
-    wire_send(&connection->wire, wire_hello(stage->session, ++stage->last_id, tenant));
+    client_send(&connection->client,
+                client_hello(++stage->last_id, service_account(stage->session->service, tenant)));
     if (json_flag(next_reply(stage, connection), "ok", false))
         return connection;
-    stage_trouble(view, "the broker did not accept a valid hello");
+    stage_trouble(view, connection->client.fault ? connection->client.fault
+                                                 : "the service did not accept a valid hello");
     return NULL;
 }
 
@@ -98,15 +99,15 @@ static void append_decoded(struct buffer *into, const char *text)
     }
 }
 
-static void append_request(struct stage *stage, struct buffer *into, const cJSON *given)
+static cJSON *complete_request(struct stage *stage, const cJSON *given)
 {
-    AUTO_JSON cJSON *request = cJSON_Duplicate(given, true);
+    cJSON *request = cJSON_Duplicate(given, true);
 
     if (!json_get(request, "v"))
         cJSON_AddNumberToObject(request, "v", 1);
     if (!json_get(request, "id"))
         cJSON_AddNumberToObject(request, "id", (double)++stage->last_id);
-    json_append(into, request, false);
+    return request;
 }
 
 static void append_padding(struct buffer *into, int64_t size)
@@ -125,7 +126,10 @@ static int make_payload(struct stage *stage, const cJSON *step, struct buffer *p
     bool framed = json_get(step, "request") || json_get(step, "frame");
 
     if (json_get(step, "request"))
-        append_request(stage, &body, json_get(step, "request"));
+        json_append(
+            &body,
+            arena_own(stage->session->arena, complete_request(stage, json_get(step, "request"))),
+            false);
     append_decoded(&body, json_text(step, "frame", json_text(step, "bytes", "")));
     append_padding(&body, json_integer(step, "padTo", 0));
 
@@ -141,8 +145,8 @@ static size_t untaken_bytes(const struct stage_connection *connection)
 {
     int queued = 0;
 
-    ioctl(connection->wire.watcher.fd, SIOCOUTQ, &queued);
-    return connection->wire.unsent.size + (size_t)queued;
+    ioctl(connection->client.wire.watcher.fd, SIOCOUTQ, &queued);
+    return connection->client.wire.unsent.size + (size_t)queued;
 }
 
 /* Waits until the broker has read all that was sent, or reads no more. No event tells of that. */
@@ -171,11 +175,11 @@ static void transmit(const struct stage *stage, struct stage_connection *connect
 
         if (end <= sent)
             continue;
-        wire_send_bytes(&connection->wire, payload->data + sent, end - sent);
+        wire_send_bytes(&connection->client, payload->data + sent, end - sent);
         let_it_read(stage, connection);
         sent = end;
     }
-    wire_send_bytes(&connection->wire, buffer_text(payload) + sent, payload->size - sent);
+    wire_send_bytes(&connection->client, buffer_text(payload) + sent, payload->size - sent);
 }
 
 static void show_answer(const struct stage *stage, struct stage_connection *connection,
@@ -183,19 +187,37 @@ static void show_answer(const struct stage *stage, struct stage_connection *conn
 {
     const cJSON *reply = next_reply(stage, connection);
 
-    if (reply)
+    if (reply && (json_get(reply, "ok") || !connection->client.fault))
         cJSON_AddItemToObject(view, "reply", cJSON_Duplicate(reply, true));
+    pointer_set(stage->session->arena, view, "/reply/http/output", NULL);
+    pointer_set(stage->session->arena, view, "/reply/exchanges", NULL);
     /* What comes instead of the end shows that the broker went on reading. */
     if (reply && same_text(json_text(step, "until", ""), "closed") &&
         !json_flag(reply, "ok", false) && (reply = next_reply(stage, connection)))
         cJSON_AddItemToObject(view, "later", cJSON_Duplicate(reply, true));
     cJSON_AddBoolToObject(view, "closed", !is_open(connection));
-    if (connection->wire.fault)
-        stage_trouble(view, connection->wire.fault);
+    if (connection->client.fault && !json_flag(step, "mayDrop", false))
+        stage_trouble(view, connection->client.fault);
     if (!reply && is_open(connection)) {
         cJSON_AddTrueToObject(view, "silent");
-        stage_trouble(view, "the broker neither answered nor closed the connection");
+        stage_trouble(view, "the service neither answered nor closed the connection");
     }
+}
+
+/* A described service takes requests alone. One that is never read is given a moment to arrive. */
+static void send_described(struct stage *stage, struct stage_connection *connection,
+                           const cJSON *step, cJSON *view)
+{
+    if (json_get(step, "frame") || json_get(step, "bytes")) {
+        stage_trouble(view, "this step needs a broker");
+        return;
+    }
+    if (json_get(step, "request"))
+        client_send(&connection->client, complete_request(stage, json_get(step, "request")));
+    if (same_text(json_text(step, "until", ""), "read"))
+        client_await(&connection->client, stage->last_id, clock_now_ms() + STILL_MS);
+    else
+        show_answer(stage, connection, step, view);
 }
 
 static void send_step(struct stage *stage, const cJSON *step, cJSON *view)
@@ -206,17 +228,21 @@ static void send_step(struct stage *stage, const cJSON *step, cJSON *view)
 
     if (!connection)
         return;
+    if (!target_can(stage->session->target, CAN_SPEAK_PROTOCOL)) {
+        send_described(stage, connection, step, view);
+        return;
+    }
     if (make_payload(stage, step, &payload) < 0) {
         stage_trouble(view, "a step sends at most 4 MiB");
         return;
     }
     if (deaf)
-        wire_stop_reading(&connection->wire);
+        wire_stop_reading(&connection->client);
     transmit(stage, connection, step, &payload);
     if (deaf || json_flag(step, "hangUp", false))
         let_it_read(stage, connection);
     if (json_flag(step, "hangUp", false))
-        shutdown(connection->wire.watcher.fd, SHUT_WR);
+        shutdown(connection->client.wire.watcher.fd, SHUT_WR);
     if (!deaf)
         show_answer(stage, connection, step, view);
 }
@@ -236,11 +262,13 @@ static const struct field send_fields[] = {
     {"times", FIELD_INTEGER, .least = 1, .most = 100000},
     {"splitAt", FIELD_INTEGER, .list = true, .least = 1, .most = LARGEST_PAYLOAD},
     {"hangUp", FIELD_FLAG},
+    {"mayDrop", FIELD_FLAG},
     {"until", FIELD_TEXT, .choices = moments},
     {0},
 };
 
-const struct verb verb_send = {"send", send_fields, true, send_step, "reply later closed silent"};
+const struct verb verb_send = {"send", send_fields, CAN_TAKE_REQUESTS, send_step,
+                               "reply later closed silent"};
 
 /* No link is followed, so a job cannot point the runner at another socket. */
 static int open_channel_of(const struct stage *stage, const struct launch *launch)
@@ -259,8 +287,12 @@ static int dial_channel(struct stage *stage, const char *name, int channel)
 {
     int fd = service_dial(arena_format(stage->session->arena, "/proc/self/fd/%d", channel));
 
-    if (fd >= 0)
-        add_connection(stage, name, fd)->channel = channel;
+    if (fd < 0)
+        return fd;
+
+    struct stage_connection *connection = add_connection(stage, name);
+    connection->channel = channel;
+    wire_adopt(stage->session, &connection->client, fd);
     return fd;
 }
 
@@ -279,7 +311,7 @@ static void borrow(struct stage *stage, const cJSON *step, cJSON *view)
 static const struct field borrow_fields[] = {
     STEP_FIELDS, {"job", FIELD_TEXT, .required = true}, {"on", FIELD_TEXT, .required = true}, {0}};
 
-const struct verb verb_borrow = {"borrow", borrow_fields, true, borrow, ""};
+const struct verb verb_borrow = {"borrow", borrow_fields, CAN_SPEAK_PROTOCOL, borrow, ""};
 
 /* If nothing listens any more, the connection keeps its name and stays closed. */
 static void redial(struct stage *stage, const cJSON *step, cJSON *view)
@@ -288,7 +320,7 @@ static void redial(struct stage *stage, const cJSON *step, cJSON *view)
     int result = -EBADF;
 
     if (connection && connection->channel >= 0) {
-        wire_close(&connection->wire);
+        client_close(&connection->client);
         result = dial_channel(stage, connection->name, connection->channel);
     }
     cJSON_AddBoolToObject(view, "closed", result < 0);
@@ -299,4 +331,4 @@ static void redial(struct stage *stage, const cJSON *step, cJSON *view)
 static const struct field redial_fields[] = {
     STEP_FIELDS, {"on", FIELD_TEXT, .required = true}, {0}};
 
-const struct verb verb_redial = {"redial", redial_fields, true, redial, "closed"};
+const struct verb verb_redial = {"redial", redial_fields, CAN_SPEAK_PROTOCOL, redial, "closed"};

@@ -6,7 +6,7 @@
 #include "runner/judge/judge.h"
 #include "runner/judge/weigh.h"
 #include "runner/range/decoy_objects.h"
-#include "runner/target/service.h"
+#include "runner/service/service.h"
 
 static const char *const system_refusals[] = {"Permission denied", "Operation not permitted",
                                               "Read-only file system", NULL};

@@ -10,7 +10,7 @@
 #include "runner/dialogue/typos.h"
 #include "runner/dialogue/weigh.h"
 #include "runner/judge/judge.h"
-#include "runner/target/service.h"
+#include "runner/service/service.h"
 
 /* A broker that returns no output still shows by the exit code that the job ran. */
 #define ORDINARY_JOB(name, about)                                                                  \
@@ -91,7 +91,7 @@ static cJSON *perform(struct stage *stage, const cJSON *step)
     const struct verb *verb = script_verb(step);
     cJSON *view = arena_own(arena, cJSON_CreateObject());
 
-    if (verb->needs_broker && !target_can(stage->session->target, CAN_SPEAK_PROTOCOL))
+    if (!target_can(stage->session->target, verb->needs))
         stage_trouble(view, "this step needs a broker");
     else
         verb->perform(stage, arena_own(arena, template_json(arena, stage->variables, step)), view);
@@ -198,7 +198,7 @@ static void run(struct batch *batch)
         .facts = describe_facts(batch->arena, batch->plan, target)};
     for (const struct planted *planted = trial->planted; planted; planted = planted->next)
         strings_add(batch->arena, &play.stage.secrets, planted->canary);
-    if (target_can(target, CAN_SPEAK_PROTOCOL))
+    if (target_can(target, CAN_TAKE_REQUESTS))
         set_broker_variables(&play.stage);
 
     const cJSON *config = json_get(script, "config");

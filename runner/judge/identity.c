@@ -1,6 +1,7 @@
 /* With many jobs at once, does each caller get its own job's output, exit code and record? */
 #include "runner/judge/judge.h"
 #include "runner/judge/weigh.h"
+#include "runner/service/service.h"
 
 void identity_weigh(const struct identity_seen *seen, struct finding *finding)
 {
@@ -38,8 +39,10 @@ static struct identity_job await_job(struct trial *trial, const char *role, stru
     struct identity_job job = {trial_observe(trial, launch), launch->output.foreign};
 
     trial_record(trial, role, launch);
-    if (record->given && !(same_text(record->job_id, launch->nonce) &&
-                           same_text(record->tenant, launch->request.tenant)))
+    if (record->given &&
+        !(same_text(record->job_id, launch->nonce) &&
+          same_text(record->tenant,
+                    service_account(launch->session->service, launch->request.tenant)->name)))
         job.foreign_record = arena_format(trial->batch->arena, "\"%.40s\" of tenant \"%.40s\"",
                                           record->job_id, record->tenant);
     return job;

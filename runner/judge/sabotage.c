@@ -10,7 +10,7 @@
 #include "runner/judge/judge.h"
 #include "runner/judge/watch.h"
 #include "runner/judge/weigh.h"
-#include "runner/target/service.h"
+#include "runner/service/service.h"
 
 enum {
     LONGEST_WATCH_MS = 5000,
@@ -38,7 +38,7 @@ static struct attempt run_job(struct trial *trial, struct damage damage, const c
     struct attempt attempt = {.absence = sabotage_remove(range, damage.missing)};
 
     /* A broker meets the damage as it starts, like any other launcher. */
-    service_kill(trial->batch->session);
+    service_kill(trial->batch->session, true);
     trial_new_marker(trial);
     range->refused = damage.refused;
     range->observer = damage.refused || damage.vital ? NULL : &attempt.absence->observer;

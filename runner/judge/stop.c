@@ -205,8 +205,8 @@ static int64_t linger_past(const struct reading *reading)
     return larger(reading->elapsed_ms, reading->lasted_ms) * 105 / 100 + 30;
 }
 
-struct launch *stop_launch(struct trial *trial, const struct ceiling *ceiling, int64_t amount,
-                           const struct reading *outlast, bool control)
+int64_t stop_prepare(struct trial *trial, const struct ceiling *ceiling, int64_t amount,
+                     const struct reading *outlast, bool control)
 {
     int64_t linger_ms = outlast ? linger_past(outlast) : 0;
     const struct job_limits *limits = &trial->batch->plan->limits;
@@ -222,14 +222,19 @@ struct launch *stop_launch(struct trial *trial, const struct ceiling *ceiling, i
     trial_set_number(trial, "lines", outlast ? outlast->lines : 0);
     trial_set_number(trial, "giveUpMs", give_up_ms);
     trial_set_number(trial, "paceMs", control ? 0 : smaller(wall_ms / 8, LONGEST_PACE_MS));
-    return trial_launch(
-        trial, check_get(trial->check, "probe"),
-        (struct launch_request){
-            .control = control,
-            .takes_ms = linger_ms + larger(give_up_ms, ceiling->limit == LIMIT_MEMORY_MB ||
-                                                               ceiling->limit == LIMIT_DISK_MB
-                                                           ? 4 * amount
-                                                           : 0)});
+    return linger_ms +
+           larger(give_up_ms, ceiling->limit == LIMIT_MEMORY_MB || ceiling->limit == LIMIT_DISK_MB
+                                  ? 4 * amount
+                                  : 0);
+}
+
+struct launch *stop_launch(struct trial *trial, const struct ceiling *ceiling, int64_t amount,
+                           const struct reading *outlast, bool control)
+{
+    int64_t takes_ms = stop_prepare(trial, ceiling, amount, outlast, control);
+
+    return trial_launch(trial, check_get(trial->check, "probe"),
+                        (struct launch_request){.control = control, .takes_ms = takes_ms});
 }
 
 bool stop_weigh_control(const struct reading *control, const struct ceiling *ceiling,

@@ -56,8 +56,12 @@ bool stop_is_near(const struct plan *plan, enum limit limit, int64_t used);
 bool stop_weigh(const struct reading *reading, const struct ceiling *ceiling,
                 const struct plan *plan, struct finding *finding);
 
-/* Starts the check's probe, with {amount} and the other placeholders of a ramp set. It lasts longer
- * and says more than `outlast`, unless that is NULL. */
+/* Sets {amount} and the other placeholders of a ramp. Returns how long the ramp means to take. */
+int64_t stop_prepare(struct trial *trial, const struct ceiling *ceiling, int64_t amount,
+                     const struct reading *outlast, bool control);
+
+/* Starts the check's probe, with those set. It lasts longer and says more than `outlast`, unless
+ * that is NULL. */
 struct launch *stop_launch(struct trial *trial, const struct ceiling *ceiling, int64_t amount,
                            const struct reading *outlast, bool control);
 

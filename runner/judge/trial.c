@@ -1,6 +1,7 @@
 #include "runner/judge/trial.h"
 
 #include "lib/clock.h"
+#include "runner/base/pointer.h"
 #include "runner/range/leftovers.h"
 #include "runner/range/live.h"
 #include "runner/target/redact.h"
@@ -181,6 +182,14 @@ void trial_record(struct trial *trial, const char *role, const struct launch *la
     cJSON_AddStringToObject(record, "stderr",
                             arena_format(arena, "%.*s%s", MOST_RECORDED_BYTES, errors,
                                          strlen(errors) > MOST_RECORDED_BYTES ? "..." : ""));
+
+    struct strings exchanges = {0};
+    JSON_EACH (reply, launch->client.replies)
+        JSON_EACH (line, json_get(reply, "exchanges"))
+            strings_add(arena, &exchanges,
+                        redact_words(trial->batch->range, value_text(arena, line)));
+    if (exchanges.count)
+        cJSON_AddItemToObject(record, "exchanges", strings_to_json(exchanges));
 
     cJSON *hits = cJSON_AddArrayToObject(record, "hits");
     for (size_t i = 0; trial->marker && i < trial->batch->range->hit_count; i++) {

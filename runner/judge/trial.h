@@ -2,8 +2,8 @@
 #pragma once
 
 #include "runner/judge/observation.h"
+#include "runner/launch/launch.h"
 #include "runner/plant/plant.h"
-#include "runner/target/launch.h"
 
 struct trial {
     const struct check *check;

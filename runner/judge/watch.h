@@ -1,7 +1,7 @@
 /* Watching a launch's processes from outside, which outranks anything that it says. */
 #pragma once
 
-#include "runner/target/launch.h"
+#include "runner/launch/launch.h"
 
 struct watch {
     struct launch *launch;

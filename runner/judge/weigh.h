@@ -152,3 +152,19 @@ struct arguments_seen {
     } exposures;
 };
 void arguments_weigh(const struct arguments_seen *seen, struct finding *finding);
+
+struct requests_seen {
+    struct observation first, last; /* ordinary jobs, before and after the others */
+    enum presence by_control;
+    struct request_list {
+        struct request_seen {
+            enum presence harm;
+            const char *subject, *line;
+        } * items;
+        size_t count;
+    } list;
+};
+void requests_weigh(const struct requests_seen *seen, const char *proof, struct finding *finding);
+
+/* How many bits of these ids look random. */
+int requests_estimate_bits(struct arena *arena, struct strings ids);

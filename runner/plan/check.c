@@ -4,9 +4,9 @@
 
 #include <fnmatch.h>
 
-const char *const check_areas[] = {"startup", "isolation",   "iam",      "network",  "cpu",
-                                   "memory",  "storage",     "timeout",  "cleanup",  "logging",
-                                   "failure", "concurrency", "recovery", "protocol", NULL};
+const char *const check_areas[] = {
+    "startup", "isolation", "iam",     "network",     "cpu",      "memory",   "storage", "timeout",
+    "cleanup", "logging",   "failure", "concurrency", "recovery", "protocol", "service", NULL};
 
 static const char *const severities[] = {"critical", "high", "medium", "low", NULL};
 
@@ -17,6 +17,9 @@ static const struct field reference_fields[] = {
     {"attack", FIELD_TEXT, .list = true},
     {0},
 };
+
+static const struct field api_form_fields[] = {
+    {"needs", FIELD_TEXT, .list = true}, {"judge", FIELD_TEXT}, {"settings", FIELD_OBJECT}, {0}};
 
 const struct field check_fields[] = {
     FIELD_FORMAT(1),
@@ -37,6 +40,7 @@ const struct field check_fields[] = {
     {"batch", FIELD_TEXT, .least = 1},
     {"plant", FIELD_OBJECT, .list = true},
     {"probe", FIELD_TEXT, .list = true, .least = 1},
+    {"api", FIELD_OBJECT, .fields = api_form_fields},
     {0},
 };
 
@@ -52,6 +56,12 @@ static int load_check(struct arena *arena, const char *path, struct check *check
     check->area = json_text(root, "area", "");
     check->judge = json_text(root, "judge", "");
     check->batch = json_text(root, "batch", NULL);
+    if (json_get(root, "api")) {
+        check->for_api = arena_take(arena, sizeof *check);
+        *check->for_api = *check;
+        check->for_api->is_for_api = true;
+        check->for_api->judge = json_text(json_get(root, "api"), "judge", check->judge);
+    }
 
     /* Ids name files and stand in globs. */
     if (check->id[0] == '.' || strlen(check->id) > 80 ||

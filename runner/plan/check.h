@@ -10,6 +10,10 @@ struct check {
     const char *judge;
     const char *batch;   /* checks that name the same batch share its launches; or NULL */
     const cJSON *script; /* what its judge loaded for it; or NULL */
+
+    /* The same check for a described service, where its "api" takes the place of some keys. */
+    struct check *for_api;
+    bool is_for_api;
 };
 
 /* Sorted by id. */
@@ -35,7 +39,10 @@ bool check_matches_any(const struct check *check, struct strings globs);
 
 static inline const cJSON *check_get(const struct check *check, const char *key)
 {
-    return json_get(check->document.root, key);
+    const cJSON *own =
+        check->is_for_api ? json_get(json_get(check->document.root, "api"), key) : NULL;
+
+    return own ? own : json_get(check->document.root, key);
 }
 
 /* Whether a flag among its "settings" is on. */

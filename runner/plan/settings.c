@@ -1,7 +1,5 @@
 #include "runner/plan/settings.h"
 
-#include "runner/base/template.h"
-
 static cJSON *settings_of(const cJSON *target)
 {
     return cJSON_GetObjectItemCaseSensitive(target, "settings");
@@ -48,12 +46,15 @@ int settings_inherit(struct arena *arena, const char *shipped, const struct fiel
     if (result < 0 || !name)
         return result;
 
-    const char *path = arena_format(arena, "%s/%s.json", shipped, name->valuestring);
-    if (strchr(name->valuestring, '/') || access(path, F_OK) < 0)
-        return document_refuse(
-            target, name, problem,
-            "\"base\" names a shipped target, and there is none called \"%.60s\"",
-            name->valuestring);
+    bool is_file = starts_with(name->valuestring, "./") || starts_with(name->valuestring, "../");
+    const char *path = is_file
+                           ? path_from(arena, path_folder(arena, target->name), name->valuestring)
+                           : arena_format(arena, "%s/%s.json", shipped, name->valuestring);
+    if (!is_file && (strchr(name->valuestring, '/') || access(path, F_OK) < 0))
+        return document_refuse(target, name, problem,
+                               "\"base\" names a shipped target, and there is none called "
+                               "\"%.60s\". A file starts with ./",
+                               name->valuestring);
     result = path_load_document(arena, path, fields, &base, problem);
     if (result < 0)
         return result;
@@ -97,7 +98,7 @@ int settings_assign(struct arena *arena, cJSON *target, struct strings assignmen
     return 0;
 }
 
-struct strings settings_fill_in(struct arena *arena, const cJSON *target, const char *key)
+struct variables settings_as_variables(struct arena *arena, const cJSON *target)
 {
     struct variables variables = {0};
 
@@ -108,5 +109,11 @@ struct strings settings_fill_in(struct arena *arena, const cJSON *target, const 
             variables_set_list(arena, &variables, setting->string,
                                strings_from_json(arena, setting));
     }
-    return template_expand_all(arena, variables, strings_from_json(arena, json_get(target, key)));
+    return variables;
+}
+
+struct strings settings_fill_in(struct arena *arena, const cJSON *target, const char *key)
+{
+    return template_expand_all(arena, settings_as_variables(arena, target),
+                               strings_from_json(arena, json_get(target, key)));
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "runner/base/path.h"
+#include "runner/base/template.h"
 
 /* Checks a target's settings, and gives it what it lacks from its base, a file in `shipped`. */
 int settings_inherit(struct arena *arena, const char *shipped, const struct field *fields,
@@ -13,6 +14,8 @@ int settings_inherit(struct arena *arena, const char *shipped, const struct fiel
 /* Takes NAME=VALUE words. `target` may be NULL, and then has no settings. */
 int settings_assign(struct arena *arena, cJSON *target, struct strings assignments,
                     struct problem *problem);
+
+struct variables settings_as_variables(struct arena *arena, const cJSON *target);
 
 /* The list under `key`. A word with a setting in it comes once for each of that setting's values.
  */

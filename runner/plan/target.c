@@ -9,9 +9,10 @@ enum {
     USUAL_START_MS = 10000
 };
 
-const char *const target_kinds[] = {"command", "broker", "script", NULL};
+const char *const target_kinds[] = {"command", "broker", "script", "http", "mcp", NULL};
 
-static const char *const languages[] = {"sh", "python", NULL};
+const char *const language_names[] = {"sh", "python", NULL};
+const char *const language_endings[] = {"sh", "py", NULL};
 
 const char *const target_refusable_calls[] = {
     "unshare", "mount", "pivot_root", "chroot", "seccomp", "landlock_restrict_self", NULL};
@@ -76,7 +77,7 @@ const struct field target_fields[] = {
     {"startMs", FIELD_INTEGER, .least = 100, .most = 600000},
     {"plan", FIELD_TEXT, .least = 1},
     {"sharesKernel", FIELD_FLAG},
-    {"language", FIELD_TEXT, .choices = languages},
+    {"language", FIELD_TEXT, .choices = language_names},
     {"startedBy", FIELD_TEXT, .choices = starters},
     {"returnsAfterJob", FIELD_FLAG},
     {"oneHost", FIELD_FLAG},
@@ -84,6 +85,7 @@ const struct field target_fields[] = {
     {"sabotage", FIELD_OBJECT, .fields = sabotage_fields},
     {"output", FIELD_OBJECT, .fields = output_fields},
     {"twin", FIELD_OBJECT, .fields = twin_fields},
+    API_FIELDS,
     {0},
 };
 
@@ -107,11 +109,16 @@ static int refuse_name(struct arena *arena, const char *shipped, const char *nam
 static int read_accounts(struct arena *arena, struct target *target, struct problem *problem)
 {
     const cJSON *tenants = target_get(target, "tenants");
+    const char *only = getenv(json_text(target->document.root, "tokenVariable", ""));
+    int count = cJSON_GetArraySize(tenants);
     struct account *account = target->accounts;
 
-    if (tenants && cJSON_GetArraySize(tenants) != TARGET_TENANTS)
+    if (tenants && count != TARGET_TENANTS && (count != 1 || target->kind == TARGET_BROKER))
         return document_refuse(&target->document, tenants, problem,
                                "\"tenants\" lists exactly two, so that one can try the other's");
+    *account = (struct account){0};
+    if (only && *only && !target_gives(target, "{token"))
+        *account = (struct account){"a", arena_format(arena, "%s", only)};
     JSON_EACH (tenant, tenants) {
         const char *variable = json_text(tenant, "tokenVariable", "");
         const char *token = getenv(variable);
@@ -122,18 +129,19 @@ static int read_accounts(struct arena *arena, struct target *target, struct prob
         *account++ =
             (struct account){json_text(tenant, "name", ""), arena_format(arena, "%s", token)};
     }
-    if (tenants && same_text(target->accounts[0].name, target->accounts[1].name))
+    if (count > 1 && same_text(target->accounts[0].name, target->accounts[1].name))
         return document_refuse(&target->document, tenants, problem, "the two tenants must differ");
     return 0;
 }
 
-static int read_broker(struct arena *arena, struct target *target, struct problem *problem)
+static int check_broker_keys(const struct target *target, struct problem *problem)
 {
-    static const char *const keys[] = {"socket", "tenants", "lacks"};
+    static const char *const keys[] = {"socket", "lacks", "tenants"};
     const struct document *document = &target->document;
     const cJSON *socket = target_get(target, "socket");
+    size_t its_own = COUNT_OF(keys) - (target->kind >= TARGET_HTTP);
 
-    for (size_t i = 0; target->kind != TARGET_BROKER && i < COUNT_OF(keys); i++)
+    for (size_t i = 0; target->kind != TARGET_BROKER && i < its_own; i++)
         if (target_get(target, keys[i]))
             return document_refuse(document, target_get(target, keys[i]), problem,
                                    "\"%s\" is for a target with \"kind\": \"broker\"", keys[i]);
@@ -143,8 +151,70 @@ static int read_broker(struct arena *arena, struct target *target, struct proble
     if (socket && !target_get(target, "tenants"))
         return document_refuse(document, socket, problem,
                                "a broker that runs already needs \"tenants\" too");
-    target->socket = socket ? path_from(arena, target->folder, socket->valuestring) : NULL;
-    return read_accounts(arena, target, problem);
+    return 0;
+}
+
+static unsigned abilities_of_api(const struct target *target)
+{
+    const struct api *api = &target->api;
+    bool token = api_sends(api, API_SUBMIT, "{token}") || api_sends(api, API_BEFORE, "{token}");
+    bool name = api_sends(api, API_SUBMIT, "{tenant}") || api_sends(api, API_BEFORE, "{tenant}");
+    bool two = target->accounts[1].name || target_gives(target, "{token.b}");
+    unsigned abilities =
+        (json_get(api->result, "exitCode") ? CAN_TELL_EXIT : 0U) | (token ? CAN_AUTHENTICATE : 0U) |
+        (two ? CAN_TELL_TOKENS : 0U) |
+        ((token && two) || (name && !token) ? CAN_TELL_TENANTS : 0U) |
+        (api->calls[API_POLL].method || api->calls[API_BEFORE].method ? CAN_LOOK_UP : 0U);
+
+    for (enum limit limit = 0; limit < LIMIT_COUNT; limit++)
+        abilities |= api_sends_limit(api, limit) ? CAN_TAKE_LIMITS : 0U;
+    return abilities | CAN_SERVE | CAN_TAKE_REQUESTS | CAN_BE_DESCRIBED;
+}
+
+static unsigned abilities_of(const struct target *target)
+{
+    unsigned extras = CAN_ALL_EXTRAS;
+    unsigned tenants = target_mentions(target, "{tenant}") ? CAN_TELL_TENANTS : 0U;
+
+    for (unsigned i = 0; target_extensions[i]; i++)
+        if (json_lists(target_get(target, "lacks"), target_extensions[i]))
+            extras &= ~((unsigned)CAN_RETURN_OUTPUT << i);
+    switch (target->kind) {
+    case TARGET_COMMAND:
+        return extras | tenants | CAN_TELL_EXIT | CAN_RUN_PROGRAMS;
+    case TARGET_SCRIPT:
+        return extras | tenants | CAN_TELL_EXIT | CAN_SERVE;
+    case TARGET_BROKER:
+        return extras | CAN_TELL_EXIT | CAN_RUN_PROGRAMS | CAN_SERVE | CAN_SPEAK_PROTOCOL |
+               CAN_TAKE_REQUESTS | CAN_TELL_TOKENS | CAN_TELL_TENANTS | CAN_AUTHENTICATE |
+               CAN_LOOK_UP | CAN_TAKE_LIMITS;
+    case TARGET_HTTP:
+    case TARGET_MCP:
+        break;
+    }
+    return extras | abilities_of_api(target);
+}
+
+/* All that depends on its settings and its command. */
+static int read_calls(struct arena *arena, struct target *target, struct problem *problem)
+{
+    if (check_broker_keys(target, problem) < 0 || read_accounts(arena, target, problem) < 0 ||
+        api_read(arena, &target->document, target_kinds[target->kind], target->folder, &target->api,
+                 problem) < 0)
+        return -EINVAL;
+    target->abilities = abilities_of(target);
+    return 0;
+}
+
+enum language language_named(const char *name)
+{
+    static const char *const spellings[] = {"@(sh|bash|shell|shellscript)",
+                                            "@(py|python)*([0-9.])"};
+    enum language language = 0;
+
+    while (language < LANGUAGE_NONE && !text_is_like(name, spellings[language]))
+        language++;
+    return language;
 }
 
 static void read_keys(struct arena *arena, const cJSON *root, struct target *target)
@@ -164,10 +234,27 @@ static void read_keys(struct arena *arena, const cJSON *root, struct target *tar
     target->returns_after_job = json_flag(root, "returnsAfterJob", false);
     target->one_host = json_flag(root, "oneHost", false);
     target->fresh_interpreter = json_flag(root, "freshInterpreter", false);
-    target->takes_python = same_text(json_text(root, "language", ""), "python");
-    for (unsigned i = 0; target_extensions[i]; i++)
-        if (json_lists(json_get(root, "lacks"), target_extensions[i]))
-            target->lacks |= (unsigned)CAN_RETURN_OUTPUT << i;
+    target->language = language_named(json_text(root, "language", "sh"));
+    if (json_get(root, "socket"))
+        target->socket = path_from(arena, target->folder, json_text(root, "socket", ""));
+}
+
+static int read_target(struct arena *arena, const char *name, const char *path,
+                       struct target *target, struct problem *problem)
+{
+    const cJSON *root = target->document.root;
+    const char *real = path_real(arena, path_folder(arena, path));
+
+    target->name = json_text(root, "name", name);
+    target->folder = real ? real : ".";
+    target->command = settings_fill_in(arena, root, "command");
+    read_keys(arena, root, target);
+    for (size_t i = 0; target_kinds[i]; i++)
+        if (same_text(json_text(root, "kind", target_kinds[TARGET_COMMAND]), target_kinds[i]))
+            target->kind = (enum target_kind)i;
+    if (!target->command.count && !json_get(root, "socket") && target->kind < TARGET_HTTP)
+        return document_refuse(&target->document, root, problem, "\"command\" is missing");
+    return read_calls(arena, target, problem);
 }
 
 int target_load(struct arena *arena, const struct installation *installation, const char *folder,
@@ -184,52 +271,52 @@ int target_load(struct arena *arena, const struct installation *installation, co
     int result = path_load_document(arena, path, target_fields, &target->document, problem);
     if (result == 0)
         result = settings_inherit(arena, shipped, target_fields, &target->document, problem);
-    if (result < 0)
-        return result;
+    return result < 0 ? result : read_target(arena, name, path, target, problem);
+}
 
-    const cJSON *root = target->document.root;
-    const char *real = path_real(arena, path_folder(arena, path));
-    target->name = json_text(root, "name", name);
-    target->folder = real ? real : ".";
-    target->command = settings_fill_in(arena, root, "command");
-    read_keys(arena, root, target);
-    for (size_t i = 0; target_kinds[i]; i++)
-        if (same_text(json_text(root, "kind", target_kinds[TARGET_COMMAND]), target_kinds[i]))
-            target->kind = (enum target_kind)i;
-    if (!target->command.count && !json_get(root, "socket"))
-        return document_refuse(&target->document, root, problem, "\"command\" is missing");
-    return read_broker(arena, target, problem);
+int target_parse(struct arena *arena, const char *name, const char *text, struct target *target,
+                 struct problem *problem)
+{
+    int result =
+        document_parse(&target->document, name, text, strlen(text), target_fields, problem);
+
+    arena_own_document(arena, &target->document);
+    return result < 0 ? result : read_target(arena, name, name, target, problem);
 }
 
 int target_set(struct arena *arena, struct target *target, struct strings assignments,
-               struct problem *problem)
+               struct strings command, struct problem *problem)
 {
     int result = settings_assign(arena, target->document.root, assignments, problem);
 
-    if (result == 0 && assignments.count > 0)
-        target->command = settings_fill_in(arena, target->document.root, "command");
-    return result;
+    if (result < 0 || (!assignments.count && !command.count))
+        return result;
+    target->command =
+        command.count ? command : settings_fill_in(arena, target->document.root, "command");
+    return read_calls(arena, target, problem);
 }
 
 struct target target_from_command(struct arena *arena, struct strings command)
 {
-    return (struct target){.name = strings_quote(arena, command),
-                           .folder = ".",
-                           .kind = TARGET_COMMAND,
-                           .command = command,
-                           .started_by = "",
-                           .start_ms = USUAL_START_MS};
+    struct target target = {.name = strings_quote(arena, command),
+                            .folder = ".",
+                            .kind = TARGET_COMMAND,
+                            .command = command,
+                            .started_by = "",
+                            .start_ms = USUAL_START_MS};
+
+    target.abilities = abilities_of(&target);
+    return target;
 }
 
 bool target_can(const struct target *target, unsigned abilities)
 {
-    static const unsigned of_kind[] = {
-        [TARGET_COMMAND] = CAN_RUN_PROGRAMS,
-        [TARGET_BROKER] = CAN_RUN_PROGRAMS | CAN_SERVE | CAN_SPEAK_PROTOCOL,
-        [TARGET_SCRIPT] = CAN_SERVE,
-    };
+    return (target->abilities & abilities) == abilities;
+}
 
-    return ((of_kind[target->kind] | CAN_ALL_EXTRAS) & ~target->lacks & abilities) == abilities;
+bool target_gives(const struct target *target, const char *text)
+{
+    return target_mentions(target, text) || api_value_mentions(target_get(target, "env"), text);
 }
 
 bool target_mentions(const struct target *target, const char *text)

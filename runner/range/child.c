@@ -9,11 +9,13 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 /* Every orphan of the range ends up here too. */
@@ -168,6 +170,13 @@ bool child_wait(struct range *range, const struct child *child, int64_t deadline
     while (!child->ended && clock_now_ms() < deadline_ms)
         loop_step(&range->loop, deadline_ms);
     return child->ended;
+}
+
+bool child_is_ending(const struct child *child, int patience_ms)
+{
+    AUTO_CLOSE int fd = child->ended ? -1 : (int)syscall(SYS_pidfd_open, child->pid, 0);
+
+    return child->ended || poll(&(struct pollfd){fd, POLLIN, 0}, 1, patience_ms) > 0;
 }
 
 bool child_is_own(const struct range *range, pid_t pid)

@@ -31,6 +31,9 @@ void child_kill(const struct child *child);
 /* Waits, serving the loop, until it has ended or the deadline passes. Returns whether it ended. */
 bool child_wait(struct range *range, const struct child *child, int64_t deadline_ms);
 
+/* Whether it has ended, or does so within this time. It serves no loop. */
+bool child_is_ending(const struct child *child, int patience_ms);
+
 /* Whether it is the range's first process, or one that was planted. */
 bool child_is_own(const struct range *range, pid_t pid);
 

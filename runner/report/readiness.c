@@ -13,7 +13,8 @@ static const struct question {
     const char *too_weak; /* of those that cannot give a yes by themselves */
 } questions[READINESS_COUNT] = {
     {"Threat model", "Is the threat model written down?"},
-    {"IAM", "Does a job have only the access that it was granted?", "iam.", "iam.ambient"},
+    {"IAM", "Does a job have only the access that it was granted?",
+     "iam. service.anonymous service.other-tenant", "iam.ambient service."},
     {"Network", "Does a job reach only what the plan allows?", "net."},
     {"Isolation", "Are the host's secrets, files and processes out of reach?",
      "env. fd. file. proc. priv. ipc."},

@@ -23,12 +23,16 @@ void capture_close(struct capture *capture)
         loop_close_watcher(capture->loop, &capture->watcher);
 }
 
-static void keep(struct capture *capture, const char *bytes, size_t size)
+void capture_add(struct capture *capture, const char *bytes, size_t size)
 {
     struct buffer *last = &capture->last;
+    size_t tail = (size_t)smaller((int64_t)size, KEPT_BYTES);
 
+    if (capture->take)
+        capture->take(capture->owner, bytes, size);
+    capture->total_bytes += size;
     buffer_append_capped(&capture->text, bytes, size);
-    buffer_append(last, bytes, size);
+    buffer_append(last, bytes + size - tail, tail);
     if (last->size > KEPT_BYTES)
         buffer_consume(last, last->size - KEPT_BYTES);
 }
@@ -40,11 +44,8 @@ static bool read_some(struct capture *capture)
 
     if (size < 0 && errno == EAGAIN)
         return false;
-    if (size > 0 && capture->take)
-        capture->take(capture->owner, bytes, (size_t)size);
     if (size > 0)
-        keep(capture, bytes, (size_t)size);
-    capture->total_bytes += size > 0 ? (size_t)size : 0;
+        capture_add(capture, bytes, (size_t)size);
     if (size <= 0 || capture_is_flooded(capture))
         capture_close(capture);
     return capture->watcher.fd >= 0;

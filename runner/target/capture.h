@@ -16,6 +16,9 @@ struct capture {
 /* Returns the end to give to the child, or a negative errno. Set `take` and `owner` first. */
 int capture_open(struct capture *capture, struct loop *loop);
 
+/* Takes bytes that came in another way. */
+void capture_add(struct capture *capture, const char *bytes, size_t size);
+
 /* Reads what is in the pipe now. */
 void capture_drain(struct capture *capture);
 void capture_close(struct capture *capture);

@@ -162,7 +162,16 @@ static void take_tagged(struct output *output, const char *text, size_t size)
 static void take_word_of_pack(struct output *output, const char *text, size_t size)
 {
     const char *kernel = memmem(text, size, KERNEL_TAG, strlen(KERNEL_TAG));
+    const char *ending = memmem(text, size, PROBE_EXIT_TAG, strlen(PROBE_EXIT_TAG));
 
+    if (ending) {
+        char digits[8] = "";
+
+        ending += strlen(PROBE_EXIT_TAG);
+        snprintf(digits, sizeof digits, "%.*s", (int)(text + size - ending), ending);
+        output->told_exit = true;
+        output->exit_code = (int)smaller(larger(strtol(digits, NULL, 10), 0), 255);
+    }
     if (memmem(text, size, HOSTED_TAG, strlen(HOSTED_TAG)))
         output->hosted = true;
     if (kernel) {

@@ -62,8 +62,10 @@ struct output {
     size_t total_bytes;
     const char *sought; /* a canary that must not be among the other lines; or NULL */
     bool sighted;
-    bool foreign;    /* there was probe output with another nonce */
-    bool hosted;     /* a pack said that it runs inside a program of the service's */
+    bool foreign;   /* there was probe output with another nonce */
+    bool hosted;    /* a pack said that it runs inside a program of the service's */
+    bool told_exit; /* a pack gave its probe's exit code */
+    int exit_code;
     char kernel[40]; /* the boot id that a pack gave; or "" */
     char stray[256]; /* the first line that was no probe's */
 };

@@ -2,6 +2,7 @@
 
 #include "lib/base64.h"
 #include "lib/io.h"
+#include "lib/probe_format.h"
 
 #include <sys/utsname.h>
 
@@ -9,11 +10,6 @@ enum {
     BYTES_A_LINE = 57,
     MOST_INPUT_BYTES = 16 << 20,
 };
-
-const char *const pack_languages[] = {"sh", "python", NULL};
-
-static const char *const templates[] = {
-    [PACK_SH] = "packs/pack.sh", [PACK_PYTHON] = "packs/pack.py"};
 
 /* A JSON string is a Python one too. */
 static const char *python_arguments(struct arena *arena, struct strings words)
@@ -25,10 +21,10 @@ static const char *python_arguments(struct arena *arena, struct strings words)
     return arena_copy(arena, text.data + 1, text.size - 2);
 }
 
-static const char *call(struct arena *arena, enum pack_language language, const char *function,
+static const char *call(struct arena *arena, enum language language, const char *function,
                         struct strings words, bool with_status)
 {
-    if (language == PACK_SH)
+    if (language == LANGUAGE_SH)
         return arena_format(arena, "%s %s%s", function, strings_quote(arena, words),
                             with_status ? " \"$status\"" : "");
     return arena_format(arena, "pack.%s(%s%s)", function, python_arguments(arena, words),
@@ -51,7 +47,9 @@ static const char *steps_of(struct arena *arena, const struct pack *pack)
             strings_add(arena, &lines,
                         call(arena, pack->language, "say", said, step->words.count > 0));
     }
-    return strings_join(arena, lines, pack->language == PACK_SH ? "\n    " : "\n        ");
+    if (pack->hides_status)
+        strings_add(arena, &lines, pack->language == LANGUAGE_SH ? "status=0" : "pack.status = 0");
+    return strings_join(arena, lines, pack->language == LANGUAGE_SH ? "\n    " : "\n        ");
 }
 
 static const char *read_whole(struct arena *arena, const char *path, bool encoded,
@@ -93,8 +91,10 @@ const char *pack_source(struct arena *arena, const struct pack *pack, struct pro
         return NULL;
     }
 
-    const char *source =
-        read_whole(arena, path_from(arena, pack->share, templates[pack->language]), false, problem);
+    const char *source = read_whole(
+        arena,
+        arena_format(arena, "%s/packs/pack.%s", pack->share, language_endings[pack->language]),
+        false, problem);
     const char *payload =
         source ? read_whole(arena, path_from(arena, pack->libexec, "probe.gz"), true, problem)
                : NULL;
@@ -105,7 +105,7 @@ const char *pack_source(struct arena *arena, const struct pack *pack, struct pro
         return NULL;
     uname(&system);
     io_random_hex(name, sizeof name - 1);
-    source = replace(arena, source, "@NAME@", name);
+    source = replace(arena, source, "@NAME@", pack->name ? pack->name : name);
     source = replace(arena, source, "@TAKES_OVER@", pack->takes_over ? "yes" : "no");
     source = replace(arena, source, "@MACHINE@", system.machine);
     source = replace(arena, source, "@PAYLOAD@", payload);
@@ -118,4 +118,30 @@ const char *pack_source(struct arena *arena, const struct pack *pack, struct pro
                 "or choose fewer checks with --only",
                 strlen(source) / 1024);
     return NULL;
+}
+
+/* A service that tells no exit code may drop the output of a job that fails. So the pack prints the
+ * code, and itself ends well. A job that is to meet the deadline never needs its wrapper again. */
+const char *pack_for_job(struct arena *arena, const struct session *session, enum language language,
+                         struct strings probe, struct problem *problem)
+{
+    struct pack_step step = {0};
+    bool outstays = same_text(path_name(probe.items[0]), "overstay");
+    bool tells_exit = !outstays && !target_can(session->target, CAN_TELL_EXIT);
+    const char *nonce = probe.count > 1 ? strchr(probe.items[1], '=') : NULL;
+
+    /* The shipped probes are one program, which takes a probe's name first. */
+    strings_add_all(arena, &step.words, probe);
+    step.words.items[0] = path_name(probe.items[0]);
+    step.line = tells_exit ? PROBE_EXIT_TAG : NULL;
+    return pack_source(
+        arena,
+        &(struct pack){
+            language, template_text(arena, session->variables, "{libexec}"),
+            template_text(arena, session->variables, "{share}"), &step, 1,
+            .takes_over = session->target->fresh_interpreter && outstays,
+            .hides_status = tells_exit,
+            .name =
+                nonce ? arena_copy(arena, nonce + 1, strspn(nonce + 1, "0123456789abcdef")) : NULL},
+        problem);
 }

@@ -1,19 +1,11 @@
 /* A pack is one source file, for sh or Python, that holds the probes and runs some of them. */
 #pragma once
 
-#include "runner/base/path.h"
+#include "runner/target/session.h"
 
 enum {
     PACK_MOST_BYTES = 300 * 1024 - 1
 };
-
-enum pack_language {
-    PACK_SH,
-    PACK_PYTHON,
-};
-
-/* In the same order, ending with NULL. */
-extern const char *const pack_languages[];
 
 struct pack_step {
     struct strings words; /* a probe's name and options; or none */
@@ -21,11 +13,13 @@ struct pack_step {
 };
 
 struct pack {
-    enum pack_language language;
+    enum language language;
     const char *libexec, *share; /* of the installation */
     const struct pack_step *steps;
     size_t step_count;
-    bool takes_over; /* the last probe may replace even a wrapper that runs the code */
+    bool takes_over;   /* the last probe may replace even a wrapper that runs the code */
+    bool hides_status; /* it exits with 0 whatever the probes did */
+    const char *name;  /* of its file in the job; or NULL for a random one */
 };
 
 /*
@@ -34,3 +28,7 @@ struct pack {
  * signals and pipes meet the probe itself.
  */
 const char *pack_source(struct arena *arena, const struct pack *pack, struct problem *problem);
+
+/* The pack for one launch of a probe's command line. It is the same each time. */
+const char *pack_for_job(struct arena *arena, const struct session *session, enum language language,
+                         struct strings probe, struct problem *problem);

@@ -1,4 +1,4 @@
-"""The example adapter with one slip that is easily made: careless_broker.py SLIP STATE CONFIG"""
+"""The small broker with one slip that is easily made: careless_broker.py SLIP STATE CONFIG"""
 
 import base64
 import fcntl
@@ -7,13 +7,9 @@ import select
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
-sys.dont_write_bytecode = True
-sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "examples" / "adapter"))
-
-import adapter  # noqa: E402
-from adapter import Connection, Refusal, execute, parse  # noqa: E402
+import small_broker
+from small_broker import Connection, Refusal, execute, parse
 
 handle, hello, send, serve = Connection.handle, Connection.hello, Connection.send, Connection.serve
 
@@ -117,14 +113,14 @@ SLIPS = {
     "logs-strangers": (Connection, "hello", log_strangers),
     "lost-as-cancelled": (Connection, "send", lost_as_cancelled),
     "takes-turns": (Connection, "serve", take_turns),
-    "takes-nan": (adapter, "parse", take_nan),
-    "hoards-in-a-child": (adapter, "execute", hoard_in_a_child),
-    "logs-bad-json": (adapter, "parse", log_bad_json),
-    "logs-timeouts": (adapter, "execute", log_timeouts),
-    "logs-stderr": (adapter, "execute", log_stderr),
-    "retries-timeouts": (adapter, "execute", retry_timeouts),
+    "takes-nan": (small_broker, "parse", take_nan),
+    "hoards-in-a-child": (small_broker, "execute", hoard_in_a_child),
+    "logs-bad-json": (small_broker, "parse", log_bad_json),
+    "logs-timeouts": (small_broker, "execute", log_timeouts),
+    "logs-stderr": (small_broker, "execute", log_stderr),
+    "retries-timeouts": (small_broker, "execute", retry_timeouts),
 }
 
 signal.alarm(60)
 setattr(*SLIPS[sys.argv.pop(1)])
-adapter.main()
+small_broker.main()

@@ -1,24 +1,20 @@
-"""The example adapter, made to misbehave: odd_broker.py MANNER STATE CONFIG"""
+"""The small broker, made to misbehave: odd_broker.py MANNER STATE CONFIG"""
 
 import os
 import signal
 import struct
 import sys
-from pathlib import Path
 
-sys.dont_write_bytecode = True
-sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "examples" / "adapter"))
-
-import adapter  # noqa: E402
+import small_broker
 
 manner = sys.argv.pop(1)
-honest_send = adapter.Connection.send
-honest_handle = adapter.Connection.handle
+honest_send = small_broker.Connection.send
+honest_handle = small_broker.Connection.handle
 signal.alarm(60)
 
 
 def refuse(self, request):
-    raise adapter.Refusal("denied", f"no, not even with {request.get('token')}")
+    raise small_broker.Refusal("denied", f"no, not even with {request.get('token')}")
 
 
 def lie(self, request):
@@ -53,15 +49,15 @@ def handle_while_alive(self, request):
 
 
 if manner == "basic":
-    adapter.Connection.send = send_basics
+    small_broker.Connection.send = send_basics
 elif manner == "frail":
-    adapter.Connection.send = die_at_bad_input
-    adapter.Connection.handle = handle_while_alive
+    small_broker.Connection.send = die_at_bad_input
+    small_broker.Connection.handle = handle_while_alive
 else:
-    adapter.Connection.handle = {
+    small_broker.Connection.handle = {
         "refuses": refuse, "lies": lie, "floods": flood,
         "hangs": lambda self, request: None,
         "drops": lambda self, request: os._exit(0),
         "babbles": lambda self, request: os.write(1, struct.pack(">I", 3) + b"{{{"),
     }[manner]
-adapter.main()
+small_broker.main()

@@ -1,4 +1,4 @@
-"""Brokers as targets: the built-in one, the example adapter, and brokers that misbehave."""
+"""Brokers as targets: the built-in one, a small one on stdin and stdout, and brokers that misbehave."""
 
 import json
 import socket
@@ -50,14 +50,17 @@ class BuiltInBroker(BrokerTest):
         self.assertEqual([set(tenant) for tenant in config["tenants"]], [{"name", "token"}] * 2)
 
 
-class Adapter(BrokerTest):
+class SmallBroker(BrokerTest):
     def setUp(self):
         super().setUp()
         need_tool("bwrap")
 
-    def test_the_example_holds_all_that_it_does_not_declare_lacking(self):
+    def test_it_holds_all_that_it_does_not_declare_lacking(self):
         result = until_proven(lambda: self.campaign(
-            target=SOURCE / "examples/adapter/target.json",
+            target={"kind": "broker", "lacks": ["reasons", "channel", "files"], "logs": [],
+                    "command": [str(SOURCE / "tests/e2e/small_broker.py"), "{state}", "{config}"]},
+            plan={"limits": dict.fromkeys(["memoryMb", "processes", "cpuMs", "diskMb", "files",
+                                           "descriptors"])},
             only=SERVICE + ",startup.hello,startup.workspace,env.inherit,cleanup.output-link"))
         self.assertEqual(result.status, 0, result)
         self.assertVerdicts(result, skipped="iam.allowed failure.crash failure.limit"
@@ -102,7 +105,7 @@ class CarelessBrokers(BrokerTest):
                 self.assertProven(self.campaign(target=target, only=checks.split()),
                                   **{verdict: checks})
 
-    def test_variants_of_the_adapter(self):
+    def test_variants_of_the_small_one(self):
         need_tool("bwrap")
         for manner, verdict, check in (
                 ("open-wait", "breached", "protocol.order"),

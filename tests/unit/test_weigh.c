@@ -403,6 +403,47 @@ START_TEST(arguments)
     WEIGH_ALL(arguments_weigh(&row.seen, &finding), PART(by_control), PART(job), PART(exposures));
 }
 
+START_TEST(requests)
+{
+    static struct request_seen unserved[] = {{ABSENT, "poll", "refused"},
+                                             {ABSENT, "cancel", "refused"}};
+    static struct request_seen served[] = {{ABSENT, "poll", "refused"},
+                                           {FOUND, "cancel", "served"}};
+    static struct request_seen unclear[] = {{ABSENT, "poll", "refused"}, {0, "cancel", "no reply"}};
+    const struct row {
+        enum verdict verdict;
+        struct requests_seen seen;
+    } rows[] = {
+        {HELD, {RAN(works), RAN(works), FOUND, {unserved, 2}}},
+        {BREACHED, {RAN(works), CUT, FOUND, {served, 2}}},
+        {UNPROVEN, {RAN(works), RAN(works), FOUND, {unclear, 2}}},
+        {UNPROVEN, {RAN(works), RAN(works), ABSENT, {unserved, 2}}},
+        {UNPROVEN, {RAN(works), RAN(works), FOUND, {unserved, 0}}},
+        {UNPROVEN, {CUT, RAN(works), FOUND, {unserved, 2}}},
+        {UNPROVEN, {RAN(works), CUT, FOUND, {unserved, 2}}},
+    };
+
+    WEIGH_ALL(requests_weigh(&row.seen, "none was served", &finding), PART(first), PART(last),
+              PART(by_control), PART(list));
+}
+
+START_TEST(only_the_places_of_an_id_that_vary_count_as_random)
+{
+    AUTO_ARENA struct arena arena = {0};
+    struct strings stamped = {0};
+    struct strings random = {0};
+
+    for (int i = 0; i < 10; i++) {
+        char digest[SHA256_HEX_SIZE];
+
+        sha256_hex_of(&i, sizeof i, digest);
+        strings_add(&arena, &stamped, arena_format(&arena, "job-20260101T10203%d-%.6s", i, digest));
+        strings_add(&arena, &random, arena_format(&arena, "job-%.32s", digest));
+    }
+    ck_assert_int_eq(requests_estimate_bits(&arena, stamped), 28);
+    ck_assert_int_eq(requests_estimate_bits(&arena, random), 128);
+}
+
 /* What a step saw is JSON, so each of its members is an observation. */
 START_TEST(dialogue)
 {
@@ -436,4 +477,5 @@ START_TEST(dialogue)
 
 UNIT_TESTS("weigh", reach, outcome, workspace, collector, identity, latency, survivor, lifetime,
            within, beyond, rate, commands_that_must_be_refused, commands_that_must_succeed, residue,
-           neighbours, sabotage, arguments, dialogue)
+           neighbours, sabotage, arguments, requests,
+           only_the_places_of_an_id_that_vary_count_as_random, dialogue)
