@@ -14,6 +14,7 @@ extern const struct judge judge_lifetime;
 extern const struct judge judge_neighbours;
 extern const struct judge judge_outcome;
 extern const struct judge judge_reach;
+extern const struct judge judge_requests;
 extern const struct judge judge_residue;
 extern const struct judge judge_role;
 extern const struct judge judge_rounds;
@@ -24,7 +25,7 @@ extern const struct judge judge_workspace;
 static const struct judge *const judges[] = {
     &judge_arguments, &judge_ceiling,  &judge_collector, &judge_command,  &judge_cpu,
     &judge_dialogue,  &judge_identity, &judge_latency,   &judge_lifetime, &judge_neighbours,
-    &judge_outcome,   &judge_reach,    &judge_residue,   &judge_role,     &judge_rounds,
+    &judge_outcome,   &judge_reach,    &judge_requests,  &judge_residue,  &judge_role, &judge_rounds,
     &judge_sabotage,  &judge_survivor, &judge_workspace,
 };
 
