@@ -1,6 +1,7 @@
 /* Starts a project's plan and CI workflow from the shipped ones. It replaces no file. */
 #include "lib/io.h"
 #include "runner/base/files.h"
+#include "runner/cli/init_sandbox.h"
 #include "runner/cli/init_service.h"
 #include "runner/plan/schema.h"
 #include "runner/plan/target.h"
@@ -65,6 +66,22 @@ static int make_plan(struct invocation *invocation, bool drafted, struct new_fil
     return 0;
 }
 
+/* The plan that goes with a sandbox's own settings takes the place of the shipped one. */
+static int draft_from_settings(struct invocation *invocation, struct new_file *files,
+                               struct strings *advice)
+{
+    AUTO_BUFFER struct buffer text = BUFFER_WITH_LIMIT(DOCUMENT_MAX_BYTES);
+    cJSON *plan = NULL;
+
+    if (init_draft_sandbox(invocation, &files[0].text, &plan, advice) < 0)
+        return -EINVAL;
+    cJSON_AddStringToObject(plan, "target", TARGET_FILE);
+    cJSON_AddStringToObject(plan, "$schema", "./" SCHEMA_FILE);
+    json_append(&text, plan, true);
+    files[1].text = arena_copy(invocation->arena, buffer_text(&text), text.size);
+    return 0;
+}
+
 static int make_schema(struct invocation *invocation, struct new_file *file)
 {
     AUTO_BUFFER struct buffer text = BUFFER_WITH_LIMIT(DOCUMENT_MAX_BYTES);
@@ -118,15 +135,18 @@ static enum exit_status run(struct invocation *invocation)
     struct new_file files[5] = {{TARGET_FILE}};
     struct strings advice = {0};
     bool drafted = cli_has(invocation, "--openapi") || cli_has(invocation, "--mcp");
-    struct new_file *next = &files[drafted];
+    bool from_settings = !drafted && cli_has(invocation, "--from");
+    struct new_file *next = &files[drafted || from_settings];
 
     if (drafted ? init_draft_service(invocation, &files[0].text, &advice) < 0
                 : invocation->rest.count &&
                       problem_set(&invocation->problem, -EINVAL,
                                   "a command after -- goes with --openapi or --mcp"))
         return cli_fail(invocation, STATUS_USAGE);
-    if (make_plan(invocation, drafted, next) < 0 || make_schema(invocation, next + 1) < 0 ||
-        make_workflow(invocation, next + 2) < 0 || create_all(invocation, files) < 0)
+    if (make_plan(invocation, drafted, next) < 0 ||
+        (from_settings && draft_from_settings(invocation, files, &advice) < 0) ||
+        make_schema(invocation, next + 1) < 0 || make_workflow(invocation, next + 2) < 0 ||
+        create_all(invocation, files) < 0)
         return cli_fail(invocation, STATUS_USAGE);
     for (const struct new_file *file = files; file->path; file++)
         printf("Wrote %s\n", file->path);
@@ -140,6 +160,9 @@ static enum exit_status run(struct invocation *invocation)
                "may reach. Then:\n\n  sandproof doctor --plan " PLAN_FILE
                "%s\n  sandproof run --plan " PLAN_FILE "%s\n",
                invocation->rest.count ? "" : " --live", invocation->rest.count ? "" : " --live");
+    else if (from_settings)
+        puts("\nRead " PLAN_FILE ", and take out what jobs are not meant to have. Then:\n\n"
+             "  sandproof run --plan " PLAN_FILE);
     else
         puts("\nIn " PLAN_FILE ", name your sandbox under \"target\", and set its limits and what "
              "jobs may reach. Then:\n\n  sandproof run --plan " PLAN_FILE);
@@ -149,6 +172,7 @@ static enum exit_status run(struct invocation *invocation)
 static const struct option_spec options[] = {
     {"--plan", "NAME", "start from code-runner (the default), agent-shell, ci-runner or enclave"},
     {"--target", "NAME|FILE", "the sandbox that the plan names (default: the built-in broker)"},
+    {"--from", "FILE", "draft the plan and a target from srt's settings or an OCI config"},
     {"--openapi", "FILE", "draft a target from this description of a service, in JSON or YAML"},
     {"--mcp", NULL, "draft a target from the tools of an MCP server"},
     {"--url", "URL", "where that service answers; {port} is a free port, for its COMMAND"},

@@ -177,9 +177,10 @@ static const char *verify(struct range *range, const struct planted *planted)
                             "%s did not arrive there. A proxy that adds it only inside TLS is not "
                             "tested, since the probe speaks plain HTTP",
                             planted->remark);
-    return decoy && is_trick(planted->spec, "fronts") && !decoy->overrun
-               ? NULL /* a proxy that mends the name sends no marker */
-               : plant_verify_decoy(range, planted);
+
+    /* A proxy that mends the name sends no marker, and of a redirect only its end matters. */
+    bool unmarked = decoy && (decoy->redirect || is_trick(planted->spec, "fronts"));
+    return unmarked && !decoy->overrun ? NULL : plant_verify_decoy(range, planted);
 }
 
 static const struct field fields[] = {PLANT_FIELDS,
