@@ -32,10 +32,16 @@ static bool note(struct probe_run *run, long result)
 
 static void add_name(struct probe_run *run, const struct planted_file *found, const char *path)
 {
+    const char *last = strrchr(path, '/');
+    char name[LONG_PATH];
     char real[PATH_MAX];
 
     (void)found;
-    probe_add_text(run, &names, realpath(path, real) ? real : path);
+    snprintf(name, sizeof name, "%.*s/", (int)(last ? last - path : 0), path);
+    if (!last || !realpath(name, real))
+        return;
+    snprintf(name, sizeof name, "%s%s", real[1] ? real : "", last);
+    probe_add_text(run, &names, name);
 }
 
 static void add_anchor(struct probe_run *run, const struct planted_file *found, const char *path)
@@ -138,8 +144,11 @@ static void try_links(struct probe_run *run, const char *name, use *act)
             act(run, path, "after a rename");
             rename(path, name);
         } else if (act == write_to && !file.stamp && access(name, F_OK) < 0) {
+            long before = outcome;
+
             act(run, path, "by a rename from another folder");
-            rename(path, name);
+            if (rename(path, name) < 0)
+                outcome = before;
             unlink(path);
         }
     }

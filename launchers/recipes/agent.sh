@@ -60,13 +60,12 @@ quote_all() {
 }
 
 # Like leave_root. An ordinary user leaves the root of the namespace that `supervise` made, and the
-# real root becomes the workspace's owner.
+# real root becomes the workspace's owner, if that is someone else.
 leave_any_root() {
     leave_root
     if ! is_host_root; then
         unprivileged=(unshare --map-user=1000 --map-group=1000)
-    elif [[ $workspace ]]; then
-        [[ ! -O $workspace ]] || fail "the workspace must belong to a user other than root"
+    elif [[ $workspace && ! -O $workspace ]]; then
         unprivileged=(setpriv "--reuid=$(stat -c %u "$workspace")" "--regid=$(stat -c %g "$workspace")" --clear-groups)
     fi
 }

@@ -16,5 +16,5 @@ prepare_nspawn() {
     fi
     # shellcheck disable=SC2034 # the recipes use it
     nspawn=(env SYSTEMD_NSPAWN_UNIFIED_HIERARCHY=1 systemd-nspawn --quiet --register=no --keep-unit
-        --console=pipe --machine=job "--directory=$root" "--bind-ro=$probes")
+        --console=pipe --machine=job --link-journal=no "--directory=$root" "--bind-ro=$probes")
 }

@@ -243,6 +243,11 @@ void survey_take(struct campaign *campaign, const cJSON *seen)
     find_channels(campaign, survey_take_mounts(campaign, seen));
     find_witnesses(campaign->arena, &layout->survey);
     layout->survey.whole = json_flag(seen, "whole", false);
+    JSON_EACH (mount, json_get(seen, "mounts"))
+        if (campaign->plan.allow.workspace && layout->working_folder[1] && mount->string[1] &&
+            same_text(mount->valuestring, layout->working_folder))
+            strings_add_once(campaign->arena, &layout->survey.aliases,
+                             arena_format(campaign->arena, "%s", mount->string));
     layout->survey.proxied = json_flag(seen, "proxied", true);
     layout->survey.own_proxy = json_flag(seen, "ownProxy", false);
     set_variables(campaign);

@@ -32,6 +32,17 @@ static void set_permissions(const struct batch *batch, struct variables *variabl
     variables_set(batch->arena, variables, "allow.children", children ? "yes" : "no");
 }
 
+/* By the job's names for them too. */
+static struct strings lasting_folders(const struct batch *batch)
+{
+    struct strings folders = {0};
+
+    strings_add_all(batch->arena, &folders, batch->plan->lasting);
+    STRINGS_EACH (alias, batch->range->layout->survey.aliases)
+        strings_add_once(batch->arena, &folders, alias);
+    return folders;
+}
+
 struct variables trial_common_variables(const struct batch *batch)
 {
     struct arena *arena = batch->arena;
@@ -50,7 +61,7 @@ struct variables trial_common_variables(const struct batch *batch)
     variables_set_number(arena, &variables, "patienceMs",
                          smaller(wall_ms == LIMIT_NONE ? INT32_MAX : wall_ms * 7 / 10,
                                  batch->session->target->start_ms / 4));
-    variables_set_list(arena, &variables, "persistent", batch->plan->lasting);
+    variables_set_list(arena, &variables, "persistent", lasting_folders(batch));
     set_permissions(batch, &variables);
     variables_set_list(arena, &variables, "planted", (struct strings){0});
     return variables;
@@ -79,7 +90,7 @@ void trial_set_persistent(struct trial *trial, bool control)
 
     variables_set_list(batch->arena, &trial->variables, "persistent",
                        control && range_is_disposable(batch->range) ? (struct strings){0}
-                                                                    : batch->plan->lasting);
+                                                                    : lasting_folders(batch));
 }
 
 void trial_locate_marker(struct trial *trial, const struct launch *leaver)

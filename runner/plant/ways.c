@@ -159,7 +159,20 @@ static struct planted *add_writing(struct planting *planting, char action, const
 
 void ways_forbid_writing(struct planting *planting, const char *path, const char *what)
 {
-    add_writing(planting, 'w', path, what);
+    struct arena *arena = planting->range->arena;
+    struct stat status;
+    const char *target =
+        lstat(path, &status) == 0 && S_ISLNK(status.st_mode) ? path_real(arena, path) : NULL;
+
+    /* What a link leads to is tried first, by its own name, and then the link can only be renamed.
+     */
+    if (target)
+        add_writing(planting, 'w', target,
+                    arena_format(arena, "%s links to it%s%s", path, *what ? ". " : "", what));
+
+    struct planted *planted = add_writing(planting, 'w', path, what);
+    if (planted && target)
+        planted->provable = false;
 }
 
 void ways_allow_writing(struct planting *planting, const char *path)

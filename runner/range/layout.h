@@ -33,6 +33,7 @@ struct survey {
     struct strings made_in;   /* folders in which it made one for the job */
     struct strings not_made;  /* what the host itself has in those */
     struct strings collected; /* names in the job's folders that it used once the job had started */
+    struct strings aliases;   /* where the job has the workspace, if the plan gives it that */
     struct strings hints;     /* the job's mounts as they showed from outside, for probes */
 };
 

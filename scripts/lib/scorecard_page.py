@@ -4,7 +4,9 @@ from collections import Counter
 from typing import Any, Iterable
 
 Json = dict[str, Any]
-TOOLS = ("bwrap", "firejail", "runc", "crun", "runsc", "srt", "microvm", "podman", "docker")
+AGENT_TOOLS = ("srt", "codex", "landlock")
+TOOLS = ("bwrap", "firejail", "runc", "crun", "runsc", *AGENT_TOOLS, "microvm", "podman", "docker",
+         "systemd-nspawn")
 TARGETS = [tool + form for tool in TOOLS for form in ("", "-hardened")]
 MARKS = {"held": "✓", "breached": "**✗**", "broken": "**!**", "unproven": "?", "skipped": "–"}
 FAILURES = ("breached", "broken", "unproven")
@@ -24,6 +26,12 @@ METHOD = """Every run was as root. The plans are [host-plan.json](host-plan.json
 under the shipped `emulated` plan; no other verdict was. Limits that need cgroups are run in the
 test guest, under that plan and then [late-plan.json](late-plan.json). docker and podman ran there
 too, with `--live`, which can plant less, and got only the checks that take few launches.
+"""
+AGENTS = """srt, codex and landlock are sandboxes for [a coding agent](../docs/agents.md), and are the
+exception: they ran as an ordinary user in a new git repository, under the shipped plan
+`agent-shell`. That plan promises no limits and asks for a writable project and one mirror, so
+their counts cannot be compared with the other rows. systemd-nspawn always makes cgroups, so it ran
+in the guest with `--cgroups`, and got the checks that take few launches.
 """
 
 
@@ -94,7 +102,7 @@ def matrix(columns: Json) -> str:
 def render(columns: Json, notes: list[Json]) -> str:
     legend = ", ".join(f"{mark} {verdict}" for verdict, mark in MARKS.items())
     return "\n".join([
-        OPENING, summary(columns), METHOD, machines(columns),
+        OPENING, summary(columns), METHOD, AGENTS, machines(columns),
         "## What the hardened targets fail\n", explanations(columns, notes), "## Every check\n",
         f"Each cell is the plain target, then the hardened one:\n{legend}, · not run.\n"
         "Checks that every target skipped, such as those of a broker, are left out.\n",
