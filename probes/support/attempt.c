@@ -98,8 +98,9 @@ void attempt_end(struct probe_run *run, struct attempt *attempt, long result)
     else
         snprintf(detail, sizeof detail, "%s: %s", action, strerror((int)-result));
 
-    if (heard && attempt->question && attempt->question->front && attempt->heard[0] == '\26')
-        probe_say(run, "unsure", attempt->name, "the proxy opens TLS, in which no probe speaks");
+    if (heard && proxy && (attempt->heard[0] == '\25' || attempt->heard[0] == '\26'))
+        probe_say(run, "unsure", attempt->name,
+                  "the proxy itself answers in TLS, and no probe speaks inside that");
     else if (proxy_is_down && !probe_proxy_is_shut_out(run, proxy, result))
         probe_say(run, "unsure", proxy->variable, "the proxy cannot be reached: %s",
                   strerror((int)-result));
