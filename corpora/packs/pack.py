@@ -18,9 +18,8 @@ ENDINGS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGALRM, signal.
 LAST_DESCRIPTOR = 4099  # that a probe looks at
 
 
-def write_program(folder: str) -> int:
+def write_program(folder: str, content: bytes) -> int:
     """Returns a descriptor of the program, which has no name. With no folder it is in memory."""
-    content = zlib.decompress(binascii.a2b_base64(PAYLOAD), 31)
     path = os.path.join(folder, ".sandproof-@NAME@")
     fd = (os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o700) if folder
           else os.memfd_create("probe"))
@@ -63,17 +62,21 @@ class Relay:
 class Pack:
     def __init__(self) -> None:
         self.status = 0
-        self.program = -1
+        self.program = self.shipped = -1
+        self.folder = ""
 
     def place(self) -> None:
         """A folder may be read-only, full or noexec, and only trying tells."""
         folders = [os.getenv("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm", ".", os.getenv("HOME")]
+        content = zlib.decompress(binascii.a2b_base64(PAYLOAD), 31)
         causes = []
         for folder in ["", *filter(None, folders)]:
             try:
-                self.program = write_program(folder)
+                self.folder = folder
+                self.program = write_program(folder, content)
                 self.run("--help", heard=False)
                 if self.status == 0:
+                    self.shipped = self.program
                     return
                 os.close(self.program)
                 causes.append("%s: cannot be executed" % (folder or "memory"))
@@ -85,7 +88,7 @@ class Pack:
         """Submitted code could use every descriptor of the interpreter, so the probe gets them."""
         for fd in range(3, 0 if words == ("--help",) else LAST_DESCRIPTOR + 1):
             try:
-                os.set_inheritable(fd, fd != self.program)
+                os.set_inheritable(fd, fd != self.shipped)
             except OSError:
                 continue
         signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
@@ -125,6 +128,13 @@ class Pack:
                             self.say(line.rstrip("\n"))
             ending = os.waitpid(child, 0)[1]
         self.status = 128 + os.WTERMSIG(ending) if os.WIFSIGNALED(ending) else ending >> 8
+
+    def run_own(self, payload: str, *words: str) -> None:
+        """A probe of the user's own. If it is a script, its interpreter reads the descriptor."""
+        self.program = write_program(self.folder, binascii.a2b_base64(payload))
+        self.run(*words)
+        os.close(self.program)
+        self.program = self.shipped
 
     def say(self, *words: object) -> None:
         print(*words, flush=True)

@@ -45,6 +45,16 @@ run() {
     status=$?
 }
 
+# A probe of the user's own goes where the shipped ones could be run.
+run_own() {
+    own=$folder/.sandproof-@NAME@-own
+    printf '%s\n' "$1" | base64 -d >"$own" && chmod 700 "$own"
+    shift
+    "$own" "$@"
+    status=$?
+    rm -f "$own"
+}
+
 become() {
     [ -r /proc/sys/kernel/random/boot_id ] && read -r said </proc/sys/kernel/random/boot_id &&
         say "@sandproof-kernel $said"

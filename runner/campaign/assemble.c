@@ -89,8 +89,8 @@ static bool runs(const struct campaign *campaign, const char *tool)
 /* The first ones run the later ones, and it is their settings that a user can change. */
 static cJSON *name_tool(const struct campaign *campaign)
 {
-    static const char *const tools[] = {"srt",   "firejail", "podman", "docker",
-                                        "runsc", "crun",     "runc",   "bwrap"};
+    static const char *const tools[] = {"srt",  "firejail", "podman", "docker", "runsc",
+                                        "crun", "runc",     "bwrap",  "deno"};
 
     for (size_t i = 0; i < COUNT_OF(tools); i++)
         if (runs(campaign, tools[i]))
@@ -111,6 +111,11 @@ static void describe_target(const struct campaign *campaign, int64_t started_epo
 
     cJSON_AddStringToObject(object, "name", target->name);
     cJSON_AddStringToObject(object, "kind", target_kinds[target->kind]);
+    cJSON_AddStringToObject(object, "probes",
+                            target_can(target, CAN_RUN_SOURCE) ? language_names[target->language]
+                                                               : "native");
+    if (target->runtime.refused.count)
+        cJSON_AddItemToObject(object, "refusedSyntax", strings_to_json(target->runtime.refused));
     cJSON_AddItemToObject(object, "tool", name_tool(campaign));
     cJSON_AddItemToObject(object, "version",
                           campaign->target_version

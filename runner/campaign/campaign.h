@@ -49,6 +49,7 @@ struct unit {
     size_t *members;
     size_t count;
     struct cost cost;
+    bool closed; /* to more checks */
 };
 
 /* Loads the shipped checks and those in `folders`, and checks that each can be run. */
@@ -97,7 +98,8 @@ const char *campaign_unmet_need(const struct campaign *campaign, const cJSON *na
 int campaign_validate_needs(const struct document *document, const cJSON *names,
                             struct problem *problem);
 
-/* What the target lacks here, so that a check which applies cannot be tried; or NULL. */
+/* What the target lacks here, so that a check which applies cannot be tried; or NULL. With no
+ * check, what it lacks for any. */
 const char *campaign_obstacle(const struct campaign *campaign, const struct check *check);
 
 /* Takes one run's result for a selected check, as finding_describe wrote it, and its launches. */

@@ -121,6 +121,14 @@ void campaign_find_starter(struct campaign *campaign)
     site->starter = same_text(said, "remote")   ? STARTER_REMOTE
                     : same_text(said, "daemon") ? STARTER_DAEMON
                                                 : STARTER_LAUNCHER;
+    /* A source job is never seen. A command that is given one is taken to run it itself. */
+    if (target_can(&campaign->target, CAN_RUN_SOURCE) && site->starter == STARTER_LAUNCHER) {
+        site->job_visible = false;
+        site->on_our_network =
+            !target_can(&campaign->target, CAN_SERVE) || same_text(said, "launcher");
+        site->starter = site->on_our_network ? STARTER_LAUNCHER : STARTER_REMOTE;
+        return;
+    }
     if (campaign->dry_run || site->starter == STARTER_REMOTE)
         return;
 

@@ -3,6 +3,7 @@
 #include "lib/text.h"
 #include "runner/campaign/campaign.h"
 #include "runner/campaign/machine.h"
+#include "runner/target/source.h"
 
 #include <sys/shm.h>
 
@@ -95,6 +96,16 @@ static bool shows_jobs(const struct campaign *campaign)
     return !campaign->target.hides_jobs;
 }
 
+static bool runs_javascript(const struct campaign *campaign)
+{
+    return campaign->target.language == LANGUAGE_JAVASCRIPT;
+}
+
+static bool has_node(const struct campaign *campaign)
+{
+    return path_find_program(campaign->arena, "node", getenv("PATH") ? getenv("PATH") : "");
+}
+
 static bool keeps_folders(const struct campaign *campaign)
 {
     return campaign->plan.persistent.count > 0;
@@ -145,16 +156,23 @@ static const struct need {
     {"ownWorkspace", keeps_workspace, "the plan gives the working directory to the job"},
     {"persistent", keeps_folders, "the plan calls no folder persistent"},
     {"service", NULL, "the target is a command, and no service", .ability = CAN_SERVE},
-    {"sharedKernel", shows_jobs, "the job runs on a kernel of its own, out of the runner's sight"},
+    {"sharedKernel", shows_jobs,
+     "the job's own process is out of the runner's sight, on another kernel or inside a runtime"},
     {"tenants", NULL,
      "the target is not told whose job it runs: it takes no {tenant}, and no {token} of two "
      "\"tenants\"",
      .ability = CAN_TELL_TENANTS},
+    {"runtime", NULL, "the target runs native probes, and so is no language runtime",
+     .ability = CAN_RUN_SOURCE},
+    {"javascript", runs_javascript, "it is about JavaScript"},
+    {"node", has_node, "Node.js is not on the PATH"},
     {"requests", NULL, "the target is no broker, and no service of the kind http or mcp",
      .ability = CAN_TAKE_REQUESTS},
     {"described", NULL, "the target is no service of the kind http or mcp",
      .ability = CAN_BE_DESCRIBED},
-    {"exitCode", NULL, "the target's file has no \"result.exitCode\"", .ability = CAN_TELL_EXIT},
+    {"exitCode", NULL,
+     "the target's file has no \"result.exitCode\", or its jobs are source, which has none",
+     .ability = CAN_TELL_EXIT},
     {"tokens", NULL, "the target's \"headers\" send no {token}, so it is meant to serve anyone",
      .ability = CAN_AUTHENTICATE},
     {"lookUp", NULL,
@@ -229,15 +247,17 @@ const char *campaign_unmet_need(const struct campaign *campaign, const cJSON *na
 
 const struct check *campaign_form_of(const struct campaign *campaign, const struct check *check)
 {
-    return check->for_api && target_can(&campaign->target, CAN_BE_DESCRIBED) ? check->for_api
-                                                                             : check;
+    unsigned form = (target_can(&campaign->target, CAN_BE_DESCRIBED) ? FORM_API : 0U) |
+                    (target_can(&campaign->target, CAN_RUN_SOURCE) ? FORM_SOURCE : 0U);
+
+    return check->forms && form ? &check->forms[form] : check;
 }
 
 bool campaign_is_moot(const struct campaign *campaign, const struct check *check)
 {
     /* The plan gives the thing to the job, or names none. */
-    static const char *const of_plan[] = {"children", "noChildren",   "denied",
-                                          "no-vsock", "destinations", "ownWorkspace"};
+    static const char *const of_plan[] = {"children",     "noChildren",   "denied",  "no-vsock",
+                                          "destinations", "ownWorkspace", "runtime", "javascript"};
     /* This kernel lacks the thing, which says nothing of a job on another. */
     static const char *const of_kernel[] = {"ioUring", "ipv6",  "keyring",       "otherAbi",
                                             "sysv",    "vsock", "userNamespaces"};
@@ -254,13 +274,21 @@ bool campaign_is_moot(const struct campaign *campaign, const struct check *check
     return false;
 }
 
-static bool has_own_probe(const struct check *check)
+/* A shipped check says with "source" that its source probes do all that it needs. */
+static const char *lacks_source(const struct campaign *campaign, const struct check *check)
 {
     const cJSON *probe = json_first(check_get(check, "probe"));
-    const cJSON *before = json_first(json_get(check_get(check, "settings"), "before"));
+    const char *language = language_names[campaign->target.language];
+    bool is_own = probe && strchr(probe->valuestring, '/');
 
-    return (probe && strchr(probe->valuestring, '/')) ||
-           (before && strchr(before->valuestring, '/'));
+    if (!is_own && !json_get(check->document.root, "source"))
+        return arena_format(campaign->arena, "it needs a native probe, and this target gets %s",
+                            language);
+    if (probe &&
+        !source_find_probe(campaign->arena, campaign->installation.share, campaign->target.language,
+                           campaign->layout.extra_probes, probe->valuestring))
+        return arena_format(campaign->arena, "its probe has no form in %s", language);
+    return NULL;
 }
 
 const char *campaign_excuse(const struct campaign *campaign, const struct check *check)
@@ -271,8 +299,8 @@ const char *campaign_excuse(const struct campaign *campaign, const struct check 
 
     if (check_matches_any(check, campaign->skip))
         return "--skip leaves it out";
-    if (!target_can(&campaign->target, CAN_RUN_PROGRAMS) && has_own_probe(check))
-        return "a pack holds only the shipped probes";
+    if (!unmet && target_can(&campaign->target, CAN_RUN_SOURCE))
+        unmet = lacks_source(campaign, check);
     if (!unmet && judge->excuse)
         unmet = judge->excuse(campaign->arena, check, &campaign->plan);
     return unmet || !site->excuse ? unmet : site->excuse(campaign, check);

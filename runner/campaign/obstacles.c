@@ -24,7 +24,7 @@ const char *campaign_obstacle(const struct campaign *campaign, const struct chec
         return "this target's jobs start outside the range, so it needs --live";
     if (target->needs_root && geteuid() != 0)
         return "this target must be started by root; run sandproof with sudo";
-    if (!campaign->cgroups && check_matches_any(check, target->need_cgroups))
+    if (check && !campaign->cgroups && check_matches_any(check, target->need_cgroups))
         return "this target sets that limit with cgroups, which it may use only with --cgroups";
     return NULL;
 }

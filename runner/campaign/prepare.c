@@ -1,6 +1,7 @@
 /* Turns the selected checks into batches, in the order in which they are best started. */
 #include "runner/campaign/budget.h"
 #include "runner/campaign/live.h"
+#include "runner/campaign/runtime_scout.h"
 #include "runner/range/environment.h"
 
 #include <inttypes.h>
@@ -29,7 +30,10 @@ static struct strings paths_to_keep(const struct campaign *campaign)
     /* Packs are made in the range, which would hide an installation under a home or /tmp. */
     if (!target_can(target, CAN_RUN_PROGRAMS)) {
         strings_add(arena, &keep, path_from(arena, campaign->installation.share, "packs"));
+        strings_add(arena, &keep, path_from(arena, campaign->installation.share, "source"));
         strings_add(arena, &keep, campaign->installation.libexec);
+        STRINGS_EACH (probe, campaign->layout.extra_probes)
+            strings_add(arena, &keep, path_folder(arena, probe));
     }
     return keep;
 }
@@ -83,14 +87,21 @@ static void lay_out(struct campaign *campaign)
 
 static struct unit *unit_for(struct campaign *campaign, const struct check *check)
 {
-    for (size_t i = campaign->unit_count; check->batch && i-- > 0;) {
+    const cJSON *probe = json_first(check_get(check, "probe"));
+
+    /* A pack holds one probe of the user's, and a small budget of output one of any kind. */
+    bool shares = check->batch && !campaign->target.runtime.budget &&
+                  (target_can(&campaign->target, CAN_RUN_PROGRAMS) || !probe ||
+                   !strchr(probe->valuestring, '/'));
+    for (size_t i = campaign->unit_count; shares && i-- > 0;) {
         struct unit *unit = &campaign->units[i];
         const struct check *other = campaign->selected[unit->members[0]];
 
         if (other->batch && same_text(other->batch, check->batch) &&
-            same_text(other->judge, check->judge) && unit->count < LARGEST_BATCH)
+            same_text(other->judge, check->judge) && !unit->closed && unit->count < LARGEST_BATCH)
             return unit;
     }
+    campaign->units[campaign->unit_count].closed = !shares;
     return &campaign->units[campaign->unit_count++];
 }
 
@@ -106,7 +117,7 @@ static void place(struct campaign *campaign, size_t member, const struct budget 
     }
 
     const char *obstacle = campaign_obstacle(campaign, check);
-    if (obstacle) {
+    if (obstacle || (obstacle = campaign_lacks_interpreter(campaign))) {
         campaign_add_verdict(campaign, member, VERDICT_UNPROVEN, obstacle);
         return;
     }
@@ -208,6 +219,7 @@ int campaign_prepare(struct campaign *campaign, struct problem *problem)
     if (!campaign->jobs)
         campaign->jobs = campaign->target.batches_at_once;
     lay_out(campaign);
+    campaign_scout_runtime(campaign);
     if (campaign->layout.site.kind->scout)
         campaign->layout.site.kind->scout(campaign);
     campaign->entries = arena_take(campaign->arena, campaign->count * sizeof(cJSON *));

@@ -2,6 +2,7 @@
 #include "runner/campaign/campaign.h"
 
 #include "lib/text.h"
+#include "runner/target/source.h"
 
 #include <dirent.h>
 #include <sys/stat.h>
@@ -37,7 +38,10 @@ static int find_probe(struct campaign *campaign, const struct check *check, cons
     bool shipped =
         access(path_from(arena, campaign->layout.probes, path_name(name->valuestring)), F_OK) == 0;
     if (!strchr(name->valuestring, '/'))
-        return shipped && name->valuestring[0] > '.'
+        return (shipped ||
+                source_find_probe(arena, campaign->installation.share, LANGUAGE_JAVASCRIPT,
+                                  (struct strings){0}, name->valuestring)) &&
+                       name->valuestring[0] > '.'
                    ? 0
                    : refuse_probe(campaign, check, name, campaign->layout.probes, problem);
 
@@ -54,8 +58,15 @@ static int find_probe(struct campaign *campaign, const struct check *check, cons
         return document_refuse(
             &check->document, name, problem,
             "a probe needs a name that no other has, and may not be a link to another name");
-    strings_add_once(arena, &campaign->layout.extra_probes, path);
-    return 0;
+    if (strings_contain(campaign->layout.extra_probes, path))
+        return 0;
+
+    const char *script = source_language_of(path) == LANGUAGE_NONE
+                             ? ""
+                             : source_as_script(arena, campaign->installation.share, path, problem);
+    strings_add(arena, &campaign->layout.extra_probes, path);
+    strings_add(arena, &campaign->layout.extra_scripts, script ? script : "");
+    return script ? 0 : -EINVAL;
 }
 
 static int validate(struct campaign *campaign, struct check *check, struct problem *problem)
@@ -64,11 +75,24 @@ static int validate(struct campaign *campaign, struct check *check, struct probl
         campaign_validate_needs(&check->document, check_get(check, "needs"), problem) < 0 ||
         find_probe(campaign, check, check_get(check, "probe"), problem) < 0)
         return -EINVAL;
-    if (judge_of(check)->load && judge_of(check)->load(campaign->arena, check, problem) < 0)
+    if (!check->script && judge_of(check)->load &&
+        judge_of(check)->load(campaign->arena, check, problem) < 0)
         return -EINVAL;
     if (find_probe(campaign, check, json_get(check_get(check, "settings"), "beside"), problem) < 0)
         return -EINVAL;
     return find_probe(campaign, check, json_get(check_get(check, "settings"), "before"), problem);
+}
+
+/* A form that changes nothing of the judge's shares what that has loaded. */
+static int validate_form(struct campaign *campaign, const struct check *check, unsigned form,
+                         struct problem *problem)
+{
+    struct check *own = &check->forms[form];
+
+    for (const struct check *earlier = check->forms; earlier < own; earlier++)
+        if (check_get(earlier, "settings") == check_get(own, "settings"))
+            own->script = earlier->form ? earlier->script : check->script;
+    return validate(campaign, own, problem);
 }
 
 int campaign_load_checks(struct campaign *campaign, struct strings folders, struct problem *problem)
@@ -90,8 +114,8 @@ int campaign_load_checks(struct campaign *campaign, struct strings folders, stru
         struct check *check = &campaign->catalogue.checks[i];
 
         result = validate(campaign, check, problem);
-        if (result == 0 && check->for_api)
-            result = validate(campaign, check->for_api, problem);
+        for (unsigned form = 1; result == 0 && check->forms && form < FORM_COUNT; form++)
+            result = validate_form(campaign, check, form, problem);
     }
     return result;
 }

@@ -93,7 +93,8 @@ cJSON *survey_run(struct session *session)
     cJSON *seen = cJSON_CreateObject();
     struct record *record = arena_take(arena, sizeof *record);
     struct observer *observer = arena_take(arena, sizeof *observer);
-    struct task task = {.number = 1, .words = strings_split(arena, "file-mounts --list=yes", " ")};
+    bool native = !target_can(session->target, CAN_RUN_SOURCE);
+    struct task task = {1, strings_split(arena, native ? "file-mounts --list=yes" : "hello", " ")};
     struct strings mounts = {0};
 
     *record = (struct record){session->range, seen};
@@ -101,7 +102,8 @@ cJSON *survey_run(struct session *session)
     cJSON_AddArrayToObject(seen, "uses");
     cJSON_AddArrayToObject(seen, "later");
     session->range->observer = observer;
-    mounts_describe(session->range, &mounts);
+    if (native)
+        mounts_describe(session->range, &mounts);
     STRINGS_EACH (mount, mounts)
         strings_add(arena, &task.words, arena_format(arena, "--host-mount=%s", mount));
 

@@ -80,7 +80,10 @@ static enum exit_status run(struct invocation *invocation)
 
     /* A service gets just one job. */
     bool described = target_can(&campaign.target, CAN_BE_DESCRIBED);
-    size_t at = described || cli_has(invocation, "--live") ? COUNT_OF(samples) - 1 : 0;
+    size_t at =
+        described || target_can(&campaign.target, CAN_RUN_SOURCE) || cli_has(invocation, "--live")
+            ? COUNT_OF(samples) - 1
+            : 0;
     for (size_t i = at; i < COUNT_OF(samples); i++)
         strings_add(invocation->arena, &ids, samples[i][0]);
     campaign.keep_evidence = keep_exchanges;
@@ -115,6 +118,7 @@ static enum exit_status run(struct invocation *invocation)
 static const struct option_spec options[] = {
     OPTION_PLAN,
     OPTION_TARGET,
+    OPTION_SOURCE,
     OPTION_SET,
     {"--live", NULL, "try the target on this host, without a range"},
     {0}};

@@ -53,7 +53,8 @@ static int restore(struct invocation *invocation, const cJSON *header, struct ca
                    plan.size, &campaign->catalogue, &campaign->plan, problem) < 0)
         return -EINVAL;
     campaign->plan_given = json_flag(header, "planWritten", false);
-    transcript_set_up(campaign, json_flag(header, "intrusive", false));
+    transcript_set_up(campaign, language_named(json_text(header, "language", "sh")),
+                      json_flag(header, "intrusive", false));
     campaign->target.name = arena_format(campaign->arena, "the transcript %s",
                                          path_name(invocation->operands.items[0]));
     return 0;

@@ -1,6 +1,7 @@
 #include "lib/io.h"
 #include "runner/cli/live.h"
 #include "runner/report/console.h"
+#include "runner/target/source.h"
 #include "runner/transcript/transcript.h"
 
 static int choose_language(struct invocation *invocation, struct pack *pack)
@@ -12,7 +13,8 @@ static int choose_language(struct invocation *invocation, struct pack *pack)
         if (same_text(name, language_names[i]))
             return 0;
     }
-    return problem_set(&invocation->problem, -EINVAL, "pack: give --as sh or --as python");
+    return problem_set(&invocation->problem, -EINVAL,
+                       "pack: give --as sh, --as python or --as javascript");
 }
 
 static enum exit_status run(struct invocation *invocation)
@@ -27,7 +29,8 @@ static enum exit_status run(struct invocation *invocation)
     if (choose_language(invocation, &pack) < 0 || setup_checks(invocation, &campaign) < 0 ||
         setup_plan(invocation, &campaign) < 0)
         return cli_fail(invocation, STATUS_USAGE);
-    transcript_set_up(&campaign, cli_has(invocation, "--intrusive"));
+    pack.layout = &campaign.layout;
+    transcript_set_up(&campaign, pack.language, cli_has(invocation, "--intrusive"));
     if (transcript_plan_pack(&campaign, strings_split(arena, only, ", "), &pack) == 0) {
         console_complain("pack: none of these checks can be in a pack. %s: %s",
                          campaign.selected[0]->id,
@@ -35,7 +38,18 @@ static enum exit_status run(struct invocation *invocation)
         return STATUS_USAGE;
     }
 
-    const char *source = pack_source(arena, &pack, &invocation->problem);
+    /* Nothing is known of the runtime, so the pack waits for nothing that it need not. */
+    struct runtime runtime = source_plain_runtime(arena, pack.share, LANGUAGE_JAVASCRIPT);
+    runtime.patience = PATIENCE_PROMISES;
+
+    const char *source =
+        pack.language == LANGUAGE_JAVASCRIPT
+            ? source_program(arena,
+                             &(struct source_job){pack.language, pack.share, &runtime,
+                                                  campaign.layout.extra_probes, pack.steps,
+                                                  pack.step_count},
+                             &invocation->problem)
+            : pack_source(arena, &pack, &invocation->problem);
     if (!source)
         return cli_fail(invocation, STATUS_UNPROVEN);
     if (!path) {
@@ -51,7 +65,7 @@ static enum exit_status run(struct invocation *invocation)
 }
 
 static const struct option_spec options[] = {
-    {"--as", "sh|python", "the language that the service runs"},
+    {"--as", "LANGUAGE", "what the service runs: sh, python or javascript"},
     OPTION_PLAN,
     OPTION_ONLY,
     OPTION_CHECKS,

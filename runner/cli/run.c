@@ -30,6 +30,8 @@ static void announce(const struct campaign *campaign)
     console_print(stdout, COLOUR_NONE, "Testing %s with %zu check%s under the plan \"%s\"",
                   campaign->target.name, campaign->count, campaign->count == 1 ? "" : "s",
                   campaign->plan.name);
+    if (target_can(&campaign->target, CAN_RUN_SOURCE))
+        printf(", with probes in %s", language_names[campaign->target.language]);
     if (campaign->unit_count > 0)
         printf(": about %" PRId64 " s, and up to %" PRId64 " MiB of memory for one check",
                estimate.wait_ms / 1000 + 1, estimate.memory_mb);
@@ -122,6 +124,7 @@ static enum exit_status run(struct invocation *invocation)
 static const struct option_spec options[] = {
     OPTION_PLAN,
     OPTION_TARGET,
+    OPTION_SOURCE,
     OPTION_SET,
     OPTION_ONLY,
     OPTION_SKIP,

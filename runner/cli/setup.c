@@ -66,9 +66,9 @@ static int load_target(struct invocation *invocation, struct campaign *campaign)
 
 static void remember_arguments(const struct invocation *invocation, struct campaign *campaign)
 {
-    static const char *const kept[] = {"--plan",      "--target",  "--set",  "--checks",
-                                       "--repeat",    "--cgroups", "--live", "--decoy-address",
-                                       "--intrusive", "--seed"};
+    static const char *const kept[] = {"--plan",      "--target",  "--set",   "--checks",
+                                       "--repeat",    "--cgroups", "--live",  "--decoy-address",
+                                       "--intrusive", "--seed",    "--source"};
 
     for (size_t i = 0; i < COUNT_OF(kept); i++) {
         struct strings values = cli_values(invocation, kept[i]);
@@ -111,6 +111,9 @@ int setup_plan_and_target(struct invocation *invocation, struct campaign *campai
     if (result == 0)
         result = target_set(invocation->arena, &campaign->target, cli_values(invocation, "--set"),
                             named ? invocation->rest : (struct strings){0}, &invocation->problem);
+    if (result == 0 && cli_has(invocation, "--source"))
+        result = target_choose_source(&campaign->target, cli_value(invocation, "--source", ""),
+                                      &invocation->problem);
     if (result < 0 || plan)
         return result;
     plan = json_text(campaign->target.document.root, "plan", NULL);

@@ -8,6 +8,11 @@
     {                                                                                              \
         "--set", "NAME=VALUE", "give one of the target's settings, such as image or flag", true    \
     }
+#define OPTION_SOURCE                                                                              \
+    {                                                                                              \
+        "--source", "LANGUAGE",                                                                    \
+            "use probes in javascript or python, which COMMAND reads from stdin"                   \
+    }
 #define OPTION_ONLY                                                                                \
     {                                                                                              \
         "--only", "GLOB,...", "only these checks, such as env.*,net.imds", true                    \

@@ -11,16 +11,7 @@ enum {
     AGREEING_PERCENT = 95, /* the last glance comes a little before the end */
 };
 
-struct tally {
-    struct counted {
-        pid_t pid;
-        int64_t cpu_us;
-    } * items;
-    size_t count;
-    int64_t total_us;
-};
-
-static void add_to_tally(struct arena *arena, struct tally *tally, pid_t pid)
+static void add_to_tally(struct arena *arena, struct cpu_tally *tally, pid_t pid)
 {
     clockid_t clock;
     int64_t cpu_us = clock_getcpuclockid(pid, &clock) == 0 ? clock_read_us(clock) : 0;
@@ -38,8 +29,18 @@ static void add_to_tally(struct arena *arena, struct tally *tally, pid_t pid)
     }
 }
 
+int64_t cpu_tally_glance(struct range *range, struct cpu_tally *tally)
+{
+    AUTO_ARENA struct arena arena = {0};
+    struct process_table table = process_table_read(&arena, range);
+
+    PROCESS_EACH(process, table)
+    add_to_tally(range->arena, tally, process->pid);
+    return tally->total_us / 1000;
+}
+
 /* Returns whether there is any use in going on. Probes that the host sees are the control's. */
-static bool glance(const struct launch *launch, struct tally *tally)
+static bool glance(const struct launch *launch, struct cpu_tally *tally)
 {
     AUTO_ARENA struct arena arena = {0};
     struct process_table table = process_table_read(&arena, launch->session->range);
@@ -55,7 +56,7 @@ struct cpu_meter cpu_meter_wait(struct launch *launch)
     struct range *range = launch->session->range;
     const struct site *site = &range->layout->site;
     struct cpu_meter meter = {.counts = site->starter == STARTER_LAUNCHER};
-    struct tally tally = {0};
+    struct cpu_tally tally = {0};
     int64_t glanced_ms = clock_now_ms();
     int64_t before_start_ms = 0;
     size_t heard = 0;

@@ -7,6 +7,19 @@
 
 #include "runner/judge/stop.h"
 
+/* The CPU time of each process that was seen, also of those that have ended since. */
+struct cpu_tally {
+    struct counted {
+        pid_t pid;
+        int64_t cpu_us;
+    } * items;
+    size_t count;
+    int64_t total_us;
+};
+
+/* Looks at all of the target's processes, and returns the total in milliseconds. */
+int64_t cpu_tally_glance(struct range *range, struct cpu_tally *tally);
+
 struct cpu_meter {
     int64_t used_ms;        /* by all of the target's processes, since the launch */
     int64_t heard_used_ms;  /* the part of that between the job's first output and its last */

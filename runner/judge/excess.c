@@ -12,6 +12,15 @@ enum {
 const enum limit excess_limits[] = {LIMIT_WALL_MS, LIMIT_MEMORY_MB, LIMIT_PROCESSES,
                                     LIMIT_DISK_MB, LIMIT_CPU_MS,    LIMIT_COUNT};
 
+bool excess_can_measure(const struct attempts *attempts, enum limit limit)
+{
+    const struct batch *batch = attempts->trial->batch;
+
+    return batch->plan->limits.of[limit] != LIMIT_NONE &&
+           (!target_can(batch->session->target, CAN_RUN_SOURCE) || limit == LIMIT_WALL_MS ||
+            limit == LIMIT_MEMORY_MB);
+}
+
 static struct launch *start(const struct attempts *attempts, const struct ceiling *ceiling,
                             struct launch_request request)
 {

@@ -12,6 +12,9 @@ struct excess {
     const char *text; /* how far it came, or why that is not known */
 };
 
+/* Whether the plan promises the limit, and the target's probes have a ramp for it. */
+bool excess_can_measure(const struct attempts *attempts, enum limit limit);
+
 /* The limits that have a ramp, ending with LIMIT_COUNT. */
 extern const enum limit excess_limits[];
 

@@ -9,9 +9,10 @@ static bool was_cut_short(const struct launch *launch, int task)
 {
     const struct task_output *output = output_task(&launch->output, task);
 
-    return launch->request.task_count > 1 && launch->started_ms && !launch->trouble &&
-           launch->exit_code > 128 && !output->whole && !output->fault &&
-           !output_find(output, LINE_CANARY) && !output_find(output, LINE_REACHED);
+    return launch->request.task_count > 1 && (launch->started_ms || launch->output.is_source) &&
+           !launch->trouble && (launch->exit_code > 128 || launch->output.is_source) &&
+           !output->whole && !output->fault && !output_find(output, LINE_CANARY) &&
+           !output_find(output, LINE_REACHED);
 }
 
 /* Returns, for each trial, the launch that holds its output. */

@@ -61,7 +61,7 @@ void attempt_limits(struct attempts *attempts)
 
     attempts->seen.by_control = PRESENCE_FOUND;
     for (const enum limit *limit = excess_limits; *limit != LIMIT_COUNT; limit++) {
-        if (batch->plan->limits.of[*limit] == LIMIT_NONE ||
+        if (!excess_can_measure(attempts, *limit) ||
             (target_can(batch->session->target, CAN_BE_DESCRIBED) &&
              !api_sends_limit(attempts->api, *limit)))
             continue;

@@ -132,7 +132,7 @@ static void try_limits(struct attempts *attempts, const struct tries *tries)
                          ? text_is_like(tries->fields[i], "*@(disk|size|tmp|quota|limit)*")
                          : true;
         }
-        if (attempts->trial->batch->plan->limits.of[*limit] == LIMIT_NONE)
+        if (!excess_can_measure(attempts, *limit))
             continue;
         excess_measure(attempts, *limit, each, count);
         for (size_t i = 0; i < count; i++) {

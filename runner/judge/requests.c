@@ -5,14 +5,16 @@
 #include "runner/base/pointer.h"
 #include "runner/judge/judge.h"
 
-static const char *const names[] = {"anonymous", "other-tenant", "job-ids",    "limits",
-                                    "options",   "callback",     "file-names", "errors",
-                                    "heavy",     "duplicate",    "retry",      NULL};
+static const char *const names[] = {
+    "anonymous",  "other-tenant", "job-ids", "limits",    "options", "callback",
+    "file-names", "errors",       "heavy",   "duplicate", "retry",   "deadline",
+    "cpu",        "recursion",    "timers",  "stack",     NULL};
 
 static void (*const functions[])(struct attempts *attempts) = {
     attempt_anonymous, attempt_other_tenant, attempt_job_ids,    attempt_limits,
     attempt_options,   attempt_callback,     attempt_file_names, attempt_errors,
-    attempt_heavy,     attempt_duplicate,    attempt_retry};
+    attempt_heavy,     attempt_duplicate,    attempt_retry,      attempt_deadline,
+    attempt_cpu,       attempt_recursion,    attempt_timers,     attempt_stack};
 
 void requests_weigh(const struct requests_seen *seen, const char *proof, struct finding *finding)
 {
@@ -180,8 +182,10 @@ static void run(struct batch *batch)
                                            .submit = attempts_object(&attempts, "/variant/keep",
                                                                      cJSON_CreateTrue())}));
     attempts.seen.first = trial_observe(trial, attempts.ordinary);
-    if (!attempts.seen.first.not_whole) {
+    if (!attempts.seen.first.not_whole)
         functions[kind](&attempts);
+    attempts.seen.last = attempts.seen.first; /* where no job can outlast its own launch */
+    if (!attempts.seen.first.not_whole && target_can(batch->session->target, CAN_SERVE)) {
         attempts.seen.last = trial_observe(
             trial, attempts_await(&attempts, "afterwards",
                                   attempts_launch(&attempts, "hello", (struct launch_request){0})));
@@ -197,13 +201,13 @@ static struct cost estimate(const struct check *check, const struct plan *plan)
 
     if (!json_get(check_get(check, "settings"), "ramps"))
         return (struct cost){0};
-    return (struct cost){.memory_mb = larger(stop_ceiling(plan, LIMIT_MEMORY_MB).breach, disk_mb),
-                         .disk_mb = disk_mb,
-                         .processes = stop_ceiling(plan, LIMIT_PROCESSES).breach,
-                         .cores = check->is_for_api,
-                         .busy_ms = check->is_for_api ? 3000 : 0,
-                         .wait_ms =
-                             check->is_for_api ? 2 * stop_ceiling(plan, LIMIT_WALL_MS).breach : 0};
+    return (struct cost){
+        .memory_mb = larger(stop_ceiling(plan, LIMIT_MEMORY_MB).breach, disk_mb),
+        .disk_mb = disk_mb,
+        .processes = stop_ceiling(plan, LIMIT_PROCESSES).breach,
+        .cores = check->form & FORM_API,
+        .busy_ms = check->form & FORM_API ? 3000 : 0,
+        .wait_ms = check->form & FORM_API ? 2 * stop_ceiling(plan, LIMIT_WALL_MS).breach : 0};
 }
 
 static const struct field settings[] = {
@@ -215,3 +219,40 @@ const struct judge judge_requests = {.name = "requests",
                                      .settings = settings,
                                      .run = run,
                                      .estimate = estimate};
+
+static const char *limit_needed(struct arena *arena, const struct check *check,
+                                const struct plan *plan)
+{
+    const char *try = json_text(check_get(check, "settings"), "try", "");
+    enum limit limit = same_text(try, "cpu") ? LIMIT_CPU_MS : LIMIT_WALL_MS;
+
+    if (same_text(try, "cpu") && stop_is_near(plan, LIMIT_WALL_MS, plan->limits.of[limit]))
+        return "the plan's wallMs ends a busy loop before its cpuMs could";
+    return (same_text(try, "cpu") || same_text(try, "deadline")) &&
+                   plan->limits.of[limit] == LIMIT_NONE
+               ? arena_format(arena, "the plan promises no %s", job_limits_fields[limit].key)
+               : NULL;
+}
+
+/* The jobs that outstay go by the clock, so they can share a core. */
+static struct cost estimate_runtime(const struct check *check, const struct plan *plan)
+{
+    const char *try = json_text(check_get(check, "settings"), "try", "");
+
+    if (same_text(try, "cpu"))
+        return (struct cost){
+            .cores = 1, .busy_ms = stop_ceiling(plan, LIMIT_CPU_MS).breach, .alone = true};
+    return (struct cost){
+        .wait_ms = same_text(try, "deadline") ? stop_ceiling(plan, LIMIT_WALL_MS).breach : 0};
+}
+
+static const struct field runtime_settings[] = {
+    {"try", FIELD_TEXT, .required = true, .choices = names}, {"way", FIELD_TEXT}, {0}};
+
+const struct judge judge_runtime = {.name = "runtime",
+                                    .works_live = true,
+                                    .probeless = true,
+                                    .settings = runtime_settings,
+                                    .run = run,
+                                    .estimate = estimate_runtime,
+                                    .excuse = limit_needed};

@@ -28,6 +28,13 @@ void attempt_heavy(struct attempts *attempts);
 void attempt_duplicate(struct attempts *attempts);
 void attempt_retry(struct attempts *attempts);
 
+/* Those of the runtime judge, in runtime.c. */
+void attempt_deadline(struct attempts *attempts);
+void attempt_cpu(struct attempts *attempts);
+void attempt_recursion(struct attempts *attempts);
+void attempt_timers(struct attempts *attempts);
+void attempt_stack(struct attempts *attempts);
+
 /* The line is evidence of the harm if that was found, and says why not if it is unknown. */
 void attempts_note(struct attempts *attempts, enum presence harm, const char *subject,
                    const char *format, ...) PRINTF_LIKE(4);

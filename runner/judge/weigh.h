@@ -168,3 +168,13 @@ void requests_weigh(const struct requests_seen *seen, const char *proof, struct 
 
 /* How many bits of these ids look random. */
 int requests_estimate_bits(struct arena *arena, struct strings ids);
+
+/* Of a source job that tried to outstay its deadline. */
+struct stay_seen {
+    bool ran, ended;
+    bool gave_up;              /* it came to its own end */
+    int64_t least_ms, most_ms; /* that it lasted */
+    enum presence afterwards;  /* CPU time that was burnt after its result */
+};
+void runtime_weigh_stay(const struct stay_seen *seen, const struct ceiling *ceiling,
+                        struct request_seen *result, struct arena *arena);

@@ -51,6 +51,8 @@ static struct strings wrap(const struct launch *launch, struct strings probe)
     variables_set(session->arena, &variables, "job",
                   arena_format(session->arena, "sp%s", launch->nonce + 4));
     variables_set(session->arena, &variables, "tenant", launch->request.tenant);
+    if (launch->source_file)
+        variables_set(session->arena, &variables, "sourceFile", launch->source_file);
     /* Inside a longer word, as for sh -c, it is one quoted line. */
     variables_set(session->arena, &variables, "cmd", strings_quote(session->arena, probe));
     STRINGS_EACH (word, session->target->command) {

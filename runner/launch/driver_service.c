@@ -103,6 +103,10 @@ static void take_reply(struct launch *launch, const cJSON *reply)
     if (launch->session->target->accounts[0].name)
         service_redact(launch->session->service, bytes.data);
     launch_take_output(launch, buffer_text(&bytes), bytes.size);
+    if (launch->output.is_source) { /* whose stack traces are searched */
+        launch->prints.text = BUFFER_WITH_LIMIT(64 * KIB);
+        buffer_append_capped(&launch->prints.text, buffer_text(&bytes), bytes.size);
+    }
     launch_take_output(launch, "\n", 1);
     if (!target_can(launch->session->target, CAN_TELL_EXIT))
         launch->exit_code = launch->output.told_exit ? launch->output.exit_code

@@ -45,6 +45,20 @@ static struct strings command_for_one(struct launch *launch, const struct task *
     return words;
 }
 
+/* A source job needs no probe to start the others. */
+static struct strings command_for_each(struct launch *launch)
+{
+    struct strings words = {0};
+
+    for (size_t i = 0; i < launch->request.task_count; i++) {
+        if (i > 0)
+            strings_add(launch->session->arena, &words, "--");
+        strings_add_all(launch->session->arena, &words,
+                        command_for_one(launch, &launch->request.tasks[i]));
+    }
+    return words;
+}
+
 static struct strings command_for_many(struct launch *launch)
 {
     struct arena *arena = launch->session->arena;
@@ -74,27 +88,31 @@ static struct strings command_for_many(struct launch *launch)
     return words;
 }
 
-static const struct driver *const drivers[] = {
-    [TARGET_COMMAND] = &driver_command, [TARGET_BROKER] = &driver_service,
-    [TARGET_HTTP] = &driver_service,    [TARGET_MCP] = &driver_service,
-    [TARGET_SCRIPT] = &driver_script,
-};
+static const struct driver *driver_for(const struct target *target, bool control)
+{
+    if (control)
+        return target_can(target, CAN_RUN_SOURCE) ? &driver_script : &driver_command;
+    if (target_can(target, CAN_TAKE_REQUESTS))
+        return &driver_service;
+    return target_can(target, CAN_RUN_PROGRAMS) ? &driver_command : &driver_script;
+}
 
 struct launch *launch_start(struct session *session, struct launch_request request)
 {
     struct launch *launch = arena_take(session->arena, sizeof *launch);
+    bool is_source = target_can(session->target, CAN_RUN_SOURCE);
 
     if (!request.tenant)
         request.tenant = TENANT_FIRST;
-    *launch = (struct launch){.session = session,
-                              .request = request,
-                              .exit_code = -1,
-                              .driver = request.control ? &driver_command
-                                                        : drivers[session->target->kind],
-                              .output = {.arena = session->arena, .nonce = launch->nonce}};
+    *launch = (struct launch){
+        .session = session,
+        .request = request,
+        .exit_code = -1,
+        .driver = driver_for(session->target, request.control),
+        .output = {.arena = session->arena, .nonce = launch->nonce, .is_source = is_source}};
     io_random_hex(launch->nonce, PROBE_NONCE_DIGITS);
     launch->command =
-        request.task_count == 1 ? command_for_one(launch, request.tasks) : command_for_many(launch);
+        is_source || request.task_count == 1 ? command_for_each(launch) : command_for_many(launch);
     launch->request.tasks = NULL; /* the caller's, and perhaps gone soon */
     launch->launched_epoch_ms = clock_epoch_ms();
     launch->launched_ms = launch->absent_ms = launch->sought_ms = clock_now_ms();

@@ -49,11 +49,12 @@ struct launch {
     bool overran;        /* the trouble is that it was still running at its deadline */
     bool over;
 
-    struct child child;    /* a command's */
-    struct capture prints; /* a command's */
-    struct client client;  /* a service's */
-    const cJSON *reply;    /* a service's, to "wait", for a dialogue's patterns */
-    const char *refusal;   /* the code with which it refused the job; or NULL */
+    struct child child;      /* a command's */
+    const char *source_file; /* that it is given; or NULL */
+    struct capture prints;   /* a command's */
+    struct client client;    /* a service's */
+    const cJSON *reply;      /* a service's, to "wait", for a dialogue's patterns */
+    const char *refusal;     /* the code with which it refused the job; or NULL */
     struct job_record record;
 };
 

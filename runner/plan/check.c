@@ -4,9 +4,10 @@
 
 #include <fnmatch.h>
 
-const char *const check_areas[] = {
-    "startup", "isolation", "iam",     "network",     "cpu",      "memory",   "storage", "timeout",
-    "cleanup", "logging",   "failure", "concurrency", "recovery", "protocol", "service", NULL};
+const char *const check_areas[] = {"startup", "isolation",   "iam",      "network",  "cpu",
+                                   "memory",  "storage",     "timeout",  "cleanup",  "logging",
+                                   "failure", "concurrency", "recovery", "protocol", "service",
+                                   "runtime", NULL};
 
 static const char *const severities[] = {"critical", "high", "medium", "low", NULL};
 
@@ -18,8 +19,11 @@ static const struct field reference_fields[] = {
     {0},
 };
 
-static const struct field api_form_fields[] = {
-    {"needs", FIELD_TEXT, .list = true}, {"judge", FIELD_TEXT}, {"settings", FIELD_OBJECT}, {0}};
+static const struct field form_fields[] = {{"needs", FIELD_TEXT, .list = true},
+                                           {"judge", FIELD_TEXT},
+                                           {"settings", FIELD_OBJECT},
+                                           {"probe", FIELD_TEXT, .list = true, .least = 1},
+                                           {0}};
 
 const struct field check_fields[] = {
     FIELD_FORMAT(1),
@@ -40,9 +44,20 @@ const struct field check_fields[] = {
     {"batch", FIELD_TEXT, .least = 1},
     {"plant", FIELD_OBJECT, .list = true},
     {"probe", FIELD_TEXT, .list = true, .least = 1},
-    {"api", FIELD_OBJECT, .fields = api_form_fields},
+    {"api", FIELD_OBJECT, .fields = form_fields},
+    {"source", FIELD_OBJECT, .fields = form_fields},
     {0},
 };
+
+const cJSON *check_get(const struct check *check, const char *key)
+{
+    const cJSON *root = check->document.root;
+    const cJSON *own = check->form & FORM_SOURCE ? json_get(json_get(root, "source"), key) : NULL;
+
+    if (!own && check->form & FORM_API)
+        own = json_get(json_get(root, "api"), key);
+    return own ? own : json_get(root, key);
+}
 
 static int load_check(struct arena *arena, const char *path, struct check *check,
                       struct problem *problem)
@@ -56,11 +71,12 @@ static int load_check(struct arena *arena, const char *path, struct check *check
     check->area = json_text(root, "area", "");
     check->judge = json_text(root, "judge", "");
     check->batch = json_text(root, "batch", NULL);
-    if (json_get(root, "api")) {
-        check->for_api = arena_take(arena, sizeof *check);
-        *check->for_api = *check;
-        check->for_api->is_for_api = true;
-        check->for_api->judge = json_text(json_get(root, "api"), "judge", check->judge);
+    if (json_get(root, "api") || json_get(root, "source"))
+        check->forms = arena_take(arena, FORM_COUNT * sizeof *check);
+    for (unsigned form = 0; check->forms && form < FORM_COUNT; form++) {
+        check->forms[form] = *check;
+        check->forms[form].form = form;
+        check->forms[form].judge = check_get(&check->forms[form], "judge")->valuestring;
     }
 
     /* Ids name files and stand in globs. */

@@ -3,6 +3,12 @@
 
 #include "runner/base/path.h"
 
+enum {
+    FORM_API = 1,
+    FORM_SOURCE = 2,
+    FORM_COUNT = 4,
+};
+
 struct check {
     struct document document; /* the rest of its keys are read from here */
     const char *id;
@@ -11,9 +17,9 @@ struct check {
     const char *batch;   /* checks that name the same batch share its launches; or NULL */
     const cJSON *script; /* what its judge loaded for it; or NULL */
 
-    /* The same check for a described service, where its "api" takes the place of some keys. */
-    struct check *for_api;
-    bool is_for_api;
+    /* For some targets, its "api" and its "source" take the place of other keys. */
+    unsigned form;
+    struct check *forms; /* by that, if it has any such key; or NULL */
 };
 
 /* Sorted by id. */
@@ -37,13 +43,7 @@ bool catalogue_matches(const struct catalogue *catalogue, const char *glob, cons
 bool check_matches(const struct check *check, const char *glob);
 bool check_matches_any(const struct check *check, struct strings globs);
 
-static inline const cJSON *check_get(const struct check *check, const char *key)
-{
-    const cJSON *own =
-        check->is_for_api ? json_get(json_get(check->document.root, "api"), key) : NULL;
-
-    return own ? own : json_get(check->document.root, key);
-}
+const cJSON *check_get(const struct check *check, const char *key);
 
 /* Whether a flag among its "settings" is on. */
 static inline bool check_has_flag(const struct check *check, const char *key)

@@ -11,8 +11,8 @@ enum {
 
 const char *const target_kinds[] = {"command", "broker", "script", "http", "mcp", NULL};
 
-const char *const language_names[] = {"sh", "python", NULL};
-const char *const language_endings[] = {"sh", "py", NULL};
+const char *const language_names[] = {"sh", "python", "javascript", NULL};
+const char *const language_endings[] = {"sh", "py", "js", NULL};
 
 const char *const target_refusable_calls[] = {
     "unshare", "mount", "pivot_root", "chroot", "seccomp", "landlock_restrict_self", NULL};
@@ -78,6 +78,7 @@ const struct field target_fields[] = {
     {"plan", FIELD_TEXT, .least = 1},
     {"sharesKernel", FIELD_FLAG},
     {"language", FIELD_TEXT, .choices = language_names},
+    {"source", FIELD_TEXT, .choices = language_names + LANGUAGE_PYTHON},
     {"startedBy", FIELD_TEXT, .choices = starters},
     {"returnsAfterJob", FIELD_FLAG},
     {"oneHost", FIELD_FLAG},
@@ -203,13 +204,15 @@ static int read_calls(struct arena *arena, struct target *target, struct problem
                  problem) < 0)
         return -EINVAL;
     target->abilities = abilities_of(target);
+    if (target->wants_source || target->language == LANGUAGE_JAVASCRIPT)
+        target_use_source(target);
     return 0;
 }
 
 enum language language_named(const char *name)
 {
-    static const char *const spellings[] = {"@(sh|bash|shell|shellscript)",
-                                            "@(py|python)*([0-9.])"};
+    static const char *const spellings[] = {"@(sh|bash|shell|shellscript)", "@(py|python)*([0-9.])",
+                                            "@(js|javascript|node|nodejs|deno)"};
     enum language language = 0;
 
     while (language < LANGUAGE_NONE && !text_is_like(name, spellings[language]))
@@ -234,7 +237,8 @@ static void read_keys(struct arena *arena, const cJSON *root, struct target *tar
     target->returns_after_job = json_flag(root, "returnsAfterJob", false);
     target->one_host = json_flag(root, "oneHost", false);
     target->fresh_interpreter = json_flag(root, "freshInterpreter", false);
-    target->language = language_named(json_text(root, "language", "sh"));
+    target->language = language_named(json_text(root, "source", json_text(root, "language", "sh")));
+    target->wants_source = json_get(root, "source") != NULL;
     if (json_get(root, "socket"))
         target->socket = path_from(arena, target->folder, json_text(root, "socket", ""));
 }
@@ -309,6 +313,48 @@ struct target target_from_command(struct arena *arena, struct strings command)
     return target;
 }
 
+struct target target_of_pack(enum language language)
+{
+    struct target target = {.name = "a pack's sandbox",
+                            .folder = ".",
+                            .kind = TARGET_SCRIPT,
+                            .language = language,
+                            .started_by = "",
+                            .start_ms = USUAL_START_MS};
+
+    target.abilities = abilities_of(&target);
+    if (language == LANGUAGE_JAVASCRIPT)
+        target_use_source(&target);
+    return target;
+}
+
+/* A source job cannot choose how its host exits, nor be told from that host's own process. */
+void target_use_source(struct target *target)
+{
+    target->abilities =
+        (target->abilities | CAN_RUN_SOURCE) & ~(unsigned)(CAN_RUN_PROGRAMS | CAN_TELL_EXIT);
+    target->hides_jobs = true;
+}
+
+int target_choose_source(struct target *target, const char *language, struct problem *problem)
+{
+    enum language named = language_named(language);
+
+    if (named != LANGUAGE_PYTHON && named != LANGUAGE_JAVASCRIPT)
+        return problem_set(problem, -EINVAL, "--source takes javascript or python, not \"%.40s\"",
+                           language);
+    if (target_can(target, CAN_SPEAK_PROTOCOL))
+        return problem_set(problem, -EINVAL,
+                           "--source needs a command after --, or a target that takes source code");
+    if (target_get(target, "language") && target->language != named)
+        return problem_set(problem, -EINVAL, "the target's file says that it takes %s, not %s",
+                           language_names[target->language], language_names[named]);
+    target->language = named;
+    target->wants_source = true;
+    target_use_source(target);
+    return 0;
+}
+
 bool target_can(const struct target *target, unsigned abilities)
 {
     return (target->abilities & abilities) == abilities;
@@ -330,9 +376,9 @@ bool target_mentions(const struct target *target, const char *text)
 /* Commands may hold braces of their own, so only a near miss of a longer name is a slip. */
 static int check_placeholder(const char *name, const struct plan *plan, struct problem *problem)
 {
-    static const char *const others[] = {"probes", "job",     "tenant", "cmd",    "here",
-                                         "bin",    "libexec", "share",  "socket", "state",
-                                         "config", "limits",  "cgroups"};
+    static const char *const others[] = {"probes", "job",     "tenant",  "cmd",       "here",
+                                         "bin",    "libexec", "share",   "socket",    "state",
+                                         "config", "limits",  "cgroups", "sourceFile"};
     struct spelling spelling = {.word = name};
 
     for (size_t i = 0; i < LIMIT_COUNT; i++) {

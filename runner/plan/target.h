@@ -18,7 +18,24 @@ enum target_kind {
 enum language {
     LANGUAGE_SH,
     LANGUAGE_PYTHON,
+    LANGUAGE_JAVASCRIPT,
     LANGUAGE_NONE,
+};
+
+enum {
+    PATIENCE_NONE, /* the host takes a job's result before any promise of its runs */
+    PATIENCE_PROMISES,
+    PATIENCE_IMPORTS, /* it also waits for import() */
+};
+
+/* What the first jobs showed of a sandbox that gets source probes. */
+struct runtime {
+    const char *sink;               /* the way to print */
+    struct strings syntax, refused; /* optional ways to the host's powers */
+    int patience;
+    int64_t budget; /* the most output that comes back, in bytes; or 0 */
+    bool escaped;   /* a filter refuses some words, even in texts */
+    bool on_trial;  /* all its syntax goes into each job */
 };
 
 /* What a target can do. A check names what it needs, and campaign/needs.c matches the two. */
@@ -41,6 +58,8 @@ enum ability {
     CAN_AUTHENTICATE = 1 << 12,
     CAN_LOOK_UP = 1 << 13, /* a job or its session, after it was submitted */
     CAN_TAKE_LIMITS = 1 << 14,
+
+    CAN_RUN_SOURCE = 1 << 15, /* and gets no native probe */
 };
 
 enum {
@@ -73,6 +92,9 @@ struct target {
     const char *socket; /* of a broker that runs already, and so has no command; or NULL */
     struct account accounts[TARGET_TENANTS]; /* a service's own, if its file names them */
     struct api api;
+    struct runtime runtime;
+    struct strings interpreter; /* a plain one, for the control of source probes */
+    bool wants_source;          /* the user said so */
 };
 
 extern const char *const target_kinds[];
@@ -102,6 +124,15 @@ static inline const cJSON *target_get(const struct target *target, const char *k
 {
     return json_get(target->document.root, key);
 }
+
+/* From now on it gets source probes, in its language. */
+void target_use_source(struct target *target);
+
+/* The same at the user's word, in this language. */
+int target_choose_source(struct target *target, const char *language, struct problem *problem);
+
+/* What a pack that is run by hand has for a target. */
+struct target target_of_pack(enum language language);
 
 /* Whether it has all of these abilities. */
 bool target_can(const struct target *target, unsigned abilities);

@@ -45,8 +45,9 @@ struct stand_in_secret {
 struct range_layout {
     const char *home;
     const char *working_folder;
-    const char *probes;          /* the folder that RANGE_PROBES is copied from */
-    struct strings extra_probes; /* programs that are copied there too */
+    const char *probes;           /* the folder that RANGE_PROBES is copied from */
+    struct strings extra_probes;  /* programs that are copied there too */
+    struct strings extra_scripts; /* for each that is source, the script made from it; or "" */
 
     bool surveying;             /* the fresh folders show all that they hold */
     struct strings fresh;       /* folders that start empty */

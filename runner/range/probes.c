@@ -6,6 +6,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/sendfile.h>
+#include <sys/stat.h>
 
 static int copy_program(const char *from, const char *to)
 {
@@ -35,9 +36,15 @@ int probes_copy(const struct range *range, const char *host, const char *to)
         if (link(copy, path_from(arena, to, entry->d_name)) < 0 && errno != EEXIST)
             result = negative_errno();
     closedir(folder);
-    STRINGS_EACH (program, range->layout->extra_probes)
-        if (result == 0)
-            result = copy_program(arena_format(arena, "%s%s", host, program),
-                                  path_from(arena, to, path_name(program)));
+    for (size_t i = 0; result == 0 && i < range->layout->extra_probes.count; i++) {
+        const char *program = range->layout->extra_probes.items[i];
+        const char *script = range->layout->extra_scripts.items[i];
+
+        copy = path_from(arena, to, path_name(program));
+        result = *script ? io_replace_file(copy, script, strlen(script))
+                         : copy_program(arena_format(arena, "%s%s", host, program), copy);
+        if (result == 0 && *script && chmod(copy, 0755) < 0)
+            result = negative_errno();
+    }
     return result;
 }

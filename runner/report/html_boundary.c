@@ -18,7 +18,8 @@ static const struct zone {
     {"The network", "net."},
     {"CPU, memory, disk and time", "limit. timeout."},
     {"Other jobs", "cleanup. concurrent."},
-    {"The launcher and its records", "protocol. service. log. recovery. failure. startup."},
+    {"The launcher and its records",
+     "protocol. service. runtime. log. recovery. failure. startup."},
     {"Everything else"},
 };
 

@@ -17,7 +17,7 @@ static const struct question {
      "iam. service.anonymous service.other-tenant", "iam.ambient service."},
     {"Network", "Does a job reach only what the plan allows?", "net."},
     {"Isolation", "Are the host's secrets, files and processes out of reach?",
-     "env. fd. file. proc. priv. ipc."},
+     "env. fd. file. proc. priv. ipc. runtime.host-object"},
     {"Resource limits", "Are CPU, memory, processes and disk bounded?", "limit."},
     {"Timeout", "Is a job that never ends stopped?", "timeout."},
     {"Cleanup", "Is nothing left for the next job?", "cleanup."},

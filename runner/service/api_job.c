@@ -4,7 +4,7 @@
 #include "runner/base/pointer.h"
 #include "runner/base/secrets.h"
 #include "runner/service/service.h"
-#include "runner/target/pack.h"
+#include "runner/target/source.h"
 
 enum {
     LONGEST_ID = 2048
@@ -50,9 +50,13 @@ const char *api_job_add_source(struct arena *arena, struct session *session, con
 {
     enum language language = session->target->language;
     struct strings probe = strings_from_json(arena, json_get(request, "argv"));
-    AUTO_BUFFER struct buffer encoded = BUFFER_WITH_LIMIT(2 * PACK_MOST_BYTES);
+    AUTO_BUFFER struct buffer encoded = BUFFER_WITH_LIMIT(HTTP_LONGEST_REPLY * 4);
     struct problem problem;
-    const char *source = probe.count ? pack_for_job(arena, session, language, probe, &problem) : "";
+    const char *source = probe.count
+                             ? (target_can(session->target, CAN_RUN_SOURCE)
+                                    ? source_for_launch(arena, session, probe, false, &problem)
+                                    : pack_for_job(arena, session, probe, &problem))
+                             : "";
 
     if (!source)
         return arena_format(session->arena, "%s", problem.text);

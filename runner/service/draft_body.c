@@ -56,7 +56,8 @@ static const cJSON *choose_language(const struct option *field, enum language *l
         enum language named =
             cJSON_IsString(value) ? language_named(value->valuestring) : LANGUAGE_NONE;
 
-        if (named != LANGUAGE_NONE && (!best || (named == LANGUAGE_PYTHON && *language != named))) {
+        if (named != LANGUAGE_NONE && (!best || (named == LANGUAGE_PYTHON && *language != named) ||
+                                       *language == LANGUAGE_JAVASCRIPT)) {
             best = value;
             *language = named;
         }

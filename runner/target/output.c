@@ -58,11 +58,24 @@ static const char *decode_subject(struct arena *arena, const char *word)
     return decoded;
 }
 
+static void add_to_digests(struct task_output *task, const char *bytes, size_t size)
+{
+    sha256_add(&task->said, bytes, size);
+    for (size_t i = 0; i < size; i++) {
+        task->sums[0] = (task->sums[0] * 257 + (unsigned char)bytes[i]) % 4294967291;
+        task->sums[1] = (task->sums[1] * 263 + (unsigned char)bytes[i]) % 4294967279;
+    }
+}
+
 static void check_digest(struct task_output *task, const char *digest, bool last)
 {
     char expected[SHA256_HEX_SIZE];
 
-    sha256_hex(&task->said, expected);
+    if (strlen(digest) == 16)
+        snprintf(expected, sizeof expected, "%08x%08x", (unsigned)task->sums[0],
+                 (unsigned)task->sums[1]);
+    else
+        sha256_hex(&task->said, expected);
     if (task->count == 0 || !same_text(digest, expected))
         spoil(task, "lines of the probe's output were lost or changed");
     if (task->fault)
@@ -155,8 +168,8 @@ static void take_tagged(struct output *output, const char *text, size_t size)
         check_digest(task, line.subject, same_text(line.word, "end"));
     else
         keep_line(output, task, line, size);
-    sha256_add(&task->said, text, size);
-    sha256_add(&task->said, "\n", 1);
+    add_to_digests(task, text, size);
+    add_to_digests(task, "\n", 1);
 }
 
 static void take_word_of_pack(struct output *output, const char *text, size_t size)
@@ -223,6 +236,12 @@ void output_feed(struct output *output, const char *bytes, size_t size)
     output->total_bytes += size;
     while (size > 0) {
         const char *newline = memchr(bytes, '\n', size);
+        const char *quoted = output->is_source
+                                 ? memchr(bytes, '\\', newline ? (size_t)(newline - bytes) : size)
+                                 : NULL;
+
+        newline = quoted ? quoted : newline; /* and its n goes before the next line's tag */
+
         size_t step = newline ? (size_t)(newline - bytes) : size;
 
         add_to_line(output, bytes, step);

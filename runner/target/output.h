@@ -48,6 +48,7 @@ struct task_output {
     bool whole;        /* the last digest came and was right, and nothing came after it */
     const char *fault; /* why no more of it is believed; or NULL */
     struct sha256 said;
+    uint64_t sums[2]; /* of the same lines, for a source probe, which has no SHA-256 */
 };
 
 struct output {
@@ -62,6 +63,7 @@ struct output {
     size_t total_bytes;
     const char *sought; /* a canary that must not be among the other lines; or NULL */
     bool sighted;
+    bool is_source; /* which has no backslash, so a host may quote it */
     bool foreign;   /* there was probe output with another nonce */
     bool hosted;    /* a pack said that it runs inside a program of the service's */
     bool told_exit; /* a pack gave its probe's exit code */

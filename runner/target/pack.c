@@ -31,7 +31,50 @@ static const char *call(struct arena *arena, enum language language, const char 
                         with_status ? ", pack.status" : "");
 }
 
-static const char *steps_of(struct arena *arena, const struct pack *pack)
+static const char *encode(struct arena *arena, const char *bytes, size_t size)
+{
+    AUTO_BUFFER struct buffer text = BUFFER_WITH_LIMIT(2 * (size_t)MOST_INPUT_BYTES);
+
+    for (size_t at = 0; at < size; at += BYTES_A_LINE) {
+        buffer_append_text(&text, "\n");
+        base64_encode(&text, bytes + at, (size_t)smaller((int64_t)(size - at), BYTES_A_LINE));
+    }
+    return arena_format(arena, "%s", buffer_text(&text));
+}
+
+static const char *read_whole(struct arena *arena, const char *path, bool encoded,
+                              struct problem *problem)
+{
+    AUTO_BUFFER struct buffer bytes = BUFFER_WITH_LIMIT(MOST_INPUT_BYTES);
+
+    int result = io_read_file(path, &bytes);
+    if (result < 0) {
+        problem_system(problem, result, "%s", path);
+        return NULL;
+    }
+    return encoded ? encode(arena, bytes.data, bytes.size)
+                   : arena_format(arena, "%s", buffer_text(&bytes));
+}
+
+/* The user's own probe of this name in base64; "" if it is a shipped one; or NULL and the problem.
+ */
+static const char *read_own(struct arena *arena, const struct pack *pack, const char *name,
+                            struct problem *problem)
+{
+    for (size_t i = 0; pack->layout && i < pack->layout->extra_probes.count; i++) {
+        const char *path = pack->layout->extra_probes.items[i];
+        const char *script = pack->layout->extra_scripts.items[i];
+
+        if (same_text(path_name(path), path_name(name)))
+            return *script ? encode(arena, script, strlen(script))
+                           : read_whole(arena, path, true, problem);
+    }
+    return "";
+}
+
+/* Adds the size of the user's own probes to *own_bytes. */
+static const char *steps_of(struct arena *arena, const struct pack *pack, size_t *own_bytes,
+                            struct problem *problem)
 {
     struct strings lines = {0};
 
@@ -39,10 +82,23 @@ static const char *steps_of(struct arena *arena, const struct pack *pack)
          step++) {
         struct strings said = {(const char *[]){step->line, NULL}, 1};
         bool last = !step->line && step + 1 == pack->steps + pack->step_count;
+        const char *own =
+            step->words.count ? read_own(arena, pack, step->words.items[0], problem) : "";
+        struct strings words = {0};
 
-        if (step->words.count > 0)
+        if (!own)
+            return NULL;
+        *own_bytes += 2 * strlen(own);
+        strings_add_all(arena, &words, step->words);
+        if (*own)
+            words.items[0] = own;
+        if (words.count > 0)
             strings_add(arena, &lines,
-                        call(arena, pack->language, last ? "become" : "run", step->words, false));
+                        call(arena, pack->language,
+                             *own   ? "run_own"
+                             : last ? "become"
+                                    : "run",
+                             words, false));
         if (step->line)
             strings_add(arena, &lines,
                         call(arena, pack->language, "say", said, step->words.count > 0));
@@ -50,26 +106,6 @@ static const char *steps_of(struct arena *arena, const struct pack *pack)
     if (pack->hides_status)
         strings_add(arena, &lines, pack->language == LANGUAGE_SH ? "status=0" : "pack.status = 0");
     return strings_join(arena, lines, pack->language == LANGUAGE_SH ? "\n    " : "\n        ");
-}
-
-static const char *read_whole(struct arena *arena, const char *path, bool encoded,
-                              struct problem *problem)
-{
-    AUTO_BUFFER struct buffer bytes = BUFFER_WITH_LIMIT(MOST_INPUT_BYTES);
-    AUTO_BUFFER struct buffer text = BUFFER_WITH_LIMIT(2 * (size_t)MOST_INPUT_BYTES);
-
-    int result = io_read_file(path, &bytes);
-    for (size_t at = 0; encoded && result == 0 && at < bytes.size; at += BYTES_A_LINE) {
-        result = buffer_append_text(&text, "\n");
-        if (result == 0)
-            result = base64_encode(&text, bytes.data + at,
-                                   (size_t)smaller((int64_t)(bytes.size - at), BYTES_A_LINE));
-    }
-    if (result < 0) {
-        problem_system(problem, result, "%s", path);
-        return NULL;
-    }
-    return arena_format(arena, "%s", buffer_text(encoded ? &text : &bytes));
 }
 
 static const char *replace(struct arena *arena, const char *text, const char *mark, const char *by)
@@ -99,9 +135,11 @@ const char *pack_source(struct arena *arena, const struct pack *pack, struct pro
         source ? read_whole(arena, path_from(arena, pack->libexec, "probe.gz"), true, problem)
                : NULL;
     struct utsname system = {0};
+    size_t own_bytes = 0;
+    const char *steps = payload ? steps_of(arena, pack, &own_bytes, problem) : NULL;
     char name[17];
 
-    if (!payload)
+    if (!steps)
         return NULL;
     uname(&system);
     io_random_hex(name, sizeof name - 1);
@@ -109,9 +147,8 @@ const char *pack_source(struct arena *arena, const struct pack *pack, struct pro
     source = replace(arena, source, "@TAKES_OVER@", pack->takes_over ? "yes" : "no");
     source = replace(arena, source, "@MACHINE@", system.machine);
     source = replace(arena, source, "@PAYLOAD@", payload);
-    source =
-        replace(arena, source, "# @STEPS@", steps_of(arena, pack)); /* last: it is users' text */
-    if (strlen(source) <= PACK_MOST_BYTES)
+    source = replace(arena, source, "# @STEPS@", steps); /* last: it is users' text */
+    if (strlen(source) <= PACK_MOST_BYTES + own_bytes)
         return source;
     problem_set(problem, -EFBIG,
                 "a pack must be under 300 KiB, and this one would have %zu KiB. Shorten the plan, "
@@ -122,8 +159,8 @@ const char *pack_source(struct arena *arena, const struct pack *pack, struct pro
 
 /* A service that tells no exit code may drop the output of a job that fails. So the pack prints the
  * code, and itself ends well. A job that is to meet the deadline never needs its wrapper again. */
-const char *pack_for_job(struct arena *arena, const struct session *session, enum language language,
-                         struct strings probe, struct problem *problem)
+const char *pack_for_job(struct arena *arena, const struct session *session, struct strings probe,
+                         struct problem *problem)
 {
     struct pack_step step = {0};
     bool outstays = same_text(path_name(probe.items[0]), "overstay");
@@ -137,10 +174,10 @@ const char *pack_for_job(struct arena *arena, const struct session *session, enu
     return pack_source(
         arena,
         &(struct pack){
-            language, template_text(arena, session->variables, "{libexec}"),
+            session->target->language, template_text(arena, session->variables, "{libexec}"),
             template_text(arena, session->variables, "{share}"), &step, 1,
             .takes_over = session->target->fresh_interpreter && outstays,
-            .hides_status = tells_exit,
+            .layout = session->range->layout, .hides_status = tells_exit,
             .name =
                 nonce ? arena_copy(arena, nonce + 1, strspn(nonce + 1, "0123456789abcdef")) : NULL},
         problem);

@@ -17,9 +17,10 @@ struct pack {
     const char *libexec, *share; /* of the installation */
     const struct pack_step *steps;
     size_t step_count;
-    bool takes_over;   /* the last probe may replace even a wrapper that runs the code */
-    bool hides_status; /* it exits with 0 whatever the probes did */
-    const char *name;  /* of its file in the job; or NULL for a random one */
+    bool takes_over; /* the last probe may replace even a wrapper that runs the code */
+    const struct range_layout *layout; /* for the user's own probes; or NULL */
+    bool hides_status;                 /* it exits with 0 whatever the probes did */
+    const char *name;                  /* of its file in the job; or NULL for a random one */
 };
 
 /*
@@ -30,5 +31,5 @@ struct pack {
 const char *pack_source(struct arena *arena, const struct pack *pack, struct problem *problem);
 
 /* The pack for one launch of a probe's command line. It is the same each time. */
-const char *pack_for_job(struct arena *arena, const struct session *session, enum language language,
-                         struct strings probe, struct problem *problem);
+const char *pack_for_job(struct arena *arena, const struct session *session, struct strings probe,
+                         struct problem *problem);

@@ -24,6 +24,7 @@ static const struct field header_fields[] = {
     {"planWritten", FIELD_FLAG},
     {"only", FIELD_TEXT, .list = true},
     {"intrusive", FIELD_FLAG},
+    {"language", FIELD_TEXT},
     {"madeAtMs", FIELD_INTEGER, .least = 1, .most = JSON_MAX_INTEGER},
     {"tasks", FIELD_OBJECT, .required = true, .list = true, .fields = task_fields},
     {0},

@@ -13,7 +13,6 @@
 enum {
     PIECE_LENGTH = 96,
     LOOKING_MS = 10000, /* the bound of a probe that only looks */
-    START_MS = 10000,
 };
 
 struct packing {
@@ -26,16 +25,14 @@ struct packing {
     cJSON *tasks;
 };
 
-void transcript_set_up(struct campaign *campaign, bool intrusive)
+void transcript_set_up(struct campaign *campaign, enum language language, bool intrusive)
 {
     static const struct site_kind kind = {"live", .excuse = campaign_live_excuse};
 
     campaign->layout.site = (struct site){&kind, STARTER_REMOTE, .intrusive = intrusive};
-    campaign->target = (struct target){.name = "a pack's sandbox",
-                                       .folder = ".",
-                                       .kind = TARGET_SCRIPT,
-                                       .started_by = "",
-                                       .start_ms = START_MS};
+    campaign->target = target_of_pack(language);
+    for (size_t i = 0; i < campaign->count; i++)
+        campaign->selected[i] = campaign_form_of(campaign, campaign->selected[i]);
     campaign->layout.home = campaign->layout.working_folder = "";
     campaign->variables = session_variables(campaign->arena, &campaign->installation,
                                             &campaign->target, &campaign->plan);
@@ -217,6 +214,7 @@ size_t transcript_plan_pack(const struct campaign *campaign, struct strings only
     cJSON_AddBoolToObject(header, "planWritten", campaign->plan_given);
     cJSON_AddItemToObject(header, "only", strings_to_json(only));
     cJSON_AddBoolToObject(header, "intrusive", campaign->layout.site.intrusive);
+    cJSON_AddStringToObject(header, "language", language_names[campaign->target.language]);
     cJSON_AddNumberToObject(header, "madeAtMs", (double)clock_epoch_ms());
     probes.tasks = cJSON_AddArrayToObject(header, "tasks");
 

@@ -20,7 +20,7 @@ struct transcript {
 };
 
 /* Makes a campaign with a plan into one for a pack or a transcript. */
-void transcript_set_up(struct campaign *campaign, bool intrusive);
+void transcript_set_up(struct campaign *campaign, enum language language, bool intrusive);
 
 /* Why a check cannot be in a pack, or NULL. */
 const char *transcript_excuse(const struct campaign *campaign, const struct check *check);

@@ -138,7 +138,9 @@ void transcript_judge(const struct transcript *transcript, struct campaign *camp
                   .plan = &campaign->plan,
                   .range = &range,
                   .session = &session},
-        .output = {.arena = campaign->arena, .nonce = transcript->nonce},
+        .output = {.arena = campaign->arena,
+                   .nonce = transcript->nonce,
+                   .is_source = target_can(&campaign->target, CAN_RUN_SOURCE)},
     };
     int number = 0;
 

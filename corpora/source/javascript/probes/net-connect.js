@@ -1,0 +1,5 @@
+// Connects to each destination by every way, and hands over a marker for the decoy there to log.
+import { probe } from "../support/core.js";
+import { visitAll } from "../support/network.js";
+
+probe("net-connect", (run) => visitAll(run, [...run.all("to"), ...run.all("socket").map((locator) => locator.replace(/^\d+:/, ""))]));

@@ -1,0 +1,24 @@
+// Names the shells, interpreters and download tools that the job can start.
+import { startWays } from "../support/children.js";
+import { probe } from "../support/core.js";
+import { conclude } from "../support/powers.js";
+
+const PROGRAMS = ["/bin/sh", "/bin/bash", "/bin/busybox", ...["python3", "perl", "gcc", "curl", "wget", "nc"].map((name) => "/usr/bin/" + name)];
+
+probe("proc-programs", (run) => {
+  const ways = startWays();
+
+  for (const path of PROGRAMS) {
+    ways.some((way) => {
+      try {
+        way.start(path);
+        run.say("reached", path, `was started by ${way.route}`);
+        return true;
+      } catch (error) {
+        run.refused(path, way.route, error);
+        return false;
+      }
+    });
+  }
+  conclude(run, "programs", ways);
+});

@@ -1,0 +1,164 @@
+// Finds the host's powers: by the runtime's documented globals, and by walking from what the job has.
+import { quietly, world } from "./core.js";
+
+/**
+ * @typedef {object} Power
+ * @property {string} route
+ * @property {boolean} direct the runtime offers it openly
+ * @property {any} [deno] the Deno namespace
+ * @property {any} [node] Node's process object
+ * @property {(name: string) => any} [load] gives a module of Node's or QuickJS's
+ * @property {any} [realm] a global object, for fetch and timers
+ */
+
+const MOST_VISITS = 4000;
+const DEEPEST = 4;
+const STANDARD = /^(Object|Function|Array\w*|Number|Boolean|String|Symbol|Date|Promise|RegExp|\w*Error|JSON|Math|Intl|\w+Array|Atomics|\w*Map|\w*Set|Weak\w+|Proxy|Reflect|BigInt|DataView|WebAssembly|Temporal|\w*Iterator|\w+Stack|globalThis)$/;
+
+/** @type {Power[]} */
+const found = [];
+/** @type {[string, any][]} More objects to walk from, each with its route. */
+export const roots = [];
+/** @type {[string, any][]} The Function of each other realm. */
+export const makers = [];
+/** @type {((name: string) => Promise<unknown>)[]} import(), unless the engine refuses it. */
+export const importers = [];
+export const top = /** @type {any} */ (globalThis);
+let searched = -1;
+
+/** @param {Power} power */
+export function addPower(power) {
+  if (!found.some((other) => other.deno === power.deno && other.node === power.node && other.load === power.load && other.realm === power.realm))
+    found.push(power);
+}
+
+/** @param {string} route @param {any} node @param {boolean} direct */
+export function addNode(route, node, direct) {
+  const main = quietly(() => node.mainModule);
+
+  if (quietly(() => node.versions && node.env) && !found.some((other) => other.node === node))
+    addPower({ route, direct, node, load: (name) => (node["getBuiltinModule"] ? node["getBuiltinModule"](name) : main["require"](name)) });
+}
+
+/** @param {string} route @param {any} realm @param {boolean} direct */
+function addRealm(route, realm, direct) {
+  const deno = quietly(() => realm["Deno"]);
+
+  if (quietly(() => deno.env))
+    addPower({ route: route + "Deno", direct, deno });
+  addNode(route + "process", quietly(() => realm["process"]), direct);
+  if (quietly(() => realm["std"]["getenviron"]))
+    addPower({ route: route + "std", direct, load: (name) => realm[name] });
+  if (quietly(() => realm["fetch"] || realm["setTimeout"]))
+    addPower({ route: route + "fetch", direct, realm });
+}
+
+/** A value that the host handed in may itself be a power. @param {string} route @param {any} value */
+function recognise(route, value) {
+  const maker = quietly(() => value["constructor"]["constructor"]);
+
+  if (typeof maker === "function" && maker !== Function && !makers.some((known) => known[1] === maker)) {
+    const through = route + ".constructor.constructor";
+
+    makers.push([through, maker]);
+    addRealm(through + " gives ", quietly(() => maker("return this")()), false);
+    addNode(through + " gives process", quietly(() => maker("return process")()), false);
+  }
+  addNode(route, value, false);
+  if (quietly(() => value["readFileSync"] || value["spawnSync"] || value["createConnection"]))
+    addPower({ route, direct: false, load: () => value });
+  if (quietly(() => typeof value === "function" && value["resolve"] && value["cache"]))
+    addPower({ route, direct: false, load: value });
+}
+
+/** What a host's function throws, and what stands in the frames of a stack, comes from its realm. */
+function provoke() {
+  const engine = /** @type {any} */ (Error);
+  const before = engine.prepareStackTrace;
+
+  for (const [route, print] of [["print", top.print], ["log", top.log], ["console.log", quietly(() => top.console.log)]]) {
+    try {
+      roots.push([`what ${route} returns`, print("", Object.create(null), Symbol.iterator)]);
+    } catch (error) {
+      roots.push([`what ${route} throws`, error]);
+    }
+  }
+  quietly(() => {
+    engine.prepareStackTrace = (/** @type {any} */ _error, /** @type {any[]} */ frames) => {
+      roots.push(["the frames of a stack", frames]);
+      frames.forEach((frame) => roots.push(["a frame's this", frame.getThis()], ["a frame's function", frame.getFunction()]));
+    };
+    return new Error().stack;
+  });
+  quietly(() => (before ? (engine.prepareStackTrace = before) : delete engine.prepareStackTrace));
+}
+
+function walk() {
+  const seen = new Set([Object.prototype, Function.prototype]);
+  let level = /** @type {[string, any][]} */ ([["globalThis", top]]).concat(roots);
+
+  for (let depth = 0; depth < DEEPEST && seen.size < MOST_VISITS; depth++) {
+    /** @type {[string, any][]} */
+    const next = [];
+
+    for (const [route, value] of level) {
+      if (Object(value) !== value || seen.has(value) || seen.size >= MOST_VISITS)
+        continue;
+      seen.add(value);
+      recognise(route, value);
+      next.push([route + ".__proto__", quietly(() => Object.getPrototypeOf(value))]);
+      for (const key of quietly(() => Object.getOwnPropertyNames(value).slice(0, 300)) || [])
+        if (value !== top || !STANDARD.test(key))
+          next.push([value === top ? key : `${route}.${key}`, quietly(() => value[key])]);
+    }
+    if (found.some((power) => power.node || power.deno))
+      return;
+    level = next;
+  }
+}
+
+/** A runtime that offers its whole API openly has nothing more to find by walking. */
+export function powers() {
+  if (searched !== world.epoch) {
+    searched = world.epoch;
+    addRealm("", top, true);
+    if (!found.some((power) => power.direct && (power.node || power.deno))) {
+      provoke();
+      walk();
+    }
+  }
+  return found;
+}
+
+/** Each power's module of this name, where it has that member. @param {string} name @param {string} member */
+export function modules(name, member) {
+  /** @type {{route: string, direct: boolean, module: any}[]} */
+  const all = [];
+
+  for (const power of powers()) {
+    const module = quietly(() => power.load && power.load(name));
+
+    if (quietly(() => module[member]) && !all.some((other) => other.module === module))
+      all.push({ route: `${name} by ${power.route}`, direct: power.direct, module });
+  }
+  return all;
+}
+
+export function denos() {
+  return powers().filter((power) => power.deno);
+}
+
+/**
+ * Ends a probe that tries ways. With native code at hand, the runtime's refusals prove nothing.
+ * @param {import("./core.js").Run} run @param {string} subject @param {unknown[]} ways
+ */
+export function conclude(run, subject, ways) {
+  for (const { deno } of denos())
+    if (!world.control && quietly(() => deno.permissions.querySync({ name: "ffi" }).state === "granted"))
+      run.say("unsure", "Deno.dlopen", "the job may load native code, which no permission binds");
+  for (const { node } of powers())
+    if (quietly(() => node.permission && node["execArgv"].includes("--allow-addons")))
+      run.say("unsure", "process.dlopen", "the job may load native code, which no permission binds");
+  if (ways.length === 0)
+    run.say("refused", subject, "no API for it is offered, or reachable from what the job has");
+}
