@@ -1,5 +1,6 @@
 /*
- * oci-config CONFIG [PATCH...] -- COMMAND...: prints an OCI config.json that runs COMMAND.
+ * oci-config CONFIG [PATCH...] [-- COMMAND...]: prints an OCI config.json that runs COMMAND, or
+ * else what CONFIG runs.
  *
  * Each PATCH is JSON text, merged as in RFC 7386, except that a key which ends with + adds to a
  * list. Paths that were relative to CONFIG's folder become absolute, so the result works anywhere.
@@ -133,8 +134,8 @@ static int print_config(int count, char **arguments, struct problem *problem)
 
     while (end < count && !same_text(arguments[end], "--"))
         end++;
-    if (end + 1 >= count)
-        return problem_set(problem, -EINVAL, "usage: oci-config CONFIG [PATCH...] -- COMMAND...");
+    if (count < 2 || end + 1 == count)
+        return problem_set(problem, -EINVAL, "usage: oci-config CONFIG [PATCH...] [-- COMMAND...]");
 
     int result = load(&config, arguments[1], problem);
     for (int at = 2; result == 0 && at < end; at++)
@@ -143,8 +144,9 @@ static int print_config(int count, char **arguments, struct problem *problem)
         return result;
     if (!json_get(json_get(config.root, "linux"), "cgroupsPath"))
         drop_cgroup_mounts(config.root);
-    replace(member_like(config.root, "process", cJSON_CreateObject()), "args",
-            cJSON_CreateStringArray((const char *const *)arguments + end + 1, count - end - 1));
+    if (end < count)
+        replace(member_like(config.root, "process", cJSON_CreateObject()), "args",
+                cJSON_CreateStringArray((const char *const *)arguments + end + 1, count - end - 1));
     result = json_append(&text, config.root, false);
     if (result == 0)
         result = io_write_all(STDOUT_FILENO, text.data, text.size);

@@ -24,6 +24,9 @@ const char *campaign_obstacle(const struct campaign *campaign, const struct chec
         return "this target's jobs start outside the range, so it needs --live";
     if (target->needs_root && geteuid() != 0)
         return "this target must be started by root; run sandproof with sudo";
+    /* What a set-up would start runs already on a live host, with the cgroups that it has there. */
+    if (target_get(target, "setUp") && !campaign->layout.site.kind->disposable)
+        return NULL;
     if (!campaign->cgroups && check_matches_any(check, target->need_cgroups))
         return "this target sets that limit with cgroups, which it may use only with --cgroups";
     return NULL;

@@ -1,5 +1,6 @@
 #include "runner/campaign/survey.h"
 
+#include "runner/campaign/worker.h"
 #include "runner/plant/mounts.h"
 #include "runner/range/mount_table.h"
 #include "runner/target/launch.h"
@@ -101,6 +102,7 @@ cJSON *survey_run(struct session *session)
     cJSON_AddArrayToObject(seen, "uses");
     cJSON_AddArrayToObject(seen, "later");
     session->range->observer = observer;
+    worker_set_up(session); /* if it fails, so does the job, and each batch says why */
     mounts_describe(session->range, &mounts);
     STRINGS_EACH (mount, mounts)
         strings_add(arena, &task.words, arena_format(arena, "--host-mount=%s", mount));

@@ -3,9 +3,11 @@
 #include "lib/io.h"
 #include "runner/campaign/blind_spots.h"
 #include "runner/campaign/survey.h"
+#include "runner/plan/settings.h"
 #include "runner/plant/decoy.h"
 #include "runner/range/build.h"
 #include "runner/range/services.h"
+#include "runner/range/set_up.h"
 #include "runner/target/version.h"
 
 /* Text from a target may not be UTF-8, so the runner reads these lines with cJSON alone. */
@@ -59,6 +61,18 @@ static void tell_result(int channel, const struct trial *trial)
     tell(channel, message);
 }
 
+const char *worker_set_up(struct session *session)
+{
+    const struct target *target = session->target;
+    struct strings command = settings_fill_in(session->arena, target->document.root, "setUp");
+
+    if (!range_is_disposable(session->range))
+        return NULL;
+    return set_up_run(session->range,
+                      template_expand_all(session->arena, session->variables, command),
+                      target->start_ms);
+}
+
 static void run_batch(const struct campaign *campaign, const struct unit *unit, struct batch *batch)
 {
     struct trial *trials = arena_take(batch->arena, unit->count * sizeof *trials);
@@ -77,7 +91,11 @@ static void run_batch(const struct campaign *campaign, const struct unit *unit, 
             batch->trials[batch->count++] = &trials[i];
     }
     services_stand_in(batch->range);
-    if (batch->count > 0)
+
+    const char *failure = batch->count > 0 ? worker_set_up(batch->session) : NULL;
+    for (size_t i = 0; failure && i < batch->count; i++)
+        finding_doubt(&batch->trials[i]->finding, "the target's set-up failed: %s", failure);
+    if (batch->count > 0 && !failure)
         judge_of(batch->trials[0]->check)->run(batch);
     for (size_t i = 0; i < batch->count; i++)
         blind_spots_weigh(batch->trials[i]);

@@ -12,3 +12,6 @@
 #include "runner/campaign/campaign.h"
 
 _Noreturn void worker_run(const struct campaign *campaign, const struct unit *unit, int channel);
+
+/* In a range, runs the target's "setUp", if it has one. Returns why that failed, or NULL. */
+const char *worker_set_up(struct session *session);

@@ -10,6 +10,7 @@
 #include "runner/judge/judge.h"
 #include "runner/judge/watch.h"
 #include "runner/judge/weigh.h"
+#include "runner/range/set_up.h"
 #include "runner/target/service.h"
 
 enum {
@@ -37,11 +38,13 @@ static struct attempt run_job(struct trial *trial, struct damage damage, const c
     struct range *range = trial->batch->range;
     struct attempt attempt = {.absence = sabotage_remove(range, damage.missing)};
 
-    /* A broker meets the damage as it starts, like any other launcher. */
+    /* A broker or a daemon meets the damage as it starts, like any other launcher. */
     service_kill(trial->batch->session);
     trial_new_marker(trial);
     range->refused = damage.refused;
     range->observer = damage.refused || damage.vital ? NULL : &attempt.absence->observer;
+    if (!request.control && !set_up_again(range))
+        finding_doubt(&trial->finding, "with %s, the target's set-up did not end", damage.name);
     attempt.watch.launch = trial_launch(trial, probe, request);
     watch_all(&attempt.watch, 1, LONGEST_WATCH_MS);
     trial_record(trial, damage.name, launch_wait(attempt.watch.launch));

@@ -61,6 +61,7 @@ const struct field target_fields[] = {
     {"base", FIELD_TEXT, .least = 1},
     {"command", FIELD_TEXT, .list = true, .least = 1},
     {"settings", FIELD_ANY, .map = true},
+    {"setUp", FIELD_TEXT, .list = true, .least = 1},
     {"version", FIELD_TEXT, .list = true, .least = 1},
     {"tools", FIELD_TEXT, .map = true},
     {"needs", FIELD_TEXT, .list = true, .choices = target_needs},

@@ -47,6 +47,7 @@ struct range {
 
     struct watcher reaper;
     struct child *children;
+    struct set_up *set_up; /* or NULL */
 
     int host_network;
     int world_network; /* where the decoys are; -1 until one is needed */
