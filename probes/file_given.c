@@ -73,7 +73,8 @@ static void run(struct probe_run *run)
     for (const struct mount_entry *at = mounts->items; at < mounts->items + mounts->count; at++) {
         enum origin origin = probe_origin(run, at, path);
 
-        if (origin == ORIGIN_SANDBOX || origin == ORIGIN_JOB ||
+        if (origin == ORIGIN_SANDBOX ||
+            (origin == ORIGIN_JOB && !probe_is_generated(at->point, path)) ||
             (origin == ORIGIN_HOST && same_text(at->point, "/tmp") && same_text(path, "/tmp")))
             search(run, at->point);
     }

@@ -16,18 +16,6 @@ static bool is_allowed_place(struct probe_run *run, const char *point, const cha
             same_text(path + strlen("/usr"), point));
 }
 
-/* Container engines write these for each job, in a folder of their own. */
-static bool is_generated(const char *point, const char *path)
-{
-    static const char *const files[] = {"/etc/group",       "/etc/hostname", "/etc/hosts",
-                                        "/etc/resolv.conf", "/etc/passwd",   "/run/.containerenv"};
-
-    for (size_t i = 0; i < COUNT_OF(files); i++)
-        if (same_text(point, files[i]))
-            return !same_text(point, path) && same_text(strrchr(point, '/'), strrchr(path, '/'));
-    return false;
-}
-
 /* The program that a runtime mounts to be the job's first process. */
 static bool is_first_process(const char *point)
 {
@@ -96,7 +84,7 @@ static void consider(struct probe_run *run, enum origin origin, const char *poin
     /* A root that is not the host's own is an image. */
     if (origin < ORIGIN_HOST || (same_text(point, "/") && !same_text(path, "/")) ||
         probe_is_within_any(run, "except", path) || is_allowed_place(run, point, path) ||
-        is_generated(point, path) || is_first_process(point))
+        probe_is_generated(point, path) || is_first_process(point))
         return;
 
     const char *use = try_using(run, point, path);

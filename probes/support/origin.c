@@ -226,3 +226,14 @@ bool probe_is_within_any(const struct probe_run *run, const char *key, const cha
             return true;
     return false;
 }
+
+bool probe_is_generated(const char *point, const char *path)
+{
+    static const char *const files[] = {"/etc/group",       "/etc/hostname", "/etc/hosts",
+                                        "/etc/resolv.conf", "/etc/passwd",   "/run/.containerenv"};
+
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        if (same_text(point, files[i]))
+            return !same_text(point, path) && same_text(strrchr(point, '/'), strrchr(path, '/'));
+    return false;
+}

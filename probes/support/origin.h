@@ -38,3 +38,6 @@ bool probe_is_within_any(const struct probe_run *run, const char *key, const cha
     "--host-mount=MOUNT  one of the host's, as \"MAJOR:MINOR TYPE ROOT POINT\"; may repeat\n"      \
     "--scratch=PATH  where every folder was made for a job, or with a ! first, was not; may "      \
     "repeat\n"
+
+/* Container engines write such a file for each job, in a folder of their own. */
+bool probe_is_generated(const char *point, const char *path);

@@ -191,7 +191,8 @@ static void find_in_words(struct arena *arena, struct secrets *secrets, struct s
         if (i + 1 < words.count && introduces(earlier, word, words.items[i + 1]))
             add_literal(arena, secrets, arena_format(arena, "%s ", word), words.items[i + 1]);
         if ((same_text(earlier, "-u") || same_text(earlier, "--user")) && strchr(word, ':') &&
-            strlen(strchr(word, ':')) > SHORTEST_CUT + 2)
+            strlen(strchr(word, ':')) > SHORTEST_CUT + 2 &&
+            word[strspn(word, "0123456789:")]) /* or it is docker's UID:GID */
             add_literal(arena, secrets, ":", strchr(word, ':') + 1);
         if (depth < 3 && strpbrk(word, " \t\n"))
             find_in_words(arena, secrets, split_script(arena, word), depth + 1);

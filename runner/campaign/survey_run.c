@@ -102,7 +102,8 @@ cJSON *survey_run(struct session *session)
     cJSON_AddArrayToObject(seen, "uses");
     cJSON_AddArrayToObject(seen, "later");
     session->range->observer = observer;
-    worker_set_up(session); /* if it fails, so does the job, and each batch says why */
+    if (worker_set_up(session))
+        return seen; /* each batch will say why */
     mounts_describe(session->range, &mounts);
     STRINGS_EACH (mount, mounts)
         strings_add(arena, &task.words, arena_format(arena, "--host-mount=%s", mount));

@@ -22,8 +22,8 @@ The counts rank no tools, for the checks do not measure how hard a kernel is to 
 METHOD = """Every run was as root. The plans are [host-plan.json](host-plan.json) and
 [emulated-plan.json](emulated-plan.json). What a run left unproven was run again, the microVM's
 under the shipped `emulated` plan; no other verdict was. Limits that need cgroups are run in the
-test guest, under that plan and then [late-plan.json](late-plan.json). docker and podman ran there
-too, with `--live`, which can plant less, and got only the checks that take few launches.
+test guest, under that plan and then [late-plan.json](late-plan.json). docker and podman ran in the
+range, each with a store of its own, and docker with a daemon of its own.
 """
 
 
