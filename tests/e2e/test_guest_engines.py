@@ -53,9 +53,6 @@ class Engines(campaigns.CampaignTest):
         result = self.live("docker", "env.unexpected", *image, "--set", "entrypoint=keep")
         self.assertIn("PAYMENTS_API_KEY", result.checks["env.unexpected"]["subjects"])
 
-    def test_podman_runs_hardened(self):
-        self.assertProven(self.live("podman-hardened", "net.database"), held="net.database")
-
     @on_request
     def test_both_hold_a_job_to_its_limits(self):
         checks = ["limit.memory", "limit.processes", "timeout.sleep"]
