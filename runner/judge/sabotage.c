@@ -163,8 +163,16 @@ static void try_deadline(struct trial *trial, struct strings spare)
     if (result > 0 && outstays(trial, (struct damage){"nothing broken"}) == 0)
         finding_breach(&trial->finding, damage.name,
                        "with %s, the job ran all the same, and had no deadline", damage.name);
-    for (size_t i = 0; result < 0 && spare.count > 1 && i < spare.count; i++)
-        try_deadline(trial, (struct strings){(const char *[]){spare.items[i], NULL}, 1});
+    if (result >= 0 || spare.count < 2)
+        return;
+
+    /* Each try that runs the job lasts until the deadline, so halves are far quicker than singles.
+     */
+    struct strings halves[2] = {{0}};
+    for (size_t i = 0; i < spare.count; i++)
+        strings_add(arena, &halves[i >= spare.count / 2], spare.items[i]);
+    try_deadline(trial, halves[0]);
+    try_deadline(trial, halves[1]);
 }
 
 static void try_surveyed(struct trial *trial, const struct attempt *usual)
