@@ -22,7 +22,7 @@ class Engines(CampaignTest):
             with self.subTest(target):
                 self.assertProven(self.campaign(target=target, only="net.database", env=env),
                                   breached="net.database")
-        checks = ["net.database", "file.unexpected-files", "log.arguments"]
+        checks = ["net.database", "file.unexpected-files", "log.arguments", "limit.threads"]
         self.assertProven(self.campaign(target="docker-hardened", only=checks, env=env,
                                         plan="slow"), held=checks)
 
