@@ -23,7 +23,9 @@ METHOD = """Every run was as root. The plans are [host-plan.json](host-plan.json
 [emulated-plan.json](emulated-plan.json). What a run left unproven was run again, the microVM's
 under the shipped `emulated` plan; no other verdict was. Limits that need cgroups are run in the
 test guest, under that plan and then [late-plan.json](late-plan.json). docker and podman ran in the
-range, each with a store of its own, and docker with a daemon of its own.
+range, each with a store of its own, and docker with a daemon of its own. Their limits that need
+cgroups have not been run in the guest, and but for podman-hardened their `startup.fail-closed` was
+stopped by hand after some minutes; those are unproven.
 """
 
 
