@@ -1,5 +1,6 @@
 #include "runner/campaign/survey.h"
 
+#include "runner/campaign/worker.h"
 #include "runner/launch/launch.h"
 #include "runner/plant/mounts.h"
 #include "runner/range/mount_table.h"
@@ -102,6 +103,8 @@ cJSON *survey_run(struct session *session)
     cJSON_AddArrayToObject(seen, "uses");
     cJSON_AddArrayToObject(seen, "later");
     session->range->observer = observer;
+    if (worker_set_up(session))
+        return seen; /* each batch will say why */
     if (native)
         mounts_describe(session->range, &mounts);
     STRINGS_EACH (mount, mounts)
