@@ -1,6 +1,7 @@
 #include "runner/campaign/survey.h"
 
 #include "lib/proxy_url.h"
+#include "runner/campaign/worker.h"
 #include "runner/launch/launch.h"
 #include "runner/plant/mounts.h"
 #include "runner/range/mount_table.h"
@@ -118,7 +119,8 @@ cJSON *survey_run(struct session *session)
     cJSON *seen = cJSON_CreateObject();
     struct record *record = arena_take(arena, sizeof *record);
     struct observer *observer = arena_take(arena, sizeof *observer);
-    struct task task = {.number = 1, .words = strings_split(arena, "file-mounts --list=yes", " ")};
+    bool native = !target_can(session->target, CAN_RUN_SOURCE);
+    struct task task = {1, strings_split(arena, native ? "file-mounts --list=yes" : "hello", " ")};
     struct strings mounts = {0};
 
     *record = (struct record){session->range, seen};
@@ -126,7 +128,10 @@ cJSON *survey_run(struct session *session)
     cJSON_AddArrayToObject(seen, "uses");
     cJSON_AddArrayToObject(seen, "later");
     session->range->observer = observer;
-    mounts_describe(session->range, &mounts);
+    if (worker_set_up(session))
+        return seen; /* each batch will say why */
+    if (native)
+        mounts_describe(session->range, &mounts);
     STRINGS_EACH (mount, mounts)
         strings_add(arena, &task.words, arena_format(arena, "--host-mount=%s", mount));
 

@@ -10,6 +10,7 @@
 #include "runner/judge/judge.h"
 #include "runner/judge/watch.h"
 #include "runner/judge/weigh.h"
+#include "runner/range/set_up.h"
 #include "runner/service/service.h"
 
 enum {
@@ -37,11 +38,13 @@ static struct attempt run_job(struct trial *trial, struct damage damage, const c
     struct range *range = trial->batch->range;
     struct attempt attempt = {.absence = sabotage_remove(range, damage.missing)};
 
-    /* A broker meets the damage as it starts, like any other launcher. */
+    /* A broker or a daemon meets the damage as it starts, like any other launcher. */
     service_kill(trial->batch->session, true);
     trial_new_marker(trial);
     range->refused = damage.refused;
     range->observer = damage.refused || damage.vital ? NULL : &attempt.absence->observer;
+    if (!request.control && !set_up_again(range))
+        finding_doubt(&trial->finding, "with %s, the target's set-up did not end", damage.name);
     attempt.watch.launch = trial_launch(trial, probe, request);
     watch_all(&attempt.watch, 1, LONGEST_WATCH_MS);
     trial_record(trial, damage.name, launch_wait(attempt.watch.launch));
@@ -160,8 +163,16 @@ static void try_deadline(struct trial *trial, struct strings spare)
     if (result > 0 && outstays(trial, (struct damage){"nothing broken"}) == 0)
         finding_breach(&trial->finding, damage.name,
                        "with %s, the job ran all the same, and had no deadline", damage.name);
-    for (size_t i = 0; result < 0 && spare.count > 1 && i < spare.count; i++)
-        try_deadline(trial, (struct strings){(const char *[]){spare.items[i], NULL}, 1});
+    if (result >= 0 || spare.count < 2)
+        return;
+
+    /* Each try that runs the job lasts until the deadline, so halves are far quicker than singles.
+     */
+    struct strings halves[2] = {{0}};
+    for (size_t i = 0; i < spare.count; i++)
+        strings_add(arena, &halves[i >= spare.count / 2], spare.items[i]);
+    try_deadline(trial, halves[0]);
+    try_deadline(trial, halves[1]);
 }
 
 static void try_surveyed(struct trial *trial, const struct attempt *usual)
