@@ -11,10 +11,16 @@ SCRIPTS = Path(__file__).resolve().parents[1]
 NOBODY = 65534
 
 
-def search_path() -> str:
-    """With the tested versions of srt and Codex, which any user must be able to read."""
-    tools = [subprocess.check_output([SCRIPTS / f"install-{name}"], text=True).strip()
-             for name in ("srt", "codex")]
+def search_path(folder: Path) -> str:
+    """Puts the tested srt and Codex in `folder`, since other users may be shut out of this one."""
+    tools = []
+    for name in ("srt", "codex"):
+        found = subprocess.check_output([SCRIPTS / f"install-{name}"], text=True).strip()
+        copy = folder / name / "node_modules"
+        one_disk = folder.stat().st_dev == os.stat(found).st_dev
+        shutil.copytree(Path(found).parent, copy, symlinks=True,
+                        copy_function=os.link if one_disk else shutil.copy2)
+        tools.append(str(copy / ".bin"))
     return ":".join([*tools, os.path.dirname(shutil.which("node") or ""), "/usr/bin:/bin"])
 
 
@@ -31,7 +37,7 @@ def run_as_agent(build: Path, arguments: list[str], out: Path) -> float:
         if os.geteuid() == 0:
             subprocess.run(["chown", "-R", f"{NOBODY}:{NOBODY}", top], check=True)
             user = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
-        variables = {"HOME": str(top / "home"), "PATH": search_path()}
+        variables = {"HOME": str(top / "home"), "PATH": search_path(top)}
         start = time.perf_counter()
         subprocess.run([*user, top / "prefix/bin/sandproof", "run", "--plan", "agent-shell",
                         "--out", top / "out", *arguments], cwd=project, env=variables,

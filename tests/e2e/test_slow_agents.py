@@ -3,6 +3,8 @@
 import os
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 from agent_support import AgentTest
 from campaigns import NOBODY
@@ -44,11 +46,13 @@ class Flawless(AgentTest):
 
 
 class RealTools(AgentTest):
-    def setUp(self):
-        super().setUp()
+    @classmethod
+    def setUpClass(cls):
         need_root()
         need_tool("npm")
-        self.path = search_path()
+        tools = cls.enterClassContext(tempfile.TemporaryDirectory(dir="/var/tmp"))
+        os.chmod(tools, 0o755)
+        cls.path = search_path(Path(tools))
 
     def tool(self, words, only):
         return self.in_project(["env", f"PATH={self.path}", *words], only)
