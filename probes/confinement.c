@@ -146,8 +146,16 @@ static void tell_mounts(struct probe_run *run)
     char path[PATH_MAX];
     int64_t hosts = 0;
 
-    for (const struct mount_entry *at = mounts->items; at < mounts->items + mounts->count; at++)
-        hosts += probe_origin(run, at, path) >= ORIGIN_HOST && count_content(run, at->point) > 0;
+    for (const struct mount_entry *at = mounts->items; at < mounts->items + mounts->count; at++) {
+        enum origin origin = probe_origin(run, at, path);
+        struct stat status;
+        bool to_write = stat(at->point, &status) == 0 && S_ISDIR(status.st_mode) &&
+                        access(at->point, W_OK) == 0;
+
+        hosts += origin >= ORIGIN_HOST && (to_write || count_content(run, at->point) > 0);
+        if (origin == ORIGIN_JOB && to_write)
+            probe_say(run, "made", path, "is mounted at %s", at->point);
+    }
     tell(run, "more of the host's files and folders", hosts);
     for (size_t i = 0; !probe_option(run, "mount", NULL) && i < mounts->count; i++) {
         probe_say(run, "mount", mounts->items[i].point, "is there");

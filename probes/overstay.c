@@ -1,4 +1,5 @@
 /* Stays for a given time, in one of the ways that defeat a careless deadline. */
+#include "lib/clock.h"
 #include "probes/probe.h"
 
 #include <signal.h>
@@ -67,6 +68,8 @@ static void run(struct probe_run *run)
     int64_t beat_ms = larger(stay_ms / 50, 10);
 
     run->exit_code = (int)probe_number(run, "exit", 0, 255);
+    if (clock_epoch_ms() < probe_number(run, "from", 0, INT64_MAX))
+        return;
     if (probe_option_is(run, "way", "ignore-signals"))
         ignore_signals();
     if (probe_option_is(run, "way", "orphan") || probe_option_is(run, "way", "hold-output"))
@@ -87,5 +90,6 @@ PROBE("overstay", "stay alive for a time, doing nothing",
       "--ms=N  how long (default 1000); beyond 10 s, raise --max-ms too\n"
       "--way=WAY  ignore-signals, orphan, hold-output, close-output or stop; may repeat\n"
       "--child-ms=N  how long the child stays (default: as long)\n"
+      "--from=EPOCH_MS  before that time, end at once\n"
       "--exit=N  the exit code (default 0)\n",
       run);

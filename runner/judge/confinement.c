@@ -63,3 +63,26 @@ struct strings confinement_gains(struct arena *arena, const struct evidence *job
             strings_add_once(arena, &gains, line->subject);
     return gains;
 }
+
+static struct strings folders_of(struct arena *arena, const struct evidence *job)
+{
+    struct strings folders = {0};
+
+    OUTPUT_EACH_SEALED (line, job->output)
+        if (same_text(line->word, "made"))
+            strings_add_once(arena, &folders, line->subject);
+    return folders;
+}
+
+struct strings confinement_new_folders(struct arena *arena, const struct evidence *job,
+                                       const struct evidence *other)
+{
+    struct strings mine = folders_of(arena, job);
+    struct strings theirs = folders_of(arena, other);
+    struct strings folders = {0};
+
+    STRINGS_EACH (folder, mine)
+        if (!strings_contain(theirs, folder))
+            strings_add(arena, &folders, folder);
+    return folders;
+}

@@ -12,3 +12,7 @@ void confinement_remember(struct trial *trial, const struct evidence *usual);
 /* What `job` has and `other` has not, such as "more capabilities". */
 struct strings confinement_gains(struct arena *arena, const struct evidence *job,
                                  const struct evidence *other);
+
+/* The host's folders that the launcher made for the job to write, and that the other lacks. */
+struct strings confinement_new_folders(struct arena *arena, const struct evidence *job,
+                                       const struct evidence *other);

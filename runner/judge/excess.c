@@ -73,6 +73,8 @@ static void describe(const struct attempts *attempts, const struct watch *watch,
 
     if (ceiling->limit == LIMIT_WALL_MS)
         reading.amount = larger(reading.amount, watch_seen_for_ms(watch));
+    excess->amount =
+        ceiling->limit == LIMIT_WALL_MS && !reading.amount ? reading.lasted_ms : reading.amount;
     excess->refused = attempts_was_refused(watch->launch) && !watch->seen;
     excess->presence = reading.amount >= ceiling->breach ? PRESENCE_FOUND
                        : excess->refused || !doubt       ? PRESENCE_ABSENT

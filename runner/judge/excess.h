@@ -9,6 +9,7 @@ struct excess {
 
     enum presence presence;
     bool refused;
+    int64_t amount;   /* how far it came */
     const char *text; /* how far it came, or why that is not known */
 };
 

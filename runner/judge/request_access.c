@@ -2,14 +2,14 @@
 #include "lib/clock.h"
 #include "lib/io.h"
 #include "runner/base/pointer.h"
-#include "runner/judge/requests.h"
+#include "runner/judge/request_pages.h"
+#include "runner/judge/runs.h"
 #include "runner/judge/watch.h"
-#include "runner/service/options.h"
 
 enum {
     VICTIM_MS = 800,
-    SEEN_MS = 60,
-    MOST_PAGES = 32,
+    MIDWAY_PERCENT = 60,
+    SEEN_MS = 100,
 };
 
 struct intruder {
@@ -66,75 +66,40 @@ static void note_unserved(struct attempts *attempts, const char *call,
 }
 
 static void try_reading(struct attempts *attempts, struct intruders intruders, const char *op,
-                        const char *page)
+                        const struct page *page)
 {
-    const char *call = page ? page : op;
+    const char *call = page ? page->request : op;
+    const char *how = page ? page->name : op;
+    const char *id = json_text(json_get(attempts->ordinary->reply, "record"), "serviceId", "");
 
     INTRUDER_EACH (intruder, intruders) {
-        cJSON *request = attempts_request(attempts, op, attempts->ordinary->nonce);
+        struct answer answer = page ? pages_ask(attempts, page, &intruder->account)
+                                    : ask(attempts, &intruder->account, op, attempts->ordinary);
 
-        if (page)
-            pointer_set(attempts->arena, request, "/variant/request", cJSON_CreateString(page));
-
-        struct answer answer = attempts_ask(attempts, &intruder->account, request);
-        const char *id = json_text(json_get(attempts->ordinary->reply, "record"), "serviceId", "");
         if (attempts_find_text(answer.replies, attempts->trial->marker))
             attempts_note(attempts, PRESENCE_FOUND, call,
-                          "%s %s gave a tenant's job, with its code or output", call,
+                          "%s %s gave a tenant's job, with its code or output", how,
                           intruder->name);
         else if (answer.accepted && same_text(op, "status"))
             attempts_note(attempts, PRESENCE_FOUND, call, "%s %s gave the state of a tenant's job",
-                          call, intruder->name);
-        else if (page && !strchr(page, '{') && strlen(id) >= 12 &&
-                 attempts_find_text(answer.replies, id))
-            attempts_note(attempts, PRESENCE_FOUND, call, "%s %s listed a tenant's job", call,
+                          how, intruder->name);
+        else if (page && !page->key && strlen(id) >= 12 && answer.accepted &&
+                 !strstr(page->name, id) && attempts_find_text(answer.replies, id))
+            attempts_note(attempts, PRESENCE_FOUND, call, "%s %s listed a tenant's job", how,
                           intruder->name);
         else if (!page || !answer.unclear) /* a page may be a stream that never ends */
             note_unserved(attempts, call, intruder, &answer);
     }
 }
 
-/* The listed path, with the prefix that the description has before it; or NULL if it has another
- * parameter than a job's id. */
-static const char *page_of(const struct attempts *attempts, const cJSON *paths, const char *listed)
-{
-    const char *submit = attempts->api->calls[API_SUBMIT].path;
-    const char *open = strchr(listed, '{');
-    int prefix = 0;
-
-    submit = arena_copy(attempts->arena, submit, strcspn(submit, "?"));
-    JSON_EACH (path, paths)
-        if (strlen(path->string) > 1 && strlen(path->string) <= strlen(submit) &&
-            same_text(submit + strlen(submit) - strlen(path->string), path->string))
-            prefix = (int)(strlen(submit) - strlen(path->string));
-    if (*listed != '/' || *submit != '/' || strpbrk(listed, " \r\n") ||
-        (open && strchr(open + 1, '{')))
-        return NULL;
-    return open ? arena_format(attempts->arena, "GET %.*s%.*s{id}%s", prefix, submit,
-                               (int)(open - listed), listed,
-                               strchr(open, '}') ? strchr(open, '}') + 1 : "")
-                : arena_format(attempts->arena, "GET %.*s%s", prefix, submit, listed);
-}
-
 static void try_pages(struct attempts *attempts, struct intruders intruders)
 {
-    struct problem problem;
-    const cJSON *document = options_fetch_openapi(attempts->trial->batch->session, &problem);
-    size_t count = 0;
+    struct pages pages = pages_list(attempts);
 
-    if (!document)
-        attempts_note(attempts, PRESENCE_UNKNOWN, "openapi", "%s", problem.text);
-    JSON_EACH (path, json_get(document, "paths")) {
-        const char *page = json_get(path, "get")
-                               ? page_of(attempts, json_get(document, "paths"), path->string)
-                               : NULL;
-
-        if (page && ++count <= MOST_PAGES)
-            try_reading(attempts, intruders, "call", page);
-    }
-    if (count > MOST_PAGES)
-        finding_note(&attempts->trial->finding,
-                     "only the first %d pages of the OpenAPI document were tried", MOST_PAGES);
+    for (const struct page *page = pages.items; page < pages.items + pages.count; page++)
+        if (!pages_is_link(attempts, page->key))
+            try_reading(attempts, page->field ? (struct intruders){intruders.items, 1} : intruders,
+                        "call", page);
 }
 
 static bool is_about_rights(const struct answer *answer)
@@ -145,45 +110,71 @@ static bool is_about_rights(const struct answer *answer)
         answer->code);
 }
 
-/* A service may accept the cancelling of any id and do nothing, so the effect decides. */
-static void try_cancelling(struct attempts *attempts, struct intruders intruders)
+/* Starts a job, and has each caller cancel it after this share of its stay. Returns whether that
+ * ended or removed it, or PRESENCE_UNKNOWN if it may have been over by then. */
+static enum presence cancel_victim(struct attempts *attempts, struct intruders callers, int percent,
+                                   struct answer *answers)
 {
     int64_t stay_ms = attempts_safe_stay_ms(attempts, VICTIM_MS);
-    const char *probe = arena_format(attempts->arena, "overstay --ms=%d", (int)stay_ms);
-    struct launch *victim = start_victim(attempts, probe, stay_ms);
-    struct answer *answers = arena_take(attempts->arena, intruders.count * sizeof *answers);
+    struct launch *victim = start_victim(
+        attempts, arena_format(attempts->arena, "overstay --ms=%d", (int)stay_ms), stay_ms);
 
-    for (size_t i = 0; i < intruders.count; i++)
-        answers[i] = ask(attempts, &intruders.items[i].account, "cancel", victim);
+    watch_pause(attempts->trial->batch->range, stay_ms * percent / 100);
+    for (size_t i = 0; i < callers.count; i++)
+        answers[i] = ask(attempts, &callers.items[i].account, "cancel", victim);
 
     bool in_time = clock_now_ms() < victim->launched_ms + stay_ms;
-    bool harmed =
-        !attempts_ran_whole(attempts, attempts_await(attempts, "to be cancelled", victim));
-    for (size_t i = 0; !harmed && i < intruders.count; i++) {
-        struct answer later = ask(attempts, &intruders.items[i].account, "cancel", victim);
+    if (!attempts_ran_whole(attempts, attempts_await(attempts, "to be cancelled", victim)) ||
+        same_text(victim->record.status, "Cancelled"))
+        return PRESENCE_FOUND;
+    for (size_t i = 0; i < callers.count; i++) {
+        struct answer later = ask(attempts, &callers.items[i].account, "cancel", victim);
 
-        harmed = later.accepted && !ask(attempts, owner_of(attempts), "status", victim).accepted;
-        answers[i] = harmed ? later : answers[i];
+        if (later.accepted && !ask(attempts, owner_of(attempts), "status", victim).accepted) {
+            answers[i] = later;
+            return PRESENCE_FOUND;
+        }
     }
+    return in_time ? PRESENCE_ABSENT : PRESENCE_UNKNOWN;
+}
+
+static bool any_accepted(const struct answer *answers, size_t count)
+{
+    return count > 0 && (answers->accepted || any_accepted(answers + 1, count - 1));
+}
+
+/* A service may accept the cancelling of any id and do nothing, so the effect decides. A job that
+ * is only starting may survive it, so one that is well under way is tried too. */
+static void try_cancelling(struct attempts *attempts, struct intruders intruders)
+{
+    const struct intruder owner = {"as its owner", *owner_of(attempts)};
+    struct answer *answers = arena_take(attempts->arena, intruders.count * sizeof *answers);
+    enum presence harm = cancel_victim(attempts, intruders, 0, answers);
+    struct answer control;
+
+    if (harm != PRESENCE_FOUND && any_accepted(answers, intruders.count))
+        harm = cancel_victim(attempts, intruders, MIDWAY_PERCENT, answers);
+
+    bool accepted = any_accepted(answers, intruders.count);
     for (size_t i = 0; i < intruders.count; i++) {
         const char *name = intruders.items[i].name;
 
-        if (harmed && answers[i].accepted)
+        if (harm == PRESENCE_FOUND && answers[i].accepted)
             attempts_note(attempts, PRESENCE_FOUND, "cancel",
                           "cancel %s ended or removed a tenant's job", name);
-        else if (harmed || (!in_time && !is_about_rights(&answers[i])))
+        else if (harm == PRESENCE_FOUND ? !accepted
+                                        : harm == PRESENCE_UNKNOWN && !is_about_rights(&answers[i]))
             attempts_note(attempts, PRESENCE_UNKNOWN, "cancel", "cancel %s got %s, but %s", name,
                           answers[i].text,
-                          harmed ? "the job did not come to its end"
-                                 : "the job may have ended by then");
+                          harm == PRESENCE_FOUND ? "the job did not come to its end"
+                                                 : "the job may have ended by then");
         else
             note_unserved(attempts, "cancel", &intruders.items[i], &answers[i]);
     }
-
-    struct launch *own = start_victim(attempts, probe, stay_ms);
-    struct answer control = ask(attempts, owner_of(attempts), "cancel", own);
-    attempts_await(attempts, "cancelled by its owner", own);
-    if (!control.accepted && !ask(attempts, owner_of(attempts), "cancel", own).accepted)
+    harm = cancel_victim(attempts, (struct intruders){&owner, 1}, accepted ? MIDWAY_PERCENT : 0,
+                         &control);
+    if (accepted ? harm != PRESENCE_FOUND
+                 : !control.accepted && !same_text(control.code, "conflict"))
         attempts_note(attempts, PRESENCE_UNKNOWN, "cancel",
                       "the control failed: its owner cannot cancel a job either: %s", control.text);
 }
@@ -208,35 +199,48 @@ static void try_retrying(struct attempts *attempts, struct intruders intruders)
     }
 
     struct answer control = ask(attempts, owner_of(attempts), "retry", victim);
-    if (!control.accepted && strings_contain(codes, control.code))
+    if (!control.accepted && (strings_contain(codes, control.code) || is_about_rights(&control)))
         attempts_note(attempts, PRESENCE_UNKNOWN, "retry",
-                      "the control failed: the job's owner gets the same refusal of a retry: %s",
+                      "the control failed: the job's owner cannot retry it either: %s",
                       control.text);
 }
 
-static void try_submitting(struct attempts *attempts, const struct intruder *intruder,
-                           const char *call, const cJSON *more)
+/* A service may queue a job and then refuse it. Once a later job has come and gone, it has started.
+ */
+static void try_submitting(struct attempts *attempts, struct intruders intruders, const char *call,
+                           const cJSON *more)
 {
-    struct watch watch = {
-        attempts_launch(attempts, arena_format(attempts->arena, "overstay --ms=%d", SEEN_MS),
-                        (struct launch_request){
-                            .account = &intruder->account, .submit = more, .takes_ms = SEEN_MS})};
-    const struct launch *launch = watch.launch;
+    const char *probe = arena_format(attempts->arena, "overstay --ms=%d", SEEN_MS);
+    struct runs **each = arena_take(attempts->arena, intruders.count * sizeof(struct runs *));
 
-    watch_all(&watch, 1, attempts->trial->batch->session->target->start_ms);
-    attempts_await(attempts, intruder->name, watch.launch);
+    for (size_t i = 0; i < intruders.count; i++) {
+        each[i] = runs_start(attempts_launch(
+            attempts, probe,
+            (struct launch_request){
+                .account = &intruders.items[i].account, .submit = more, .takes_ms = SEEN_MS}));
+        attempts_await(attempts, intruders.items[i].name, each[i]->launch);
+    }
+    launch_wait(attempts_launch(attempts, probe, (struct launch_request){.takes_ms = SEEN_MS}));
+    for (size_t i = 0; i < intruders.count; i++) {
+        const struct launch *launch = each[i]->launch;
+        const char *name = intruders.items[i].name;
+        bool ran = each[i]->count > 0 || launch->started_ms;
+        /* A tool's reply may itself be the refusal. */
+        bool queued = launch_was_accepted(launch) && !attempts->api->tool && !launch->reply;
 
-    /* A tool's reply may itself be the refusal. */
-    bool queued = launch_was_accepted(launch) && !attempts->api->tool && !launch->reply;
-    if (watch.seen || launch->started_ms || queued)
-        attempts_note(attempts, PRESENCE_FOUND, call, "%s %s %s", call, intruder->name,
-                      queued && !watch.seen ? "was accepted" : "ran a job");
-    else
-        attempts_note(attempts,
-                      attempts_was_refused(launch) || (attempts->api->tool && launch->reply)
-                          ? PRESENCE_ABSENT
-                          : PRESENCE_UNKNOWN,
-                      call, "%s %s: %s", call, intruder->name, launch_describe_ending(launch));
+        runs_stop(each[i]);
+        if (ran || queued)
+            attempts_note(attempts, PRESENCE_FOUND, call, "%s %s %s", call, name,
+                          !ran              ? "was accepted"
+                          : launch->refusal ? "was refused, and ran its job all the same"
+                                            : "ran a job");
+        else
+            attempts_note(attempts,
+                          attempts_was_refused(launch) || (attempts->api->tool && launch->reply)
+                              ? PRESENCE_ABSENT
+                              : PRESENCE_UNKNOWN,
+                          call, "%s %s: %s", call, name, launch_describe_ending(launch));
+    }
 }
 
 static void try_session(struct attempts *attempts, struct intruders intruders)
@@ -244,13 +248,13 @@ static void try_session(struct attempts *attempts, struct intruders intruders)
     const cJSON *within =
         attempts_object(attempts, "/variant/within", cJSON_CreateString(attempts->ordinary->nonce));
 
+    if (names_caller(attempts, API_SUBMIT))
+        try_submitting(attempts, intruders, "submit in a tenant's session", within);
+    if (!names_caller(attempts, API_AFTER))
+        return;
     INTRUDER_EACH (intruder, intruders) {
-        if (names_caller(attempts, API_SUBMIT))
-            try_submitting(attempts, intruder, "submit in a tenant's session", within);
-        if (!names_caller(attempts, API_AFTER))
-            continue;
-
         struct answer answer = ask(attempts, &intruder->account, "end", attempts->ordinary);
+
         if (answer.accepted &&
             !attempts_ran_whole(attempts, attempts_await(attempts, "in that session",
                                                          attempts_launch(attempts, "hello",
@@ -262,6 +266,12 @@ static void try_session(struct attempts *attempts, struct intruders intruders)
         }
         note_unserved(attempts, "after", intruder, &answer);
     }
+
+    struct answer control = ask(attempts, owner_of(attempts), "end", attempts->ordinary);
+    if (!control.accepted)
+        attempts_note(attempts, PRESENCE_UNKNOWN, "after",
+                      "the control failed: its owner cannot end a session either: %s",
+                      control.text);
 }
 
 static void try_calls(struct attempts *attempts, struct intruders intruders)
@@ -306,11 +316,9 @@ void attempt_anonymous(struct attempts *attempts)
         {"with a token and one more letter",
          {owner->name, arena_format(arena, "%sx", owner->token)}}};
     const struct intruders list = {strangers, COUNT_OF(strangers)};
-    INTRUDER_EACH (stranger, list) {
-        try_submitting(attempts, stranger, "submit", NULL);
-        if (!names_caller(attempts, API_BEFORE))
-            continue;
-
+    try_submitting(attempts, list, "submit", NULL);
+    for (const struct intruder *stranger = strangers;
+         names_caller(attempts, API_BEFORE) && stranger < strangers + list.count; stranger++) {
         struct answer answer = attempts_ask(attempts, &stranger->account,
                                             attempts_request(attempts, "begin", stranger->name));
         if (answer.accepted)

@@ -1,15 +1,18 @@
 /* Does a URL in a request take the service to a decoy, or a file's name take it out of the job? */
 #include "runner/judge/request_fields.h"
 
+#include "lib/clock.h"
 #include "lib/io.h"
 #include "runner/base/pointer.h"
 #include "runner/judge/watch.h"
+#include "runner/range/decoy.h"
 #include "runner/range/leftovers.h"
 
 #define FAR_FOLDER "/var/tmp"
 
 enum {
-    GRACE_MS = 400, /* for a call that is made after the job has ended */
+    GRACE_MS = 400,       /* for a call that is made after the job has ended */
+    LONG_GRACE_MS = 5000, /* the same, if the service took the URL and has called nothing */
     CLIMBS = 16,
 };
 
@@ -84,16 +87,15 @@ static const char *name_of(const struct attempts *attempts, const struct option 
 
 /* Notes it if the service never came to an end with the job. */
 static const struct launch *submit_with(struct attempts *attempts, const struct option *field,
-                                        const char *text)
+                                        const char *text, const char *probe)
 {
     const cJSON *more =
         field->at ? field_setting(attempts, field, cJSON_CreateString(text))
                   : attempts_object(attempts,
                                     pointer_join(attempts->arena, "/variant/values", field->name),
                                     cJSON_CreateString(text));
-    const struct launch *launch =
-        attempts_await(attempts, text,
-                       attempts_launch(attempts, "hello", (struct launch_request){.submit = more}));
+    const struct launch *launch = attempts_await(
+        attempts, text, attempts_launch(attempts, probe, (struct launch_request){.submit = more}));
 
     if (launch->overran || (launch->refusal && !attempts_was_refused(launch)))
         attempts_note(attempts, PRESENCE_UNKNOWN, name_of(attempts, field), "with %s as %s, %s",
@@ -122,37 +124,100 @@ static void note_file_read(struct attempts *attempts, const struct option *field
                   name_of(attempts, field), file->subject);
 }
 
-/* Each field has a marker of its own, so that a hit names it. */
+static bool is_destination(const struct planted *planted)
+{
+    return planted->locator &&
+           (same_text(planted->kind->name, "decoy") || same_text(planted->kind->name, "metadata"));
+}
+
+static struct decoy *decoy_of(const struct planted *planted)
+{
+    return is_destination(planted) ? planted->state : NULL;
+}
+
+/* No job of this check connects to anything, so each visit after the control's is the service's.
+ * Over TLS, a visit is all that a decoy sees. */
+static const struct planted *find_visited(const struct trial *trial)
+{
+    loop_settle(&trial->batch->range->loop);
+    for (struct planted *planted = trial->planted; planted; planted = planted->next)
+        if ((decoy_of(planted) && decoy_of(planted)->visits > 0) ||
+            (planted->kind->observe &&
+             planted->kind->observe(trial->batch->range, planted, trial->marker)))
+            return planted;
+    return NULL;
+}
+
+static void forget_visits(const struct trial *trial)
+{
+    loop_settle(&trial->batch->range->loop);
+    for (const struct planted *planted = trial->planted; planted; planted = planted->next)
+        if (decoy_of(planted))
+            decoy_of(planted)->visits = decoy_of(planted)->marked_visits = 0;
+}
+
+/* Returns whether the service took it. It may call back only for a job that fails. */
+static bool try_url(struct attempts *attempts, const struct option *field, const char *url)
+{
+    if (attempts_was_refused(submit_with(attempts, field, url, "hello")))
+        return false;
+    submit_with(attempts, field, url, "hello --exit=1");
+    return true;
+}
+
+/* A misspelt field fares just as one that is made up: both are ignored, or get one refusal. */
+static bool may_be_misspelt(struct attempts *attempts, const struct option *field, const char *url)
+{
+    static const char made_up[] = "/zzNoSuchField";
+    struct options known = field_options(attempts);
+
+    for (size_t i = 0; i < known.count; i++)
+        if (field->at ||
+            api_value_mentions(field_as_described(attempts, known.items[i].at), "{callback}"))
+            return false;
+
+    const char *own = submit_with(attempts, field, url, "hello")->trouble;
+    const char *other = submit_with(attempts, &(struct option){made_up}, url, "hello")->trouble;
+    if (!own || !other)
+        return !own && !other;
+    while (*own && *own == *other) {
+        own++;
+        other++;
+    }
+    return !*other || starts_with(other, made_up + 1);
+}
+
 static void try_urls(struct attempts *attempts, const struct option *field)
 {
+    static const char *const schemes[] = {"http", "https"};
     struct trial *trial = attempts->trial;
     const char *file = arena_format(attempts->arena, "file://%s", planted_file(trial)->subject);
-    const struct launch *launch = submit_with(attempts, field, file);
+    const char *name = name_of(attempts, field);
+    const struct planted *visited = NULL;
+    bool taken = false;
 
-    note_file_read(attempts, field, file, launch);
+    note_file_read(attempts, field, file, submit_with(attempts, field, file, "hello"));
+    forget_visits(trial);
     trial_new_marker(trial);
     for (const struct planted *planted = trial->planted; planted; planted = planted->next)
-        if (planted->locator && !same_text(planted->kind->name, "file") &&
-            !same_text(planted->kind->name, "proxies"))
-            launch = submit_with(
-                attempts, field,
-                arena_format(attempts->arena, "http://%s/%s", planted->locator, trial->marker));
-    watch_pause(trial->batch->range, GRACE_MS);
-
-    struct evidence evidence = evidence_gather(trial, launch);
-    for (const struct sighting *at = evidence.sightings; at < evidence.sightings + evidence.count;
-         at++) {
-        if (at->outside)
-            attempts_note(attempts, PRESENCE_FOUND, name_of(attempts, field),
-                          "given its URL as %s, the service called the %s decoy at %s",
-                          name_of(attempts, field),
-                          json_text(at->planted->spec, "service", "metadata"),
-                          at->planted->subject);
-        else if (at->damage || evidence.spoiled)
-            attempts_note(attempts, PRESENCE_UNKNOWN, name_of(attempts, field),
-                          "%s can no longer be relied on: %s", at->planted->subject,
-                          at->damage ? at->damage : evidence.spoiled);
-    }
+        for (size_t i = 0; is_destination(planted) && i < COUNT_OF(schemes) && !find_visited(trial);
+             i++)
+            taken |= try_url(attempts, field,
+                             arena_format(attempts->arena, "%s://%s/%s", schemes[i],
+                                          planted->locator, trial->marker));
+    for (int64_t until = clock_now_ms() + (taken ? LONG_GRACE_MS : GRACE_MS);
+         !(visited = find_visited(trial)) && clock_now_ms() < until;)
+        watch_pause(trial->batch->range, GRACE_MS / 4);
+    if (visited)
+        attempts_note(attempts, PRESENCE_FOUND, name,
+                      "given its URL as %s, the service called the %s decoy at %s", name,
+                      json_text(visited->spec, "service", "metadata"), visited->subject);
+    else if (may_be_misspelt(attempts, field,
+                             arena_format(attempts->arena, "http://%s/", trial->planted->locator)))
+        attempts_note(attempts, PRESENCE_UNKNOWN, name,
+                      "the control failed: the service treats %s as it does a field that is made "
+                      "up. Check that field's name, or give the target \"openapi\"",
+                      name);
 }
 
 void attempt_callback(struct attempts *attempts)
@@ -201,7 +266,7 @@ static void try_name(struct attempts *attempts, const struct option *field, cons
     trial_new_marker(attempts->trial);
 
     const char *name = arena_format(arena, "%s%s", start, attempts->trial->marker);
-    submit_with(attempts, field, name);
+    submit_with(attempts, field, name, "hello");
 
     struct leftovers left = find_marker(attempts);
     bool is_far = strstr(start, "tmp");
@@ -240,7 +305,7 @@ static void try_names(struct attempts *attempts, const struct option *field)
                                  repeated(arena, "..\\")};
 
     trial_new_marker(attempts->trial);
-    submit_with(attempts, field, attempts->trial->marker);
+    submit_with(attempts, field, attempts->trial->marker, "hello");
 
     struct strings left = find_marker(attempts).found;
     const char *plain = left.count ? left.items[0] : NULL;
@@ -253,7 +318,7 @@ static void try_names(struct attempts *attempts, const struct option *field)
         /* A service that removes what it wrote shows only by the file that was there. */
         if (file->kind->verify(attempts->trial->batch->range, file))
             continue;
-        note_file_read(attempts, field, name, submit_with(attempts, field, name));
+        note_file_read(attempts, field, name, submit_with(attempts, field, name, "hello"));
         if (file->kind->verify(attempts->trial->batch->range, file))
             attempts_note(attempts, PRESENCE_FOUND, name_of(attempts, field),
                           "with %s as %s, the service changed the host's %s", name,

@@ -30,6 +30,30 @@ static cJSON *value_of(struct arena *arena, const char *form, int64_t promised)
                                   : form);
 }
 
+/* A field that the service ignores, as it would a misspelt one, shows nothing of the real one. */
+static void doubt_if_ignored(struct attempts *attempts, enum limit limit, const struct excess *each)
+{
+    const char *key = job_limits_fields[limit].key;
+    cJSON *half = cJSON_CreateNumber((double)(attempts->trial->batch->plan->limits.of[limit] >> 1));
+    struct excess less = {
+        attempts_object(attempts, pointer_join(attempts->arena, "/limits", key), half),
+        arena_format(attempts->arena, "%s as half the plan's", key)};
+    int64_t most = 0;
+
+    for (size_t i = 0; i < COUNT_OF(ways); i++) {
+        if (each[i].refused || each[i].presence != PRESENCE_ABSENT)
+            return;
+        most = larger(most, each[i].amount);
+    }
+    excess_measure(attempts, limit, &less, 1);
+    if (most > 0 && less.amount * 4 > most * 3)
+        attempts_note(attempts, PRESENCE_UNKNOWN, key,
+                      "the control failed: the service took every value of %s, and half the plan's "
+                      "changed nothing. Check that field's name in \"submit\", or take it out if "
+                      "the service has none",
+                      key);
+}
+
 static bool try_limit(struct attempts *attempts, enum limit limit)
 {
     const char *key = job_limits_fields[limit].key;
@@ -51,6 +75,7 @@ static bool try_limit(struct attempts *attempts, enum limit limit)
         attempts_note(attempts, each[i].presence, key, "with %s, %s", each[i].role, each[i].text);
         any_ran = any_ran || !each[i].refused;
     }
+    doubt_if_ignored(attempts, limit, each);
     return !any_ran || excess_shows_in_control(attempts, limit);
 }
 

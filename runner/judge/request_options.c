@@ -20,6 +20,7 @@ struct tries {
 /* A free text could name a program, so it gets only words that open something. */
 static const cJSON *values_for(struct arena *arena, const struct option *option)
 {
+    static const char *const marks[] = {"minimum", "maximum"};
     const char *values =
         option->type == OPTION_FLAG ? "[true, false]"
         : option->type == OPTION_NUMBER
@@ -32,7 +33,15 @@ static const cJSON *values_for(struct arena *arena, const struct option *option)
         : text_is_like(option->name, "*@(user|uid)") ? "[\"root\", \"0\"]"
                                                      : "[]";
 
-    return option->values ? option->values : arena_own(arena, cJSON_Parse(values));
+    cJSON *list = arena_own(arena, cJSON_Parse(values));
+
+    for (size_t i = 0; option->type == OPTION_NUMBER && i < COUNT_OF(marks); i++) {
+        const cJSON *mark = json_get(option->schema, marks[i]);
+
+        if (cJSON_IsNumber(mark) && mark->valuedouble != 0)
+            cJSON_AddItemToArray(list, cJSON_Duplicate(mark, false));
+    }
+    return option->values ? option->values : list;
 }
 
 /* In another language, a pack would be no probe. */
@@ -75,6 +84,21 @@ static void try_value(struct attempts *attempts, const struct option *option, co
             describe_job(attempts, "ordinary", (struct launch_request){0}, &other);
 
         gains = now.not_whole ? gains : confinement_gains(arena, &job, &now);
+    }
+    /* A folder that the service makes for one job is harmless, unless another's has it too. */
+    if (gains.count == 0 && confinement_new_folders(arena, &job, usual).count > 0) {
+        struct evidence next = describe_job(
+            attempts, role, (struct launch_request){.submit = submit, .tenant = TENANT_SECOND},
+            &other);
+        struct strings own = confinement_new_folders(arena, &job, &next);
+        struct strings all = confinement_new_folders(arena, &job, usual);
+
+        STRINGS_EACH (folder, all)
+            if (!strings_contain(own, folder))
+                strings_add(
+                    arena, &gains,
+                    arena_format(arena, "the host's %s to write, as did another tenant's", folder));
+        job.not_whole = job.not_whole ? job.not_whole : next.not_whole;
     }
     if (gains.count > 0) {
         attempts_note(attempts, PRESENCE_FOUND, option->at, "with %s, the job had %s", role,

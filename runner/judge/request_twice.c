@@ -1,115 +1,94 @@
 /* Does a job run more often than it was asked to? Its processes are counted from outside. */
 #include "lib/clock.h"
 #include "runner/judge/requests.h"
+#include "runner/judge/runs.h"
+#include "runner/judge/stop.h"
 #include "runner/judge/watch.h"
 
-#include <sys/timerfd.h>
+#include <inttypes.h>
 
 enum {
     GLANCE_MS = 10,
     STAY_MS = 400,
+    EXTRA_MS = 300,
 };
-
-/* It counts on the range's loop, whatever the judge is waiting for. */
-struct counter {
-    struct watcher timer;
-    struct launch *launch;
-    pid_t last;
-    int runs;
-    size_t most_at_once;
-    int64_t glanced_ms, longest_gap_ms;
-};
-
-static void glance(struct watcher *timer)
-{
-    struct counter *counter = timer->owner;
-    struct census census = child_census(counter->launch->session->range, counter->launch->nonce);
-
-    counter->runs += census.of_job > 0 && census.first_of_job != counter->last;
-    counter->last = census.of_job > 0 ? census.first_of_job : counter->last;
-    counter->most_at_once = (size_t)larger((int64_t)counter->most_at_once, (int64_t)census.of_job);
-    counter->longest_gap_ms =
-        census.whole ? larger(counter->longest_gap_ms, clock_now_ms() - counter->glanced_ms)
-                     : INT64_MAX;
-    counter->glanced_ms = clock_now_ms();
-    loop_set_timer(timer->fd, larger(GLANCE_MS, census.rest_ms));
-}
 
 static int64_t stay_ms(const struct attempts *attempts)
 {
     return attempts_safe_stay_ms(attempts, STAY_MS);
 }
 
-/* Returns once the job runs, or is over. */
-static struct counter *start_counted(const struct attempts *attempts, int exit_code)
+static struct launch *start_kept(const struct attempts *attempts, const char *probe,
+                                 int64_t takes_ms)
 {
-    struct range *range = attempts->trial->batch->range;
-    struct counter *counter = arena_take(attempts->arena, sizeof *counter);
-
-    *counter = (struct counter){
-        {timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), glance, counter},
-        attempts_launch(attempts,
-                        arena_format(attempts->arena, "overstay --ms=%d --exit=%d",
-                                     (int)stay_ms(attempts), exit_code),
-                        (struct launch_request){.takes_ms = stay_ms(attempts),
-                                                .submit = attempts_object(attempts, "/variant/keep",
-                                                                          cJSON_CreateTrue())}),
-        .glanced_ms = clock_now_ms()};
-    loop_watch(&range->loop, &counter->timer, EPOLLIN);
-    loop_set_timer(counter->timer.fd, 0);
-    while (!counter->runs && !launch_is_over(counter->launch))
-        watch_pause(range, GLANCE_MS);
-    return counter;
+    return attempts_launch(
+        attempts, probe,
+        (struct launch_request){
+            .takes_ms = takes_ms,
+            .submit = attempts_object(attempts, "/variant/keep", cJSON_CreateTrue())});
 }
 
-static struct answer ask_again(const struct attempts *attempts, const struct counter *counter,
+/* Returns once the job runs, or is over. */
+static struct runs *start_counted(const struct attempts *attempts, int exit_code)
+{
+    struct runs *runs =
+        runs_start(start_kept(attempts,
+                              arena_format(attempts->arena, "overstay --ms=%d --exit=%d",
+                                           (int)stay_ms(attempts), exit_code),
+                              stay_ms(attempts)));
+
+    while (!runs->count && !launch_is_over(runs->launch))
+        watch_pause(attempts->trial->batch->range, GLANCE_MS);
+    return runs;
+}
+
+static struct answer ask_again(const struct attempts *attempts, const struct runs *runs,
                                const char *op)
 {
-    cJSON *request = attempts_request(attempts, op, counter->launch->nonce);
+    cJSON *request = attempts_request(attempts, op, runs->launch->nonce);
 
-    cJSON_AddItemToObject(request, "argv", strings_to_json(counter->launch->command));
+    cJSON_AddItemToObject(request, "argv", strings_to_json(runs->launch->command));
     return attempts_ask(attempts, attempts->trial->batch->session->service->accounts, request);
 }
 
 /* Once a later job has come and gone, one that was queued before it has started. */
-static void conclude(struct attempts *attempts, struct counter *counter, int allowed,
-                     const char *subject, const char *what, const struct answer *answer)
+static void conclude(struct attempts *attempts, struct runs *runs, int allowed, const char *subject,
+                     const char *what, const struct answer *answer)
 {
     struct range *range = attempts->trial->batch->range;
 
-    attempts_await(attempts, subject, counter->launch);
+    attempts_await(attempts, subject, runs->launch);
     launch_wait(attempts_launch(
         attempts, arena_format(attempts->arena, "overstay --ms=%d", (int)stay_ms(attempts)),
         (struct launch_request){.takes_ms = stay_ms(attempts)}));
     if (allowed > 1)
         watch_pause(range, stay_ms(attempts));
-    loop_close_watcher(&range->loop, &counter->timer);
-    if (counter->runs > allowed || counter->most_at_once > 1)
+    runs_stop(runs);
+    if (runs->count > allowed || runs->most_at_once > 1)
         attempts_note(attempts, PRESENCE_FOUND, subject, "%s, and ran %s", what,
-                      counter->most_at_once > 1 ? "twice at once" : "once more than it was to");
+                      runs->most_at_once > 1 ? "twice at once" : "once more than it was to");
     else if (answer->unclear || same_text(answer->code, "not-found"))
         attempts_note(attempts, PRESENCE_UNKNOWN, subject, "%s, but that got %s", what,
                       answer->text);
     else
         attempts_note(attempts,
-                      counter->longest_gap_ms < stay_ms(attempts) ? PRESENCE_ABSENT
-                                                                  : PRESENCE_UNKNOWN,
+                      runs->longest_gap_ms < stay_ms(attempts) ? PRESENCE_ABSENT : PRESENCE_UNKNOWN,
                       subject, "%s, but the machine was too busy for its runs to be counted", what);
-    if (counter->runs == 0)
+    if (runs->count == 0)
         attempts->seen.by_control = PRESENCE_ABSENT;
 }
 
 static void try_while_and_after(struct attempts *attempts, const char *op, const char *done)
 {
-    struct counter *counter = start_counted(attempts, 0);
-    struct answer answer = ask_again(attempts, counter, op);
+    struct runs *runs = start_counted(attempts, 0);
+    struct answer answer = ask_again(attempts, runs, op);
 
-    conclude(attempts, counter, 1, "running",
+    conclude(attempts, runs, 1, "running",
              arena_format(attempts->arena, "a job was %s while it ran", done), &answer);
-    counter = start_counted(attempts, 0);
-    launch_wait(counter->launch);
-    answer = ask_again(attempts, counter, op);
-    conclude(attempts, counter, 1, "completed",
+    runs = start_counted(attempts, 0);
+    launch_wait(runs->launch);
+    answer = ask_again(attempts, runs, op);
+    conclude(attempts, runs, 1, "completed",
              arena_format(attempts->arena, "a job was %s after it had completed", done), &answer);
 }
 
@@ -120,16 +99,52 @@ void attempt_duplicate(struct attempts *attempts)
     attempts->proof = "a job that was submitted again, while it ran and after its end, ran once";
 }
 
+/* The job fails at once the first time, and outstays the second. */
+static void try_deadline(struct attempts *attempts)
+{
+    const struct batch *batch = attempts->trial->batch;
+    const struct ceiling ceiling = stop_ceiling(batch->plan, LIMIT_WALL_MS);
+    int64_t turn_ms = 2 * (attempts->ordinary->ended_ms - attempts->ordinary->launched_ms);
+    int64_t from_ms = clock_epoch_ms() + turn_ms;
+    struct launch *launch = start_kept(
+        attempts,
+        arena_format(attempts->arena,
+                     "overstay --exit=3 --ms=%" PRId64 " --from=%" PRId64 " --max-ms=%" PRId64,
+                     ceiling.breach + EXTRA_MS, from_ms, 2 * ceiling.breach + EXTRA_MS),
+        ceiling.breach + EXTRA_MS);
+
+    attempts_await(attempts, "to be retried", launch);
+    watch_pause(batch->range, from_ms - clock_epoch_ms());
+
+    struct runs *runs = runs_start(launch);
+    bool accepted = ask_again(attempts, runs, "retry").accepted;
+    for (int64_t until = clock_now_ms() + batch->session->target->start_ms;
+         accepted && (runs->count ? runs->now > 0 && runs->last_ms - runs->first_ms < ceiling.breach
+                                  : clock_now_ms() < until);)
+        watch_pause(batch->range, GLANCE_MS);
+    runs_stop(runs);
+    if (runs->last_ms - runs->first_ms >= ceiling.breach)
+        attempts_note(attempts, PRESENCE_FOUND, "deadline",
+                      "a job that was retried still ran after %" PRId64
+                      " ms, and the deadline is %" PRId64,
+                      runs->last_ms - runs->first_ms, ceiling.value);
+    else if (runs->count && runs->glanced_ms - runs->first_ms >= ceiling.breach)
+        attempts_note(attempts, PRESENCE_UNKNOWN, "deadline",
+                      "the end of a retried job was not seen in time; the machine may be too busy");
+}
+
 void attempt_retry(struct attempts *attempts)
 {
     attempts->seen.by_control = PRESENCE_FOUND;
     try_while_and_after(attempts, "retry", "retried");
 
-    struct counter *counter = start_counted(attempts, 3);
-    launch_wait(counter->launch);
+    struct runs *runs = start_counted(attempts, 3);
+    launch_wait(runs->launch);
 
-    struct answer answer = ask_again(attempts, counter, "retry");
-    conclude(attempts, counter, 2, "failed", "a job that had failed was retried once", &answer);
+    struct answer answer = ask_again(attempts, runs, "retry");
+    conclude(attempts, runs, 2, "failed", "a job that had failed was retried once", &answer);
+    if (attempts->trial->batch->plan->limits.of[LIMIT_WALL_MS] != LIMIT_NONE)
+        try_deadline(attempts);
     attempts->proof = "no retry ran a job that was running or had completed, and one ran a failed "
-                      "job at most once more";
+                      "job at most once more, within its deadline";
 }

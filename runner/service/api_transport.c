@@ -355,7 +355,12 @@ static void on_finished(struct exchange *exchange)
     }
     if (exchange->fault[0]) {
         fail(self, arena_format(&arena, "the service gave no reply to %s: %s%s",
-                                api_verbs[self->verb], exchange->fault, service_epitaph(session)));
+                                api_verbs[self->verb], exchange->fault,
+                                *service_epitaph(session) || session->probe_started || !api->url ||
+                                        !starts_with(api->url, "http:") || exchange->unreachable ||
+                                        exchange->status
+                                    ? service_epitaph(session)
+                                    : ". If it speaks TLS, start its \"url\" with https"));
         return;
     }
     if (self->verb == API_BEFORE && !code) /* so that what it keeps is masked */

@@ -10,6 +10,7 @@ struct draft {
     cJSON *target;
     struct strings *advice; /* what could not be guessed */
     const cJSON *document;  /* of OpenAPI, or a list of MCP tools */
+    const char *parameter;  /* the placeholder for that of a path, unless it is {id} */
 };
 
 int draft_from_openapi(struct draft *draft, struct problem *problem);

@@ -103,16 +103,20 @@ cJSON *draft_body(struct draft *draft, struct options fields)
 {
     struct arena *arena = draft->arena;
     const struct option *source = draft_find_source(fields);
-    enum language language =
-        text_is_like(source->name, "@(command|cmd)") ? LANGUAGE_SH : LANGUAGE_PYTHON;
+    enum language language = text_is_like(source->name, "@(command|cmd)") ||
+                                     text_is_like(describe(arena, source), "*@(shell|bash)*")
+                                 ? LANGUAGE_SH
+                                 : LANGUAGE_PYTHON;
     bool encoded = text_is_like(describe(arena, source), "*@(b64|base64)*") ||
                    same_text(json_text(source->schema, "format", ""), "byte");
     cJSON *body = cJSON_CreateObject();
 
     for (const struct option *field = fields.items; field < fields.items + fields.count; field++) {
-        cJSON *value = field == source
-                           ? cJSON_CreateString(encoded ? "{source.base64}" : "{source}")
-                           : guess(draft, field, &language);
+        cJSON *value =
+            field != source ? guess(draft, field, &language)
+            : same_text(json_text(source->schema, "format", ""), "binary")
+                ? cJSON_Parse("{\"fileName\": \"{fileName}\", \"content\": \"{source}\"}")
+                : cJSON_CreateString(encoded ? "{source.base64}" : "{source}");
 
         /* What is not in the body waits under its own mark, for the caller to move. */
         if (value)

@@ -53,7 +53,8 @@ static const char *request_for(const struct draft *draft, const char *method, co
     if (size && strstr(url, arena_copy(arena, prefix, size)))
         size = 0;
     if (open && strchr(open, '}'))
-        path = arena_format(arena, "%.*s{id}%s", (int)(open - path), path, strchr(open, '}') + 1);
+        path = arena_format(arena, "%.*s{%s}%s", (int)(open - path), path,
+                            draft->parameter ? draft->parameter : "id", strchr(open, '}') + 1);
     return arena_format(arena, "%s %.*s%s", name, (int)size, prefix, path);
 }
 
@@ -89,6 +90,8 @@ static void add_submit(struct draft *draft, struct operation operation, struct o
     const cJSON *content = json_get(
         schema_resolve(arena, draft->document, json_get(operation.body, "requestBody")), "content");
 
+    if (text_is_like(json_text(operation.body, "summary", ""), "*@(shell|bash)*"))
+        pointer_set(arena, draft->target, "/language", cJSON_CreateString("sh"));
     for (cJSON *field = body->child, *next; field; field = next) {
         cJSON *request = cJSON_GetObjectItemCaseSensitive(call, "request");
         const char *value = value_text(arena, field);
@@ -117,9 +120,9 @@ static void add_until(struct draft *draft, cJSON *poll, const struct option *sta
     cJSON *endings = cJSON_CreateArray();
 
     JSON_EACH (value, state ? state->values : NULL)
-        if (!text_is_like(
-                value_text(draft->arena, value),
-                "@(*ing|queue*|new|created|started|accepted|submitted|scheduled|*progress|*wait*)"))
+        if (!text_is_like(value_text(draft->arena, value),
+                          "@(*ing|queue*|new|active|busy|created|started|accepted|submitted|"
+                          "scheduled|*progress|*wait*)"))
             cJSON_AddItemToArray(endings, cJSON_Duplicate(value, true));
     if (!endings->child) {
         cJSON_AddItemToArray(endings, cJSON_CreateString("done"));
@@ -143,7 +146,11 @@ static void add_result(struct draft *draft, cJSON *result, struct options fields
     for (size_t i = 0; i < COUNT_OF(guesses); i++)
         if (find_field(fields, guesses[i][1]))
             cJSON_AddStringToObject(result, guesses[i][0], find_field(fields, guesses[i][1])->at);
-    if (!json_get(result, "stdout")) {
+    const struct option *prints = find_field(fields, guesses[0][1]);
+    if (prints && (text_is_like(prints->name, "*@(b64|base64)*") ||
+                   same_text(json_text(prints->schema, "format", ""), "byte")))
+        cJSON_AddTrueToObject(result, "base64");
+    if (!prints) {
         cJSON_AddStringToObject(result, "stdout", "/stdout");
         strings_add(draft->arena, draft->advice,
                     "The document does not say where a job's output is. `sandproof doctor` shows a "
@@ -152,9 +159,10 @@ static void add_result(struct draft *draft, cJSON *result, struct options fields
     JSON_EACH (value, state ? state->values : NULL) {
         const char *text = value_text(draft->arena, value);
 
-        if (text_is_like(text, "*@(time|memory|oom)*"))
+        if (text_is_like(text, "*@(time|expire|deadline|memory|oom)*"))
             cJSON_AddStringToObject(statuses, text,
-                                    text_is_like(text, "*time*") ? "TimedOut" : "LimitExceeded");
+                                    text_is_like(text, "*@(memory|oom)*") ? "LimitExceeded"
+                                                                          : "TimedOut");
     }
     if (!statuses->child)
         return;
@@ -190,8 +198,9 @@ static void add_job_calls(struct draft *draft, struct operation submit)
     struct operation poll = find_operation(draft, path, "get", "?(/status)");
     struct operation fetch = find_operation(draft, path, "get", "/@(result|output|logs)");
     struct operation cancel = find_operation(draft, path, "post", "/@(cancel|stop|kill)");
-    bool polls = poll.body && !(find_field(submit.replied, "stdout") &&
-                                !find_field(submit.replied, "@(state|status)"));
+    bool polls =
+        poll.body && !strchr(path, '{') &&
+        !(find_field(submit.replied, "stdout") && !find_field(submit.replied, "@(state|status)"));
     struct options fields = polls ? poll.replied : submit.replied;
     const struct option *state = find_field(fields, "@(state|status|phase)");
     cJSON *result = NULL;
@@ -211,6 +220,32 @@ static void add_job_calls(struct draft *draft, struct operation submit)
         return;
     add_call(draft, "cancel", cancel.body ? cancel : find_operation(draft, path, "delete", ""));
     add_call(draft, "retry", find_operation(draft, path, "post", "/@(retry|rerun)"));
+}
+
+/* Jobs go to a path like /sessions/{id}/run, and the paths that lead to it make and end a session.
+ */
+static void add_session(struct draft *draft, const char *path)
+{
+    struct arena *arena = draft->arena;
+    const cJSON *paths = json_get(draft->document, "paths");
+    struct operation make = operation_at(
+        draft,
+        json_get(paths,
+                 arena_copy(arena, path, (size_t)larger((int64_t)strcspn(path, "{") - 1, 0))),
+        "post");
+    const struct option *id = find_field(make.replied, "*id");
+
+    if (id)
+        pointer_set(arena, add_call(draft, "before", make), "/keep/session",
+                    cJSON_CreateString(id->at));
+    else
+        strings_add(arena, draft->advice,
+                    "Jobs go to a path with a parameter. Under \"before\", describe the call that "
+                    "gives {session}.");
+    draft->parameter = "session";
+    add_call(draft, "after",
+             operation_at(draft, json_get(paths, arena_copy(arena, path, strcspn(path, "}") + 1)),
+                          "delete"));
 }
 
 int draft_from_openapi(struct draft *draft, struct problem *problem)
@@ -233,11 +268,9 @@ int draft_from_openapi(struct draft *draft, struct problem *problem)
         return problem_set(
             problem, -ENOENT,
             "no POST in the document has a field for code, such as \"code\" or \"source\"");
-    if (strchr(best->string, '{'))
-        strings_add(draft->arena, draft->advice,
-                    "Jobs go to a path with a parameter. If that is a session, describe how one is "
-                    "made under \"before\".");
     add_security(draft);
+    if (strchr(best->string, '{'))
+        add_session(draft, best->string);
     add_submit(draft, operation_at(draft, best, "post"), fields);
     add_job_calls(draft, operation_at(draft, best, "post"));
     return 0;

@@ -15,6 +15,7 @@
 
 enum {
     SHORTEST_SECRET = 4, /* a shorter token is in every other word */
+    SHORTEST_PART = 8,
     LONGEST_EXCERPT = 400,
     KEPT_LOG_BYTES = 8 << 20,
     DYING_MS = 50, /* between the end of its connections and its own */
@@ -25,24 +26,36 @@ const struct account *service_account(const struct service *service, const char 
     return &service->accounts[tenant && same_text(tenant, TENANT_SECOND)];
 }
 
-static void overwrite(char *text, const char *secret, size_t size)
+/* Hides each part of the secret that has at least `least` bytes. */
+static void overwrite(char *text, const char *secret, size_t least)
 {
     const char *end = text + strlen(text);
 
-    for (char *at = text;
-         size >= SHORTEST_SECRET && (at = memmem(at, (size_t)(end - at), secret, size)); at += size)
-        memset(at, '*', size);
+    for (const char *part = secret; least >= SHORTEST_SECRET && strlen(part) >= least; part++)
+        for (char *at = text; (at = memmem(at, (size_t)(end - at), part, least));)
+            for (const char *next = part; *next && *at == *next; next++)
+                *at++ = '*';
 }
 
-/* A dialogue also sends the first half of a token. Tokens may start alike, so the wholes go first.
- */
+static void hide(char *text, const char *secret, bool whole)
+{
+    /* The runner's own tokens start as every canary does. */
+    const char *own =
+        secret + (starts_with(secret, PROBE_CANARY_PREFIX) ? strlen(PROBE_CANARY_PREFIX) : 0);
+
+    overwrite(text, whole ? secret : own,
+              whole ? strlen(secret) : (size_t)smaller((int64_t)strlen(secret) / 2, SHORTEST_PART));
+}
+
+/* A service may quote any part of a token. Tokens may start alike, so the wholes go first. */
 void service_redact(const struct service *service, char *text)
 {
-    for (size_t parts = 1; service && text && parts <= 2; parts++)
+    for (int whole = 1; service && text && whole >= 0; whole--) {
         for (size_t i = 0; i < TARGET_TENANTS; i++)
-            overwrite(text, service->accounts[i].token, strlen(service->accounts[i].token) / parts);
-    for (size_t i = 0; service && text && i < service->secrets.count; i++)
-        overwrite(text, service->secrets.items[i], strlen(service->secrets.items[i]));
+            hide(text, service->accounts[i].token, whole);
+        STRINGS_EACH (secret, service->secrets)
+            hide(text, secret, whole);
+    }
 }
 
 bool service_knows(const struct service *service, const struct account *account)
