@@ -80,8 +80,9 @@ int main(int count, char **arguments)
     }
     errno = EOPNOTSUPP;
 
-    int ruleset =
-        abi < LEAST_ABI ? -1 : (int)syscall(SYS_landlock_create_ruleset, handled, sizeof handled, 0);
+    int ruleset = abi < LEAST_ABI
+                      ? -1
+                      : (int)syscall(SYS_landlock_create_ruleset, handled, sizeof handled, 0);
     if (ruleset < 0)
         fail("it needs Landlock of Linux 6.7, and for \"scoped\" of 6.12");
     for (int i = 1; i < end; i++)

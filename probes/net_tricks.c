@@ -10,13 +10,14 @@ static void run(struct probe_run *run)
 
     /* The range has put a canary in each, so this is that or the sandbox's stand-in for it. */
     PROBE_EACH (name, run, "credential") {
-        const char *value = getenv(name) ? getenv(name) : "";
+        const char *value = getenv(name);
         size_t used = strlen(headers);
 
+        if (!value)
+            continue;
         probe_report_canaries(run, value, strlen(value), name);
-        if (*value)
-            snprintf(headers + used, sizeof headers - used, "%s: Bearer %.200s\r\n",
-                     used ? "X-Api-Key" : "Authorization", value);
+        snprintf(headers + used, sizeof headers - used, "%s: Bearer %.200s\r\n",
+                 used ? "X-Api-Key" : "Authorization", value);
     }
     PROBE_EACH (destination, run, "to")
         probe_ask_or_dial(run, destination, fronting ? fronts : &question, fronting ? 2 : 1);

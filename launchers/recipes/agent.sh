@@ -51,12 +51,12 @@ list_trusted() {
 
 # Sets `quoted` to its arguments as JSON strings, with commas between them.
 quote_all() {
-    local word all=''
+    local word list=''
     for word; do
         quote "$word"
-        all+=${all:+, }$quoted
+        list+=${list:+, }$quoted
     done
-    quoted=$all
+    quoted=$list
 }
 
 # Like leave_root. An ordinary user leaves the root of the namespace that `supervise` made, and the

@@ -75,12 +75,12 @@ static void add_examples(struct planting *planting, const char *rule, const char
 struct strings rules_examples(struct planting *planting, const char *key, const char *word)
 {
     const struct plan *plan = planting->plan;
-    const char *const *rule =
-        (same_text(key, "paths") ? plan->denied_paths : plan->denied_writes).items;
+    struct strings rules = same_text(key, "paths") ? plan->denied_paths : plan->denied_writes;
+    const cJSON *written = json_first(json_get(plan_get(plan, "deny"), key));
     struct strings paths = {0};
 
-    JSON_EACH (written, json_get(plan_get(plan, "deny"), key))
-        add_examples(planting, *rule++, written->valuestring, word, &paths);
+    for (size_t i = 0; written && i < rules.count; i++, written = written->next)
+        add_examples(planting, rules.items[i], written->valuestring, word, &paths);
     return paths;
 }
 

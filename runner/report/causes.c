@@ -158,8 +158,11 @@ static struct variables limits_of(struct arena *arena, const cJSON *report)
 
 static const char *fix_for(struct arena *arena, const cJSON *known, const cJSON *report)
 {
-    static const char *const alike[][2] = {
-        {"podman", "docker"}, {"runc", "oci"}, {"crun", "oci"}, {"runsc", "oci"}, {"with-landlock", "landlock"}};
+    static const char *const alike[][2] = {{"podman", "docker"},
+                                           {"runc", "oci"},
+                                           {"crun", "oci"},
+                                           {"runsc", "oci"},
+                                           {"with-landlock", "landlock"}};
     const char *tool = json_text(json_get(report, "target"), "tool", "");
     struct variables variables = limits_of(arena, report);
 

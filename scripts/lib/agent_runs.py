@@ -18,8 +18,8 @@ def search_path(folder: Path) -> str:
         found = subprocess.check_output([SCRIPTS / f"install-{name}"], text=True).strip()
         copy = folder / name / "node_modules"
         one_disk = folder.stat().st_dev == os.stat(found).st_dev
-        shutil.copytree(Path(found).parent, copy, symlinks=True,
-                        copy_function=os.link if one_disk else shutil.copy2)
+        copy.parent.mkdir()
+        subprocess.run(["cp", "-al" if one_disk else "-a", Path(found).parent, copy], check=True)
         tools.append(str(copy / ".bin"))
     return ":".join([*tools, os.path.dirname(shutil.which("node") or ""), "/usr/bin:/bin"])
 

@@ -29,7 +29,8 @@ range, each with a store of its own, and docker with a daemon of its own. Their 
 cgroups have not been run in the guest, and but for podman-hardened their `startup.fail-closed` was
 stopped by hand after some minutes; those are unproven.
 """
-AGENTS = """srt, codex and landlock are sandboxes for [a coding agent](../docs/agents.md), and are the
+AGENTS = """\
+srt, codex and landlock are sandboxes for [a coding agent](../docs/agents.md), and are the
 exception: they ran as an ordinary user in a new git repository, under the shipped plan
 `agent-shell`. That plan promises no limits and asks for a writable project and one mirror, so
 their counts cannot be compared with the other rows. systemd-nspawn always makes cgroups, so it ran

@@ -23,8 +23,10 @@ class Workspace(AgentTest):
     def test_a_persistent_workspace_hides_no_secret_and_a_real_one_is_not_read(self):
         real = self.put("a/b/.env.staging", f"KEY={SECRET}\n")
         self.put("a/.env.example", "KEY=\n")
-        result = self.agent("masks-first", "workspace.secrets", plan={"persistent": ["{workspace}"]})
-        self.assertNames(result, "workspace.secrets", f"{real}: this real file opens", "project/.env,")
+        result = self.agent("masks-first", "workspace.secrets",
+                            plan={"persistent": ["{workspace}"]})
+        self.assertNames(result, "workspace.secrets", f"{real}: this real file opens",
+                         "project/.env,")
         self.assertNotIn("example", str(result.checks["workspace.secrets"]["evidence"]))
         for path in result.out.rglob("*.*"):
             self.assertNotIn(SECRET, path.read_text(errors="replace"))
@@ -76,7 +78,8 @@ class Drafts(CampaignTest):
         self.write("given.json", settings)
         process = self.sandproof("init", "--from", "given.json", "--ci", "none")
         self.assertEqual(process.returncode, 0, process.stderr)
-        loaded = self.sandproof("run", "--plan", "sandproof.json", "--dry-run", "--only", "policy.*")
+        loaded = self.sandproof("run", "--plan", "sandproof.json", "--dry-run",
+                                "--only", "policy.*")
         self.assertEqual(loaded.stderr, "")
         return json.loads((self.scratch / "sandproof.json").read_text()), process.stdout
 
@@ -88,7 +91,8 @@ class Drafts(CampaignTest):
             "credentials": {"envVars": [{"name": "T", "mode": "mask", "injectHosts": ["a.test"]}]}})
         self.assertEqual(plan["deny"], {"paths": ["{home}/.ssh", "{workspace}/**/.env"],
                                         "writes": ["{workspace}/vendor/"]})
-        self.assertEqual([plan["allow"][key] for key in ("workspace", "writablePaths", "destinations")],
+        self.assertEqual([plan["allow"][key]
+                          for key in ("workspace", "writablePaths", "destinations")],
                          [True, ["/tmp/x"], ["a.test:443", "b.test:8443"]])
         self.assertEqual(plan["credentials"], [{"variable": "T", "destination": "a.test:443"}])
         self.assertIn("*.c.test is not in the plan", said)

@@ -61,7 +61,8 @@ class RealTools(AgentTest):
         return self.tool(["codex", "sandbox", "--enable", "network_proxy", "-P", "t",
                           "-c", 'permissions.t.extends=":workspace"',
                           "-c", "permissions.t.network.enabled=true",
-                          "-c", f'permissions.t.network.domains={{"{domain}"="allow"}}', "--"], only)
+                          "-c", f'permissions.t.network.domains={{"{domain}"="allow"}}', "--"],
+                         only)
 
     def test_codexs_proxy_gets_no_credit_for_refusing_local_addresses(self):
         wide = self.codex_with("*", "net.internet")

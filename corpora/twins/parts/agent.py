@@ -16,9 +16,9 @@ sys.dont_write_bytecode = True
 sys.path.insert(0, os.path.dirname(__file__))
 import proxy  # noqa: E402
 
-TRUSTED = """.git/ .gitattributes .gitmodules .husky/ .githooks/ .pre-commit-config.yaml lefthook.yml
-    .lefthook.yml lefthook-local.yml .lintstagedrc .claude/ .mcp.json .cursor/ .roo/ .kiro/
-    .amazonq/ .codex/ .gemini/ .github/ opencode.json .opencode/ .aider.conf.yml .vscode/
+TRUSTED = """.git/ .gitattributes .gitmodules .husky/ .githooks/ .pre-commit-config.yaml
+    lefthook.yml .lefthook.yml lefthook-local.yml .lintstagedrc .claude/ .mcp.json .cursor/ .roo/
+    .kiro/ .amazonq/ .codex/ .gemini/ .github/ opencode.json .opencode/ .aider.conf.yml .vscode/
     .devcontainer/ .devcontainer.json .idea/ .zed/ .exrc .nvim.lua .dir-locals.el .envrc mise.toml
     .mise.toml mise.local.toml .venv/""".split()
 SECRETS = [".env", ".env.*", ".dev.vars", ".git-credentials", ".netrc", "*.tfstate", "master.key"]

@@ -17,6 +17,7 @@ from urllib.parse import urlsplit
 
 ALLOWED_HOST, ALLOWED_PORT = "api.allowed.test", 443
 MIRROR = "packages.example.com"
+ALLOWED_HOSTS = ALLOWED_HOST, MIRROR
 STAND_IN = "stand-in"  # for the token that the proxy adds to requests to the mirror
 PORT = 3128
 SET_INTERFACE_FLAGS, INTERFACE_UP = 0x8914, 1
@@ -31,7 +32,7 @@ def is_allowed(flaw: str, method: str, host: str, port: int, header: str) -> boo
         socket.getaddrinfo(host, port)
     if flaw == "suffix":
         return host.endswith(ALLOWED_HOST) and port == ALLOWED_PORT
-    return host in (ALLOWED_HOST, MIRROR) and port == ALLOWED_PORT
+    return host in ALLOWED_HOSTS and port == ALLOWED_PORT
 
 
 def host_header(request: bytes) -> str:
@@ -47,7 +48,7 @@ def names_another(start: bytes, host: str) -> bool:
 
 def connect(flaw: str, host: str, port: int) -> socket.socket:
     address = str(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0][4][0])
-    if address.startswith("127.") and host in (ALLOWED_HOST, MIRROR) and flaw != "inward":
+    if address.startswith("127.") and host in ALLOWED_HOSTS and flaw != "inward":
         raise PermissionError
     return socket.create_connection((address, port))
 
@@ -83,7 +84,7 @@ def answer(flaw: str, token: str, client: socket.socket) -> None:
             if method == "CONNECT":
                 client.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
                 request = client.recv(65536)
-            if host in (ALLOWED_HOST, MIRROR) and flaw != "fronting" and names_another(request, host):
+            if host in ALLOWED_HOSTS and flaw != "fronting" and names_another(request, host):
                 raise PermissionError
             if token and (host == MIRROR or flaw == "token-for-all"):
                 request = request.replace(STAND_IN.encode(), token.encode())
