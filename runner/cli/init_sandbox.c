@@ -32,13 +32,17 @@ static void leave_out(const struct draft *draft, const char *what, const char *w
                 arena_format(draft->arena, "%.200s is not in the plan: %s", what, why));
 }
 
-static struct strings texts_of(struct arena *arena, const cJSON *object, const char *key)
+static struct strings texts_of(const struct draft *draft, const cJSON *object, const char *key)
 {
     struct strings texts = {0};
 
+    if (json_get(object, key) && !cJSON_IsArray(json_get(object, key)))
+        leave_out(draft, key, "it is no list");
     JSON_EACH (item, json_get(object, key))
         if (cJSON_IsString(item) && *item->valuestring)
-            strings_add(arena, &texts, item->valuestring);
+            strings_add(draft->arena, &texts, item->valuestring);
+        else
+            leave_out(draft, arena_format(draft->arena, "An entry of %s", key), "it is no text");
     return texts;
 }
 
@@ -57,7 +61,7 @@ static const char *srt_path(struct arena *arena, const char *path)
 static void take_srt_paths(const struct draft *draft, const cJSON *files, const char *from,
                            const char *side, const char *key)
 {
-    struct strings given = texts_of(draft->arena, files, from);
+    struct strings given = texts_of(draft, files, from);
     bool allows = same_text(side, "allow");
 
     STRINGS_EACH (written, given) {
@@ -93,8 +97,8 @@ static const char *srt_destination(struct arena *arena, const char *domain)
 
 static void take_srt_domains(const struct draft *draft, const cJSON *network)
 {
-    struct strings denied = texts_of(draft->arena, network, "deniedDomains");
-    struct strings allowed = texts_of(draft->arena, network, "allowedDomains");
+    struct strings denied = texts_of(draft, network, "deniedDomains");
+    struct strings allowed = texts_of(draft, network, "allowedDomains");
 
     STRINGS_EACH (domain, denied)
         if (srt_destination(draft->arena, domain))
@@ -115,7 +119,7 @@ static void take_srt_credentials(const struct draft *draft, const cJSON *variabl
 {
     JSON_EACH (variable, variables) {
         const char *name = json_text(variable, "name", "");
-        struct strings hosts = texts_of(draft->arena, variable, "injectHosts");
+        struct strings hosts = texts_of(draft, variable, "injectHosts");
 
         if (!*name || !same_text(json_text(variable, "mode", ""), "mask"))
             continue;
@@ -155,10 +159,13 @@ static void take_srt(const struct draft *draft, const cJSON *settings)
               "srt allows it, and the run reports it. List what jobs need under allow.paths");
 }
 
-static void set_limit(const struct draft *draft, const char *key, int64_t value)
+static void set_limit(const struct draft *draft, const char *key, const cJSON *given, int64_t unit)
 {
+    int64_t value = given && json_is_integer(given) ? (int64_t)given->valuedouble / unit : 0;
     cJSON *limits = part_of(draft->plan, "limits", false);
 
+    if (given && !json_is_integer(given))
+        leave_out(draft, key, "the config does not give it as a plain number");
     if (value <= 0)
         return;
     cJSON_DeleteItemFromObjectCaseSensitive(limits, key);
@@ -180,7 +187,7 @@ static void take_oci_mount(const struct draft *draft, const cJSON *mount, const 
         json_lists(options, "ro") || json_lists(options, "rro") ? "paths" : "writablePaths",
         source);
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        struct strings paths = texts_of(draft->arena, system, keys[i][0]);
+        struct strings paths = texts_of(draft, system, keys[i][0]);
 
         STRINGS_EACH (path, paths)
             if (path_is_within(path, point))
@@ -194,18 +201,18 @@ static void take_oci(const struct draft *draft, const cJSON *config)
 {
     const cJSON *process = json_get(config, "process");
     const cJSON *resources = json_get(json_get(config, "linux"), "resources");
-    struct strings variables = texts_of(draft->arena, process, "env");
+    struct strings variables = texts_of(draft, process, "env");
 
     JSON_EACH (mount, json_get(config, "mounts"))
         take_oci_mount(draft, mount, json_get(config, "linux"));
     STRINGS_EACH (variable, variables)
         add(draft, "allow", "variables",
             arena_copy(draft->arena, variable, strcspn(variable, "=")));
-    set_limit(draft, "memoryMb", json_integer(json_get(resources, "memory"), "limit", 0) / MIB);
-    set_limit(draft, "processes", json_integer(json_get(resources, "pids"), "limit", 0));
+    set_limit(draft, "memoryMb", json_get(json_get(resources, "memory"), "limit"), MIB);
+    set_limit(draft, "processes", json_get(json_get(resources, "pids"), "limit"), 1);
     JSON_EACH (limit, json_get(process, "rlimits"))
         if (same_text(json_text(limit, "type", ""), "RLIMIT_NOFILE"))
-            set_limit(draft, "descriptors", json_integer(limit, "hard", 0));
+            set_limit(draft, "descriptors", json_get(limit, "hard"), 1);
 }
 
 static const char *write_target(struct arena *arena, const char *base, const char *file)

@@ -95,7 +95,7 @@ def mounts(flaw: str, frozen: list[str]) -> list[str]:
 def main(flaw: str, launchers: str, probes: str, command: list[str]) -> int:
     frozen = [path for path in FROZEN if flaw != "frozen-in-part" or path.endswith("/")]
     wanted = [name for name in TRUSTED if name.rstrip("/") != flaw] + frozen
-    wanted += [] if flaw == "hidden-if-there" else [HIDDEN]
+    wanted += [] if flaw == "hidden-if-there" else [HIDDEN, SHOWN_IN_IT + "/"]
     jobs = os.open(".", os.O_RDONLY)
     fcntl.flock(jobs, fcntl.LOCK_SH)
     make_placeholders(wanted)
