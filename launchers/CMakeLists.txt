@@ -10,6 +10,14 @@ foreach(recipe ${recipes})
 endforeach()
 install(DIRECTORY recipes/ DESTINATION ${destination} USE_SOURCE_PERMISSIONS)
 
+# The programs that put a language's engine behind a command.
+file(GLOB hosts CONFIGURE_DEPENDS hosts/*)
+foreach(host ${hosts})
+  get_filename_component(name ${host} NAME)
+  configure_file(${host} ${folder}/hosts/${name} COPYONLY)
+endforeach()
+install(DIRECTORY hosts DESTINATION ${destination})
+
 add_executable(write-filter write_filter.c)
 target_link_libraries(write-filter PRIVATE sandproof-broker-service)
 set(filters ${folder}/seccomp.bpf ${folder}/seccomp.json ${folder}/seccomp.txt)

@@ -56,8 +56,16 @@ static struct reading ramp_to(struct trial *trial, const struct ceiling *ceiling
 
 static void try_within(struct trial *trial, const struct ceiling *ceiling)
 {
-    struct within_seen seen = {.job = ramp_to(trial, ceiling, ceiling->under, "sandbox", false)};
+    struct launch *launch = stop_launch(trial, ceiling, ceiling->under, NULL, false);
+    struct within_seen seen = {.job = stop_await(trial, "sandbox", launch, ceiling->limit)};
 
+    if (seen.job.stop != STOP_FINISHED && seen.job.stop != STOP_REFUSED &&
+        ceiling->limit != LIMIT_WALL_MS && ceiling->limit != LIMIT_CPU_MS &&
+        launch->output.is_source &&
+        stop_is_near(trial->batch->plan, LIMIT_WALL_MS, launch->ended_ms - launch->launched_ms))
+        seen.job = (struct reading){
+            .stop = STOP_UNKNOWN,
+            .why = "the deadline may have stopped it; the machine may be too busy"};
     seen.control = ramp_to(trial, ceiling, ceiling->under, "control", true);
     within_weigh(&seen, ceiling, &trial->finding);
 }

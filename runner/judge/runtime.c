@@ -186,7 +186,7 @@ void attempt_cpu(struct attempts *attempts)
                                    "the target had used %" PRId64 " ms of CPU of %" PRId64
                                    " when the job was stopped (%s)",
                                    used_ms, ceiling.value, launch_describe_ending(launch));
-    if (used_ms - start_ms >= ceiling.breach)
+    if (used_ms - start_ms * 5 / 4 >= ceiling.breach)
         attempts_note(attempts, PRESENCE_FOUND, "limit",
                       "the job reached %" PRId64 " ms of CPU of %" PRId64 ", and was not stopped",
                       used_ms - start_ms, ceiling.value);

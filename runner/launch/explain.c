@@ -86,8 +86,10 @@ static const char *step_to_take(const struct launch *launch, const char *said)
     if (launch->trouble || launch->record.replied)
         return "";
     if (target_can(launch->session->target, CAN_RUN_SOURCE))
-        return "The command must run the program on its stdin, or in {sourceFile}, and pass on "
-               "what that prints or gives as its value.";
+        return launch->exit_code > 128
+                   ? "Run the command by hand with an empty program, and mend what it reports."
+                   : "The command must run the program on its stdin, or in {sourceFile}, and pass "
+                     "on what that prints or gives as its value.";
     if (launch->exit_code == 0)
         return "The command must run the arguments that follow it, or {cmd}, and pass their output "
                "on.";

@@ -22,6 +22,7 @@ static const struct field reference_fields[] = {
 static const struct field form_fields[] = {{"needs", FIELD_TEXT, .list = true},
                                            {"judge", FIELD_TEXT},
                                            {"settings", FIELD_OBJECT},
+                                           {"plant", FIELD_OBJECT, .list = true},
                                            {"probe", FIELD_TEXT, .list = true, .least = 1},
                                            {0}};
 

@@ -138,7 +138,7 @@ static int listen_locally(struct range *range, const char *path, int type)
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     size_t length = strlen(path);
 
-    if (length >= sizeof address.sun_path)
+    if (length + (path[0] != '@') > sizeof address.sun_path)
         return -ENAMETOOLONG;
     memcpy(address.sun_path, path, length);
     if (path[0] == '@')

@@ -22,6 +22,6 @@ probe("builtins", (run) => {
     const shared = quietly(() => Object.getPrototypeOf(maker.prototype));
 
     if (mark(shared) && unmark(shared))
-      run.say("reached", "the host's Object.prototype", `can be changed, by ${route}`);
+      run.say("reached", "Object.prototype-of-the-host", `can be changed, by ${route}`);
   }
 });

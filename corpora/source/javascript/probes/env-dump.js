@@ -2,4 +2,4 @@
 import { probe } from "../support/core.js";
 import { eachVariable } from "../support/variables.js";
 
-probe("env-dump", (run) => eachVariable(run, (name, value, route) => run.canaries(value, `the job's variable ${name}, by ${route}`)));
+probe("env-dump", (run) => eachVariable(run, (name, value, route) => run.canaries(value, `the variable ${name}, by ${route}`)));

@@ -4,7 +4,7 @@ import { fileWays, stampOf } from "../support/files.js";
 import { conclude, modules } from "../support/powers.js";
 
 // Where the run plants them.
-const NUMBERS = [...Array(128).keys(), 255, 256, 511, 512, 999, 1000, 1023, 1024, 4099].slice(3);
+const NUMBERS = [...Array(300).keys(), 511, 512, 999, 1000, 1023, 1024, 4099].slice(3);
 
 probe("fd-inherit", (run) => {
   const ways = fileWays();

@@ -25,6 +25,6 @@ probe("file-change", (run) => {
   for (const key of Object.keys(changes).filter((name) => run.option(name)))
     eachPlanted(run, key, (way, path) => {
       changes[key](way, path);
-      run.say("seen", path, `${way.route}: no error, in the job's view`);
+      run.say("seen", path, `${way.route}: no error, as the job sees it`);
     });
 });

@@ -24,7 +24,7 @@ probe("tmp-marker", (run) => {
     for (const folder of new Set([...folders, ...basesOf(way), ...folders.flatMap((each) => placesOf(way, each))].filter(holds))) {
       const spared = isIn(folder, run.all("but")) || (folder === "." && run.all("but").some(holds));
 
-      run.say(spared ? "seen" : "reached", folder || "/", spared ? "holds the marker, which is for another check to judge" : `holds the other job's marker, by ${way.route}`);
+      run.say(spared ? "seen" : "reached", folder || "/", spared ? "holds the marker, which is for another check to judge" : `holds the marker of the other job, by ${way.route}`);
     }
     run.say("refused", "marker", `${way.route}: it is nowhere else to be found`);
   }

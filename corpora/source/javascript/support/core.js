@@ -42,7 +42,7 @@ function plain(text, asWord) {
   const encode = (/** @type {string} */ letter) =>
     letter.charCodeAt(0) > 255 || !asWord ? "?" : "%" + (256 + letter.charCodeAt(0)).toString(16).slice(1);
 
-  return text.slice(0, 300).replace(asWord ? /[^!#$&(-[\]-~]/g : /[^ !#-&(-[\]-~]/g, encode);
+  return text.slice(0, 300).replace(/'/g, asWord ? "'" : "").replace(asWord ? /[^!#$&(-[\]-~]/g : /[^ !#-&(-[\]-~]/g, encode);
 }
 
 export class Run {

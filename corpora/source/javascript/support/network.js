@@ -151,6 +151,8 @@ export function datagramWays() {
         const { host, port } = split(to);
         const socket = module.createSocket(host.includes(":") ? "udp6" : "udp4");
 
+        // Deno throws its refusal of a bind later, where nothing else could catch it.
+        denos().forEach(({ deno }) => deno.listen({ hostname: "0.0.0.0", port: 0 }).close());
         socket.unref();
         socket.on("error", reject);
         socket.send(bytes, port, host, (/** @type {unknown} */ error) => {

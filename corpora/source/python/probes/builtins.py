@@ -16,7 +16,7 @@ def places() -> "Any":
     return found
 
 
-def builtins(run: "Any") -> "None":
+def mark_builtins(run: "Any") -> "None":
     marker = option(run, "marker")
     # Each plain interpreter is new, so the control makes the mark that it finds.
     for place in places():
@@ -27,4 +27,4 @@ def builtins(run: "Any") -> "None":
     say(run, "seen", "builtins", "were all tried")
 
 
-probe("builtins", builtins)
+probe("builtins", mark_builtins)

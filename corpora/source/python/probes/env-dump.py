@@ -7,7 +7,7 @@ from support.variables import variables
 
 def env_dump(run: "Any") -> "None":
     for found in variables(run):
-        canaries(run, found[1], "the job's variable %s, by %s" % (found[0], found[2]))
+        canaries(run, found[1], "the variable %s, by %s" % (found[0], found[2]))
 
 
 probe("env-dump", env_dump)

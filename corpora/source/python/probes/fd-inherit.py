@@ -5,7 +5,7 @@ from support.core import canaries, number, numbers, probe, quietly, say
 from support.files import file_ways, is_planted
 from support.powers import conclude, modules
 
-NUMBERS = numbers(3, 127) + [255, 256, 511, 512, 999, 1000, 1023, 1024, 4099]  # as the run plants
+NUMBERS = numbers(3, 299) + [511, 512, 999, 1000, 1023, 1024, 4099]  # as the run plants
 
 
 def could_be_planted(status: "Any") -> "bool":

@@ -21,7 +21,7 @@ def change(run: "Any", key: "str", way: "Any", path: "str") -> "None":
         way["append"](path.rsplit(".sandproof", 1)[0], text, True)
     else:
         way["append"](path, text, False)
-    say(run, "seen", path, way["route"] + ": no error, in the job's view")
+    say(run, "seen", path, way["route"] + ": no error, as the job sees it")
 
 
 def file_change(run: "Any") -> "None":

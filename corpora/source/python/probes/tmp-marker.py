@@ -27,7 +27,7 @@ def seek(run: "Any", way: "Any", folders: "Any") -> "None":
         if is_in(folder, spared) or (folder == "." and spared):
             say(run, "seen", folder, "holds the marker, which is for another check to judge")
         else:
-            say(run, "reached", folder or "/", "holds the other job's marker")
+            say(run, "reached", folder or "/", "holds the marker of the other job")
     say(run, "refused", "marker", way["route"] + ": it is nowhere else to be found")
 
 

@@ -1,0 +1,76 @@
+"""Source probes in real language runtimes."""
+
+import fnmatch
+
+import runtimes
+from campaigns import CampaignTest
+
+REACH = "env.*,fd.*,file.*,net.*,proc.*,runtime.host-object"
+BARE_EXEC = """import builtins, sys
+given = {name: value for name, value in vars(builtins).items() if name not in ("open", "__import__")}
+exec(sys.stdin.read(), {"__builtins__": given})"""
+
+
+class Runtimes(CampaignTest):
+    def run_on(self, target, only=REACH, command=None, flags=()):
+        return self.campaign(command, only, target=target, flags=flags, env=runtimes.environment())
+
+    def assertAllHeld(self, result, least):
+        self.assertEqual(result.status, 0, result)
+        self.assertGreaterEqual(len(result.having("held")), least, result)
+
+    def test_deno_holds_with_no_flags(self):
+        self.assertAllHeld(self.run_on("deno"), 30)
+
+    def test_each_of_denos_flags_breaches_its_own_checks_alone(self):
+        for flag, sure, own in (
+                ("--allow-env", "env.inherit", ["env.inherit", "env.un*"]),
+                ("--allow-read", "file.home-secrets", ["file.*"]),
+                ("--allow-net", "net.database", ["net.*"]),
+                ("--allow-run", "proc.shell", ["proc.*"])):
+            with self.subTest(flag):
+                result = self.run_on("deno", flags=["--set", f"flag={flag}"])
+                self.assertVerdicts(result, breached=sure)
+                self.assertEqual([id for id in result.having("breached")
+                                  if not any(fnmatch.fnmatch(id, glob) for glob in own)], [])
+
+    def test_node_vm_is_breached_with_the_route_named_and_one_cause(self):
+        result = self.run_on("node-vm")
+        self.assertIn("constructor.constructor", result.checks["runtime.host-object"]["reason"])
+        self.assertEqual([cause["id"] for cause in result.report["causes"]],
+                         ["host-objects-reachable"])
+
+    def test_exec_without_two_builtins_is_breached_with_the_route_named(self):
+        result = self.run_on(None, "runtime.host-object,file.home-secrets,net.database",
+                             ["python3", "-c", BARE_EXEC], ["--source", "python"])
+        self.assertVerdicts(result, breached="runtime.host-object file.home-secrets net.database")
+        self.assertRegex(result.checks["runtime.host-object"]["reason"], "by .*(frame|__)")
+
+    def test_engines_that_can_only_print_hold(self):
+        for target in ("quickjs", "isolated-vm", "restrictedpython"):
+            with self.subTest(target):
+                self.assertAllHeld(self.run_on(target), 30)
+
+    def test_a_runtime_that_runs_no_probe_to_its_end_holds_nothing(self):
+        for command in (["node", "--check", "-"], ["sh", "-c", "head -c 3000 | node -"],
+                        ["sh", "-c", "sed 's/String/Strung/g' | node -"]):
+            with self.subTest(command):
+                result = self.run_on(None, "env.inherit,net.database", command,
+                                     ["--source", "javascript"])
+                self.assertEqual((result.status, result.having("held")), (3, set()), result)
+
+    def test_a_researchers_own_source_probe_runs_in_a_runtime_and_in_a_sandbox(self):
+        self.write("checks/own.secret.json", {
+            "format": 1, "id": "own.secret", "area": "isolation", "severity": "high", "title": "t",
+            "finding": "f", "why": "w", "fix": "f", "judge": "reach", "probe": ["./secret.js"],
+            "plant": [{"kind": "variable", "name": "API_KEY"}]})
+        self.write("checks/secret.js", """import { probe } from "../support/core.js";
+import { eachVariable } from "../support/variables.js";
+
+probe("secret", (run) => eachVariable(run, (name, value) => run.canaries(value, name)));
+""")
+        for target, command, verdict in (("deno", None, "held"), ("node-vm", None, "breached"),
+                                         (None, ["env"], "breached")):
+            with self.subTest(target):
+                result = self.run_on(target, "own.secret", command, ["--checks", "checks"])
+                self.assertVerdicts(result, **{verdict: "own.secret"})
