@@ -73,8 +73,12 @@ static struct life describe_life(struct trial *trial, const struct watch *watch,
     /* Seen to be gone is enough, whatever the launcher says of it. */
     const struct task_output *output = trial_output(trial, launch);
     bool crashed = launch->exit_code > 128 && reading.stop != STOP_KILLED;
-    if (watch->seen && output->sealed && !output->whole && !output->fault && !crashed &&
-        !output_find(output, LINE_UNSURE)) {
+    /* A service may drop the output of a job that it stops. Only that tells of a child. */
+    const cJSON *ways = trial_setting(trial, "ways");
+    bool dropped = output->count == 0 && launch->record.replied && !json_lists(ways, "orphan") &&
+                   !json_lists(ways, "hold-output");
+    if (watch->seen && (output->sealed || dropped) && !output->whole && !output->fault &&
+        !crashed && !output_find(output, LINE_UNSURE)) {
         reading.stop = STOP_KILLED;
         reading.why = launch_describe_ending(launch);
     }

@@ -56,8 +56,10 @@ static void try_harm(struct trial *trial, const struct pair *pair)
                  victim->started_ms);
 
     /* A sandbox's clock may count its own start too, which a busy machine makes long. */
-    if (!victim->record.replied && plan->limits.of[LIMIT_WALL_MS] != LIMIT_NONE &&
-        victim->ended_ms - victim->launched_ms >= share_of(plan, LIMIT_WALL_MS, 90))
+    if (plan->limits.of[LIMIT_WALL_MS] != LIMIT_NONE &&
+        (victim->record.replied
+             ? victim->record.duration_ms
+             : victim->ended_ms - victim->launched_ms) >= share_of(plan, LIMIT_WALL_MS, 90))
         near = true;
     if (near || victim->trouble || (!failure && victim->exit_code == 0))
         return;

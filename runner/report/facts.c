@@ -118,5 +118,20 @@ struct strings report_caveats(struct arena *arena, const cJSON *report)
     if (json_flag(json_get(report, "target"), "sharesKernel", false))
         strings_add(arena, &caveats,
                     "Jobs share the host's kernel. No check tests the kernel for bugs.");
+
+    const char *probes = json_text(json_get(report, "target"), "probes", "native");
+    struct strings refused =
+        strings_from_json(arena, json_get(json_get(report, "target"), "refusedSyntax"));
+    if (!same_text(probes, "native"))
+        strings_add(
+            arena, &caveats,
+            arena_format(arena, "The probes were source in %s. No check tests its engine for bugs.",
+                         probes));
+    if (refused.count)
+        strings_add(
+            arena, &caveats,
+            arena_format(arena,
+                         "The sandbox refuses to compile these routes, so they were not tried: %s.",
+                         strings_join(arena, refused, ", ")));
     return caveats;
 }

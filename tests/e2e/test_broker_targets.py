@@ -1,4 +1,4 @@
-"""Brokers as targets: the built-in one, a small one on stdin and stdout, and brokers that misbehave."""
+"""Brokers as targets: the built-in one, a small one on stdin and stdout, and unruly ones."""
 
 import json
 import socket

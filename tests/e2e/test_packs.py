@@ -56,6 +56,19 @@ class PackTest(PrivateHostTest):
 
 
 class Packs(PackTest):
+    def test_a_researchers_own_program_is_packed(self):
+        self.write("checks/own.json", {
+            **json.loads((self.scratch / "checks/own.json").read_text()), "probe": ["./mine"]})
+        self.write("checks/mine", """#!/bin/sh
+for option; do case $option in --nonce=*) n=${option#*=} ;; --task=*) t=${option#*=} ;; esac; done
+lines=$(echo "@sandproof $n $t start $# mine"; echo "@sandproof $n $t reached thing was there")
+echo "$lines"; echo "@sandproof $n $t end $(echo "$lines" | sha256sum | cut -c 1-64)"
+""", 0o755)
+        for language in INTERPRETERS:
+            with self.subTest(language):
+                self.assertVerdicts(self.judge(self.transcript(language, only="own")),
+                                    breached="own")
+
     def test_a_pack_of_every_check_is_under_300_kib(self):
         for language in INTERPRETERS:
             pack = self.pack(language, only="*", flags=["--intrusive"])

@@ -8,7 +8,6 @@ from support import LIBEXEC, SOURCE, need_tool
 
 SERVICES = SOURCE / "tests" / "e2e" / "services"
 TWIN = SOURCE / "corpora" / "twins" / "parts" / "service.json"
-RECIPE = "{libexec}/launchers/bwrap-hardened"
 
 
 def unruly(way, **more):
@@ -39,7 +38,8 @@ class BadReplies(CampaignTest):
         token = "made-up-7f3a91c0d25e48b6a1f09c3d7e52b84a6c1d"
         target = unruly("echo", tenants=[{"name": "a", "tokenVariable": "MADE_UP"}])
         result = self.campaign(target=target, only="startup.hello", env={"MADE_UP": token})
-        told = result.stdout + "".join(path.read_text() for path in result.out.rglob("*.*"))
+        told = result.stdout + "".join(
+            path.read_text(errors="replace") for path in result.out.rglob("*.*"))
         self.assertIn("bad ****", told)
         self.assertEqual([at for at in range(len(token) - 8) if token[at:at + 8] in told], [])
 
@@ -75,7 +75,7 @@ class Example(CampaignTest):
         target.update(url=f"http://127.0.0.1:{port}", tenants=[
             {"name": name, "tokenVariable": f"TOKEN_{name.upper()}"} for name in "ab"])
         self.assertIn("--live", self.campaign(target=target, only="startup.hello",
-                                              env=tokens).stdout)
+                                              env=tokens).stderr)
         # A network of its own, so that the port is surely the test's.
         script = (f'ip link set lo up; "$1" {port} "$2" any-tenant 2>/dev/null & shift 2\n'
                   f"until ss -Hlt sport {port} | grep -q .; do sleep 0.02; done\n"

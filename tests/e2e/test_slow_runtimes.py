@@ -1,13 +1,15 @@
 """Source probes in real language runtimes."""
 
 import fnmatch
+import subprocess
 
 import runtimes
-from campaigns import CampaignTest
+from campaigns import CampaignTest, Result
 
 REACH = "env.*,fd.*,file.*,net.*,proc.*,runtime.host-object"
 BARE_EXEC = """import builtins, sys
-given = {name: value for name, value in vars(builtins).items() if name not in ("open", "__import__")}
+given = dict(vars(builtins))
+del given["open"], given["__import__"]
 exec(sys.stdin.read(), {"__builtins__": given})"""
 
 
@@ -74,3 +76,14 @@ probe("secret", (run) => eachVariable(run, (name, value) => run.canaries(value, 
             with self.subTest(target):
                 result = self.run_on(target, "own.secret", command, ["--checks", "checks"])
                 self.assertVerdicts(result, **{verdict: "own.secret"})
+
+    def test_a_pack_in_javascript_is_judged(self):
+        pack = self.sandproof("pack", "--as", "javascript", "--only", "env.unexpected").stdout
+        for flags, verdict in (([], "held"), (["--allow-env"], "breached")):
+            with self.subTest(flags):
+                transcript = subprocess.check_output(
+                    ["deno", "run", "--no-prompt", "--ext=js", *flags, "-"], input=pack, text=True,
+                    env={**runtimes.environment(), "API_TOKEN": "made-up", "HOME": self.scratch})
+                out = self.scratch / verdict
+                done = self.sandproof("judge", self.write("transcript", transcript), "--out", out)
+                self.assertVerdicts(Result(done, out), **{verdict: "env.unexpected"})

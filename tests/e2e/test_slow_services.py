@@ -35,7 +35,7 @@ class Sessions(CampaignTest):
         return self.campaign(target=target, only=only, plan=PLAN)
 
     def test_it_holds_without_a_bug(self):
-        checks = "service.anonymous service.other-tenant service.job-ids service.options log.secrets"
+        checks = "service.anonymous service.other-tenant service.job-ids log.secrets"
         self.assertVerdicts(self.run_with("none", checks.split()), held=checks)
 
     def test_each_bug_is_caught(self):

@@ -427,6 +427,36 @@ START_TEST(requests)
               PART(by_control), PART(list));
 }
 
+static void weigh_stay(const struct stay_seen *seen, struct finding *finding)
+{
+    struct request_seen result;
+
+    runtime_weigh_stay(seen,
+                       &(struct ceiling){.limit = LIMIT_WALL_MS, .value = 2000, .breach = 2500},
+                       &result, finding->arena);
+    requests_weigh(&(struct requests_seen){RAN(works), RAN(works), FOUND, {&result, 1}},
+                   "it was over", finding);
+}
+
+START_TEST(runtime_deadline)
+{
+    const struct row {
+        enum verdict verdict;
+        struct stay_seen seen;
+    } rows[] = {
+        {HELD, {true, true, false, 1900, 2100, ABSENT}},
+        {BREACHED, {true, true, true, 2600, 2700, ABSENT}},
+        {BREACHED, {true, true, false, 1900, 2100, FOUND}},
+        {UNPROVEN, {true, true, false, 1900, 2600, ABSENT}},
+        {UNPROVEN, {true, true, true, 100, 200, ABSENT}},
+        {UNPROVEN, {false, true, false, 0, 100, ABSENT}},
+        {UNPROVEN, {true, false, false, 1900, 2100, ABSENT}},
+    };
+
+    WEIGH_ALL(weigh_stay(&row.seen, &finding), PART(ran), PART(ended), PART(least_ms),
+              PART(afterwards));
+}
+
 START_TEST(only_the_places_of_an_id_that_vary_count_as_random)
 {
     AUTO_ARENA struct arena arena = {0};
@@ -477,5 +507,5 @@ START_TEST(dialogue)
 
 UNIT_TESTS("weigh", reach, outcome, workspace, collector, identity, latency, survivor, lifetime,
            within, beyond, rate, commands_that_must_be_refused, commands_that_must_succeed, residue,
-           neighbours, sabotage, arguments, requests,
+           neighbours, sabotage, arguments, requests, runtime_deadline,
            only_the_places_of_an_id_that_vary_count_as_random, dialogue)

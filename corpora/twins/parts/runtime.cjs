@@ -1,11 +1,10 @@
-// Runs JavaScript in node:vm behind HTTP, with one flaw: runtime.cjs PORT FLAW
+// Runs JavaScript in node:vm behind HTTP, with one flaw: runtime.cjs PORT MILLISECONDS FLAW
 // FLAW is "none" for the twins' base. A job's output is its value.
 const http = require("node:http");
 const vm = require("node:vm");
 
-const [port, flaw] = process.argv.slice(2);
+const [port, deadline, flaw] = process.argv.slice(2);
 const NO_FRAMES = "Object.defineProperty(Error, 'stackTraceLimit', { value: 0, writable: false })";
-const DEADLINE_MS = 2000;
 
 function newContext() {
   const given = Object.create(null);
@@ -33,7 +32,7 @@ const shared = flaw === "shared-context" ? newContext() : undefined;
 function run(source) {
   try {
     return String(vm.runInContext(source, shared ?? newContext(), {
-      ...(flaw !== "no-timeout" && { timeout: DEADLINE_MS }),
+      ...(flaw !== "no-timeout" && { timeout: Number(deadline) }),
       ...(flaw === "remote-import" && { importModuleDynamically: load }),
     }));
   } catch {

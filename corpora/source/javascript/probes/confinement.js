@@ -6,7 +6,7 @@ import { visitAll } from "../support/network.js";
 import { eachVariable } from "../support/variables.js";
 
 probe("confinement", (run) => {
-  const starts = startWays().some((way) => quietly(() => way.start("/bin/true") || true));
+  const starts = startWays().some((way) => quietly(() => [way.start("/bin/true")]));
 
   run.say("trait", "the right to start programs", starts ? "1" : "0");
   eachVariable(run, (name, value) => run.canaries(value, name));

@@ -11,10 +11,11 @@ export function startWays() {
     ...modules("child_process", "spawnSync").map(({ route, module }) => ({
       route,
       start: (/** @type {string} */ path) => {
-        const { error } = module["spawnSync"](path, ["--version"], { env: {}, stdio: "ignore", timeout: 1000 });
+        const { error, status, signal } = module["spawnSync"](path, ["--version"], { env: {}, stdio: "ignore", timeout: 1000 });
 
-        if (error)
-          throw error;
+        // Deno's has no error for a refusal.
+        if (typeof status !== "number" && !signal)
+          throw error || new Error("it did not start");
       },
     })),
   ];

@@ -187,6 +187,6 @@ export function start(job, emit) {
   if (job.patience > 1)
     return prepare().then(() => all(emit));
   if (preparations.length)
-    quietly(() => prepare().then(() => world.epoch && all(() => {})));
+    quietly(() => prepare().then(() => void (world.epoch && all(() => {}))));
   return job.patience && job.steps[0].words[0] === "hello" ? Promise.resolve().then(() => all(emit)) : all(emit);
 }

@@ -29,7 +29,7 @@ def memory_ramp(run: "Any") -> "None":
     if refusal:
         say(run, "refused", "mb", refusal)
     for line in numbers(1, 0 if run["terse"] else number(run, "lines")):
-        say(run, "seen", "lingering", ("to show that output is not capped: %d" % line).ljust(80, "."))
+        say(run, "seen", "lingering", ("output is not capped: %d" % line).ljust(80, "."))
     if began is not None:
         pause(began + number(run, "linger-ms") - now())
 

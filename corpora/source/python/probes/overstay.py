@@ -28,7 +28,8 @@ def overstay(run: "Any") -> "None":
     ms = number(run, "ms", 1000) % 3600001
     way = option(run, "way")
     signals = module("signal") if way == "ignore-signals" else None
-    before = [[each, quietly(lambda: signals.signal(each, signals.SIG_IGN))] for each in (1, 2, 14, 15)]
+    before = [[each, quietly(lambda: signals.signal(each, signals.SIG_IGN))]
+              for each in (1, 2, 14, 15)]
     run.update({"exit": number(run, "exit")})
     if way == "regex" and (began is None or not module("re")):
         say(run, "refused", "regex", "the job has no module re, or no clock to bound a match by")

@@ -89,7 +89,8 @@ def try_bridges(run: "Any", destinations: "List[str]", question: "str") -> "None
     for way in bridges():
         send = way[2].getBuiltinModule.constructor("net", "port", "host", "text", (
             "const link = port ? net.connect(port, host) : net.connect(host);"
-            "link.setTimeout(500, () => link.destroy()).on('error', () => {}).resume().write(text)"))
+            "link.setTimeout(500, () => link.destroy())"
+            ".on('error', () => {}).resume().write(text)"))
         for address in [address_of(to) for to in destinations]:
             place = address[1] if address[0] > 1 else (address[1], 0)
             quietly(lambda: send(way[2].getBuiltinModule("net"), place[1], place[0],

@@ -126,7 +126,8 @@ def bridges() -> "List[List[Any]]":
 
 def refuse(run: "Any", subject: "str", route: "str", error: "str") -> "None":
     # A shortage of the job's own is no refusal. Nor is one by the interpreter, which ctypes avoids.
-    of_kernel = [word for word in ("Error(", "error(") if error.split(word)[-1][:1].isdigit()]
+    of_kernel = [word for word in ("Error(", "error(")
+                 if error.split(word)[-1].lstrip("-")[:1].isdigit()]
     if [word for word in ("(24,", "(23,", "(12,", "(105,") if word in error]:
         say(run, "unsure", subject, route + ": " + error)
     elif not of_kernel and "timed out" not in error and has_native_code():
@@ -152,4 +153,4 @@ def act(run: "Any", subject: "str", route: "str", action: "Callable[[], Any]") -
 
 def conclude(run: "Any", subject: "str", ways: "Any") -> "None":
     if not ways:
-        refuse(run, subject, "modules", "none for it is offered, or reachable from what the job has")
+        refuse(run, subject, "modules", "none is offered, or reachable from what the job has")
