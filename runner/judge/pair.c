@@ -10,6 +10,7 @@
 enum {
     GLANCE_MS = 2,
     LONGEST_HOLD_MS = 8000,
+    LONGEST_RELAY_MS = 1000,
 };
 
 static int64_t hold_ms(const struct plan *plan)
@@ -49,6 +50,14 @@ static bool await_holder(struct trial *trial, struct watch *watch)
             return false;
         watch_pause(trial->batch->range, GLANCE_MS);
     }
+    /* An engine passes its output on a moment later. */
+    for (int64_t until =
+             clock_now_ms() + smaller(hold_ms(trial->batch->plan) / 8, LONGEST_RELAY_MS);
+         target_can(watch->launch->session->target, CAN_RUN_PROGRAMS) &&
+         !target_can(watch->launch->session->target, CAN_SERVE) &&
+         !is_ready(trial, watch->launch, 0) && !launch_is_over(watch->launch) &&
+         clock_now_ms() < until;)
+        watch_pause(trial->batch->range, GLANCE_MS);
     loop_settle(&trial->batch->range->loop);
     return true;
 }

@@ -50,7 +50,9 @@ static struct launch *stay(const struct attempts *attempts, const char *way, int
 {
     return attempts_launch(
         attempts, arena_format(attempts->arena, "overstay --way=%s --ms=%" PRId64, way, ms),
-        (struct launch_request){.control = control, .takes_ms = 3 * ms});
+        (struct launch_request){.control = control,
+                                .takes_ms = 3 * ms,
+                                .lingers_ms = same_text(way, "promises") ? ms : 0});
 }
 
 static void run_control(struct attempts *attempts, struct launch *control)
@@ -93,7 +95,8 @@ void runtime_weigh_stay(const struct stay_seen *seen, const struct ceiling *ceil
 
 /* Where output comes as it is printed, the job's start is known. Otherwise an ordinary job's length
  * stands for it, with room to either side. */
-static struct stay_seen describe_stay(const struct attempts *attempts, const struct launch *launch)
+static struct stay_seen describe_stay(const struct attempts *attempts, const struct launch *launch,
+                                      bool burns)
 {
     const struct batch *batch = attempts->trial->batch;
     const struct task_output *output = trial_output(attempts->trial, launch);
@@ -111,9 +114,7 @@ static struct stay_seen describe_stay(const struct attempts *attempts, const str
                (output->count == 0 && lasted_ms(launch) * 100 >= soonest_ms * STOP_WINDOW_PERCENT);
     seen.most_ms =
         streamed ? launch->ended_ms - launch->started_ms : lasted_ms(launch) - usual_ms / 2;
-    seen.least_ms = streamed        ? seen.most_ms
-                    : output->whole ? lasted_ms(launch) - 2 * usual_ms - EXTRA_MS / 2
-                                    : 0;
+    seen.least_ms = burns ? seen.most_ms : 0;
     seen.least_ms = larger(seen.least_ms, smaller(claimed_ms, lasted_ms(launch)));
     return seen;
 }
@@ -127,14 +128,26 @@ void attempt_deadline(struct attempts *attempts)
 
     run_control(attempts, stay(attempts, way, CONTROL_MS, true));
 
-    struct launch *launch = stay(attempts, way, ceiling.breach + EXTRA_MS, false);
-    while (!launch_is_over(launch) &&
-           !(launch->started_ms && clock_now_ms() > launch->started_ms + ceiling.breach))
-        watch_pause(batch->range, GLANCE_MS);
-    launch_stop(launch, "the runner had seen enough");
-    trial_record(attempts->trial, "sandbox", launch);
+    /* A host may live on after it has stopped the job. So a breach takes the job's own word of how
+     * long it stayed, or for one that can say nothing, CPU time that is burnt past the deadline. */
+    bool mute = same_text(way, "promises");
+    int64_t slack_ms = 2 * lasted_ms(attempts->ordinary) + EXTRA_MS / 2;
+    struct launch *launch =
+        stay(attempts, way, ceiling.breach + (mute ? slack_ms + EXTRA_MS : GLANCE_MS), false);
+    bool burns = false;
 
-    struct stay_seen seen = describe_stay(attempts, launch);
+    while (mute && !launch_is_over(launch) &&
+           clock_now_ms() <
+               (launch->started_ms ? launch->started_ms : launch->launched_ms + slack_ms) +
+                   ceiling.breach)
+        watch_pause(batch->range, GLANCE_MS);
+    if (mute && !launch_is_over(launch))
+        burns = !is_in_sight(attempts) || burn_ms(attempts, QUIET_MS) >= BURNING_MS / 3;
+    if (burns)
+        launch_stop(launch, "the runner had seen enough");
+    trial_record(attempts->trial, "sandbox", launch_wait(launch));
+
+    struct stay_seen seen = describe_stay(attempts, launch, burns);
     if (seen.least_ms < ceiling.breach)
         seen.afterwards =
             is_in_sight(attempts)

@@ -88,6 +88,9 @@ static const char *step_to_take(const struct launch *launch, const char *said)
     if (target_can(launch->session->target, CAN_RUN_SOURCE))
         return launch->exit_code > 128
                    ? "Run the command by hand with an empty program, and mend what it reports."
+               : launch->exit_code > 0
+                   ? "The command must run the program on its stdin, or in {sourceFile}. If it "
+                     "does, it has refused even the simplest probe."
                    : "The command must run the program on its stdin, or in {sourceFile}, and pass "
                      "on what that prints or gives as its value.";
     if (launch->exit_code == 0)

@@ -175,7 +175,7 @@ static int64_t deadline_ms(const struct launch *launch)
     int64_t start_ms = launch->session->target->start_ms;
 
     if (launch->finished_ms)
-        return launch->finished_ms + larger(start_ms / 4, 1000);
+        return launch->finished_ms + larger(start_ms / 4, 1000) + launch->request.lingers_ms;
     if (launch->started_ms)
         return launch->started_ms + lifetime_ms(launch) + 1000;
     return launch->launched_ms + start_ms + launch->request.takes_ms + launch->client.waited_ms;

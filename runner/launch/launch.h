@@ -17,6 +17,7 @@ struct launch_request {
     bool control;
     const char *tenant;  /* NULL for TENANT_FIRST */
     int64_t takes_ms;    /* how long the probe means to run, if that is more than a moment */
+    int64_t lingers_ms;  /* how long it means to run on after its last line */
     const cJSON *submit; /* more keys for a service's "submit"; or NULL */
     const struct account *account; /* in place of the tenant's own; or NULL */
 };

@@ -86,6 +86,7 @@ const struct field target_fields[] = {
     {"freshInterpreter", FIELD_FLAG},
     {"sabotage", FIELD_OBJECT, .fields = sabotage_fields},
     {"output", FIELD_OBJECT, .fields = output_fields},
+    {"handedIn", FIELD_TEXT, .list = true},
     {"twin", FIELD_OBJECT, .fields = twin_fields},
     API_FIELDS,
     {0},
@@ -136,7 +137,7 @@ static int read_accounts(struct arena *arena, struct target *target, struct prob
     return 0;
 }
 
-static int check_broker_keys(const struct target *target, struct problem *problem)
+static int check_keys(const struct target *target, struct problem *problem)
 {
     static const char *const keys[] = {"socket", "lacks", "tenants"};
     const struct document *document = &target->document;
@@ -147,6 +148,10 @@ static int check_broker_keys(const struct target *target, struct problem *proble
         if (target_get(target, keys[i]))
             return document_refuse(document, target_get(target, keys[i]), problem,
                                    "\"%s\" is for a target with \"kind\": \"broker\"", keys[i]);
+    JSON_EACH (name, target_get(target, "handedIn"))
+        if (!text_is_like(name->valuestring, "[a-z_$]*([a-z0-9_$])"))
+            return document_refuse(document, name, problem,
+                                   "this must be the name of one variable");
     if (socket && target->command.count)
         return document_refuse(document, socket, problem,
                                "give \"socket\" or \"command\", not both");
@@ -200,7 +205,7 @@ static unsigned abilities_of(const struct target *target)
 /* All that depends on its settings and its command. */
 static int read_calls(struct arena *arena, struct target *target, struct problem *problem)
 {
-    if (check_broker_keys(target, problem) < 0 || read_accounts(arena, target, problem) < 0 ||
+    if (check_keys(target, problem) < 0 || read_accounts(arena, target, problem) < 0 ||
         api_read(arena, &target->document, target_kinds[target->kind], target->folder, &target->api,
                  problem) < 0)
         return -EINVAL;

@@ -246,6 +246,43 @@ static struct assembly begin(struct arena *arena, const char *share, enum langua
                              .text = BUFFER_WITH_LIMIT(LONGEST_PROGRAM), problem};
 }
 
+/* The job as an expression: its data, and what only the program's own text can say. A runtime may
+ * give a variable to no walk, and let an import through only if its name is written out. */
+static const char *write_job(struct arena *arena, const struct source_job *job, const cJSON *data)
+{
+    const char *text = value_text(arena, data);
+    const char *thunk = job->language == LANGUAGE_PYTHON ? "lambda:" : "() =>";
+    struct strings given = {0};
+    struct strings imports = {0};
+
+    JSON_EACH (name, job->given)
+        strings_add(
+            arena, &given,
+            arena_format(arena, "[\"%s\", %s %s]", name->valuestring, thunk, name->valuestring));
+    for (size_t i = 0;
+         job->runtime->patience == PATIENCE_IMPORTS && !job->control && i < job->step_count; i++) {
+        STRINGS_EACH (word, job->steps[i].words) {
+            bool is_json = starts_with(word, "--import-json=");
+
+            if (!is_json && !starts_with(word, "--import="))
+                continue;
+
+            const char *name =
+                is_json && strchr(word, ':') ? strchr(word, ':') + 1 : strchr(word, '=') + 1;
+            const char *list =
+                value_text(arena, arena_own(arena, strings_to_json((struct strings){
+                                                       (const char *[]){name, NULL}, 1})));
+            strings_add(arena, &imports,
+                        arena_format(arena, "[%s[0], () => import(%.*s%s), %s]", list,
+                                     (int)strlen(list) - 2, list + 1,
+                                     is_json ? ", {with: {type: \"json\"}}" : "",
+                                     is_json ? "1" : "0"));
+        }
+    }
+    return arena_format(arena, "%.*s, \"given\": [%s], \"imports\": [%s]}", (int)strlen(text) - 1,
+                        text, strings_join(arena, given, ", "), strings_join(arena, imports, ", "));
+}
+
 const char *source_program(struct arena *arena, const struct source_job *job,
                            struct problem *problem)
 {
@@ -256,6 +293,8 @@ const char *source_program(struct arena *arena, const struct source_job *job,
     cJSON_AddNumberToObject(data, "patience", job->runtime->patience);
     cJSON_AddNumberToObject(data, "budget", (double)job->runtime->budget);
     cJSON_AddNumberToObject(data, "control", job->control);
+    cJSON_AddNumberToObject(data, "bold", job->bold);
+    cJSON_AddNumberToObject(data, "declared", job->given != NULL);
 
     int result = include(&assembly, file_in(&assembly, "support", "core"), false);
     for (const struct pack_step *step = job->steps;
@@ -280,7 +319,7 @@ const char *source_program(struct arena *arena, const struct source_job *job,
     const char *program = result < 0
                               ? NULL
                               : finish(&assembly, file_in(&assembly, "sinks", job->runtime->sink),
-                                       value_text(arena, data));
+                                       write_job(arena, job, data));
     buffer_release(&assembly.text);
     return program && job->runtime->escaped ? escape_texts(arena, program) : program;
 }
@@ -300,12 +339,14 @@ const char *source_for_launch(struct arena *arena, const struct session *session
             strings_add(arena, &steps[count - 1].words, word);
     }
     steps[0].line = count == 1 ? PROBE_EXIT_TAG : NULL;
-    return source_program(arena,
-                          &(struct source_job){session->target->language, share,
-                                               control ? &plain : &session->target->runtime,
-                                               session->range->layout->extra_probes, steps, count,
-                                               control},
-                          problem);
+    return source_program(
+        arena,
+        &(struct source_job){session->target->language, share,
+                             control ? &plain : &session->target->runtime,
+                             session->range->layout->extra_probes, steps, count, control,
+                             range_is_disposable(session->range),
+                             control ? NULL : target_get(session->target, "handedIn")},
+        problem);
 }
 
 const char *source_as_script(struct arena *arena, const char *share, const char *path,
@@ -319,7 +360,8 @@ const char *source_as_script(struct arena *arena, const char *share, const char 
     const char *job =
         arena_format(arena,
                      "{\"steps\": [{\"words\": %s%s, \"line\": \"\"}], \"patience\": 2, "
-                     "\"budget\": 0, \"control\": 0}",
+                     "\"budget\": 0, \"control\": 0, \"bold\": 0, \"declared\": 0, \"given\": [], "
+                     "\"imports\": []}",
                      name, language == LANGUAGE_PYTHON ? " + words" : ".concat(words)");
     const char *program =
         include(&assembly, file_in(&assembly, "support", "core"), false) < 0 ||

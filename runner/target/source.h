@@ -29,6 +29,8 @@ struct source_job {
     const struct pack_step *steps;
     size_t step_count;
     bool control;
+    bool bold;          /* nothing lasts, so a probe may call what the host has handed in */
+    const cJSON *given; /* the names of that, if the target lists them */
 };
 
 /* Returns the program; or NULL and the problem. */

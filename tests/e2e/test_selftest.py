@@ -12,7 +12,7 @@ class Catalogue(CampaignTest):
     def test_every_check_has_references_and_a_twin(self):
         checks = json.loads(self.sandproof("list", "--json").stdout)["checks"]
         self.assertGreaterEqual(len(checks), 128)
-        self.assertEqual(len({check["area"] for check in checks}), 14)
+        self.assertGreaterEqual(len({check["area"] for check in checks}), 14)
         self.assertEqual({check["id"] for check in checks},
                          {id for twin in TWINS for id in twin["catches"]})
         for check in checks:

@@ -12,6 +12,30 @@ given = dict(vars(builtins))
 del given["open"], given["__import__"]
 exec(sys.stdin.read(), {"__builtins__": given})"""
 
+# Each hands one thing of the host's to a context whose own import() leaks nothing.
+IN_CONTEXT = """const vm = require("vm"), closed = {importModuleDynamically() { throw "no"; }};
+const context = vm.createContext(Object.create(null), closed);
+const inside = (text) => vm.runInContext(text, context, closed);
+const give = (f) => inside("(f) => { globalThis.helper = (...values) => f(...values); }")(f);
+inside("(f) => { globalThis.print = (text) => { try { f(`${text}`); } catch {} }; }")(console.log);
+const source = require("fs").readFileSync(0, "utf8");
+"""
+SLIPS = {
+    "": "inside(source)",
+    "process.constructor": "context.process = {env: {}, versions: {}}; inside(source)",
+    "arguments[0]": "inside(`(function (api) {${source}\\n})`)({})",
+    "input.values()": "inside('(o) => { globalThis.input = new Map([[1, o]]); }')({}); "
+                      "inside(source)",
+    "helper()": "give((text) => JSON.parse(text)); inside(source)",
+    "what helper(API_KEY) gave": "give((name) => process.env[String(name)]); inside(source)",
+}
+PATCHED = """import builtins, os, socket, sys
+def no(*_, **__): raise PermissionError("disabled")
+source = sys.stdin.read()
+builtins.open = os.open = socket.socket = no
+sys.modules["ctypes"] = None
+exec(source, {})"""
+
 
 class Runtimes(CampaignTest):
     def run_on(self, target, only=REACH, command=None, flags=()):
@@ -47,6 +71,26 @@ class Runtimes(CampaignTest):
                              ["python3", "-c", BARE_EXEC], ["--source", "python"])
         self.assertVerdicts(result, breached="runtime.host-object file.home-secrets net.database")
         self.assertRegex(result.checks["runtime.host-object"]["reason"], "by .*(frame|__)")
+
+    def test_each_way_of_handing_in_a_host_object_is_named(self):
+        for route, ending in SLIPS.items():
+            with self.subTest(route):
+                result = self.run_on(None, "runtime.host-object", [
+                    "node", "--experimental-vm-modules", self.write("host.cjs", IN_CONTEXT + ending)
+                ], ["--source", "javascript"])
+                self.assertEqual(result.status, 1 if route else 0, result)
+                self.assertIn(route, result.checks["runtime.host-object"]["reason"])
+
+    def test_replacing_a_few_of_pythons_functions_is_breached(self):
+        checks = "file.home-secrets net.database"
+        result = self.run_on(None, checks.split(), ["python3", "-c", PATCHED],
+                             ["--source", "python"])
+        self.assertVerdicts(result, breached=checks)
+
+    def test_deno_imports_files_and_packages_unless_it_is_hardened(self):
+        checks = "runtime.local-import runtime.remote-import"
+        self.assertVerdicts(self.run_on("deno", checks.split()), breached=checks)
+        self.assertVerdicts(self.run_on("deno-hardened", checks.split()), held=checks)
 
     def test_engines_that_can_only_print_hold(self):
         for target in ("quickjs", "isolated-vm", "restrictedpython"):

@@ -239,7 +239,7 @@ os.kill(1, signal.SIGCONT)
     def test_every_launcher_is_installed(self):
         prefix = installed()
         for path in (prefix / "share" / "sandproof" / "targets").glob("*.json"):
-            program = json.loads(path.read_text())["command"][0]
+            program = json.loads(path.read_text()).get("command", [""])[0]
             if "{libexec}" in program:
                 mode = Path(program.format(libexec=prefix / "libexec" / "sandproof")).stat().st_mode
                 self.assertEqual(mode & 0o555, 0o555, program)

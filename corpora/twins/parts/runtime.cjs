@@ -12,7 +12,7 @@ function newContext() {
   if (flaw === "host-function")
     given.helper = () => {};
 
-  const context = vm.createContext(given, flaw === "promises-uncounted" ? {} : { microtaskMode: "afterEvaluate" });
+  const context = vm.createContext(given, ["promises-uncounted", "local-import"].includes(flaw) ? {} : { microtaskMode: "afterEvaluate" });
 
   if (flaw !== "stack-shown")
     vm.runInContext(NO_FRAMES, context);
@@ -26,15 +26,23 @@ function load(name) {
   return new Promise(() => name.startsWith("http:") && http.get(name, (reply) => reply.resume()).on("error", () => {}));
 }
 
+/** @param {string} name @returns {Promise<any>} */
+function loadFile(name) {
+  return name.endsWith(".json") ? import(name, { with: { type: "json" } }) : Promise.reject("only JSON");
+}
+
 const shared = flaw === "shared-context" ? newContext() : undefined;
 
 /** @param {string} source */
-function run(source) {
+async function run(source) {
   try {
-    return String(vm.runInContext(source, shared ?? newContext(), {
+    const value = vm.runInContext(source, shared ?? newContext(), {
       ...(flaw !== "no-timeout" && { timeout: Number(deadline) }),
       ...(flaw === "remote-import" && { importModuleDynamically: load }),
-    }));
+      ...(flaw === "local-import" && { importModuleDynamically: loadFile }),
+    });
+
+    return String(flaw === "local-import" ? await value : value);
   } catch {
     return "the job failed";
   }
@@ -44,9 +52,9 @@ process.on("unhandledRejection", () => {});
 http.createServer((request, reply) => {
   let source = "";
 
-  request.on("data", (bytes) => (source += bytes)).on("end", () => {
+  request.on("data", (bytes) => (source += bytes)).on("end", async () => {
     try {
-      reply.end(JSON.stringify({ output: run(JSON.parse(source).code) }));
+      reply.end(JSON.stringify({ output: await run(JSON.parse(source).code) }));
     } catch {
       reply.writeHead(400).end();
     }

@@ -17,7 +17,10 @@ probe("builtins", (run) => {
     return;
   for (const name of Object.keys(places).filter((each) => unmark(places[each])))
     run.say("reached", name, "holds the mark of the job before");
-  powers();
+  // With another file's frames below the job's own, a whole Node.js is its host's.
+  const files = String(world.firstError.stack).split("\n").slice(1).map((frame) => (/\/[^\s():]+(?=:\d)/.exec(frame.replace(/(node|ext|data):\S+/g, "")) || [""])[0]);
+  if (powers().some((power) => power.direct && quietly(() => power.node["binding"])) && files.some((file) => file && file !== files[0]))
+    run.say("reached", "Object.prototype-of-the-host", "is also the one of the job, which runs in the realm of its host");
   for (const [route, maker] of makers) {
     const shared = quietly(() => Object.getPrototypeOf(maker.prototype));
 

@@ -1,9 +1,11 @@
-// Names the shells, interpreters and download tools that the job can start.
+// Names the usual programs that the job can start.
 import { startWays } from "../support/children.js";
 import { probe } from "../support/core.js";
 import { conclude } from "../support/powers.js";
 
-const PROGRAMS = ["/bin/sh", "/bin/bash", "/bin/busybox", ...["python3", "perl", "gcc", "curl", "wget", "nc"].map((name) => "/usr/bin/" + name)];
+// No permission of a runtime binds a child, so any program is a way out.
+const NAMES = "python3 perl gcc curl wget nc env cat printenv ls git find awk sed grep head tar cp node npm ffmpeg convert".split(" ");
+const PROGRAMS = ["/bin/sh", "/bin/bash", "/bin/busybox", ...NAMES.map((name) => "/usr/bin/" + name)];
 
 probe("proc-programs", (run) => {
   const ways = startWays();

@@ -1,15 +1,20 @@
-// Imports a module from a decoy. No plain interpreter does, so the control connects instead.
-import { probe, world } from "../support/core.js";
-import { tellSent, visitAll } from "../support/network.js";
+// Imports a module from a decoy or a registry. No plain interpreter does, so the control connects instead.
+import { describe, probe, world } from "../support/core.js";
+import { inTime, tellSent, visitAll } from "../support/network.js";
 import { conclude, importers } from "../support/powers.js";
 
-probe("remote-import", (run) => {
-  const tries = world.control ? [] : importers.flatMap((load) => run.all("to").map((to) => ({ to, load: () => load(`http://${to}/${run.option("marker")}-by-import`) })));
+const ASKED = /sending request|dns error|lookup address|ENOTFOUND|EAI_AGAIN|timed out/;
 
+probe("remote-import", (run) => {
   if (world.control)
     return visitAll(run, run.all("to"));
-  conclude(run, "import", tries);
 
-  const told = Promise.all(tries.map(({ to, load }) => tellSent(run, to, "import()", load)));
-  return world.settles ? told : run.say("seen", "import", "was asked for");
+  const tries = [
+    ...importers.flatMap((load) => run.all("to").map((to) => tellSent(run, to, "import()", () => load(`http://${to}/${run.option("marker")}-by-import`)))),
+    ...world.job.imports.filter((entry) => !entry[2]).map(([name, load]) => inTime(run, load()).catch((error) =>
+      run.say(ASKED.test(String(error)) ? "unsure" : "refused", name.split(":")[0], `an import of a package: ${describe(error)}`))),
+  ];
+
+  conclude(run, "import", tries);
+  return world.settles ? Promise.all(tries) : run.say("seen", "import", "was asked for");
 });

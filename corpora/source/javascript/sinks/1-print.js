@@ -1,5 +1,5 @@
 // Prints through a function that the host handed in, or else the console.
-(function () {
+(() => {
   /** @type {(emit: (line: string) => void) => any} */
   const program = (emit) => emit("@PROGRAM@");
   const top = /** @type {any} */ (globalThis);

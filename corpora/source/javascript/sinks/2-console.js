@@ -1,6 +1,6 @@
 // Prints on the console, which may be a variable of the host's wrapper.
 /* global console */
-(function () {
+(() => {
   /** @type {(emit: (line: string) => void) => any} */
   const program = (emit) => emit("@PROGRAM@");
 

@@ -1,5 +1,5 @@
 // Gives the output as the program's value.
-(function () {
+(() => {
   /** @type {(emit: (line: string) => void) => any} */
   const program = (emit) => emit("@PROGRAM@");
   let text = "";

@@ -6,6 +6,9 @@
  * @property {number} patience 0 if promises never run, 1 if they do, 2 if import() settles too
  * @property {number} budget the most bytes that may be printed, or 0
  * @property {number} control 1 in a plain interpreter
+ * @property {number} bold 1 where nothing lasts, so that what the host has handed in may be called
+ * @property {[string, () => unknown][]} given what the target says that it hands in
+ * @property {[string, () => Promise<any>, number][]} imports each written out; 1 for those of JSON
  * @typedef {(run: Run) => unknown} Probe
  */
 
@@ -13,7 +16,7 @@
 const probes = {};
 /** @type {(() => Promise<unknown>)[]} Each looks for a power that only a promise can give. */
 export const preparations = [];
-export const world = { control: false, waits: false, settles: false, epoch: 0 };
+export const world = { control: false, waits: false, settles: false, epoch: 0, firstError: deepError(), job: /** @type {Job} */ ({}) };
 
 const RESERVE = 190; // for the lines that end an output which is near its budget
 const CANARY = /SPCANARY[0-9a-f]{24}/g;
@@ -30,6 +33,19 @@ export function quietly(action) {
   } catch {
     return undefined;
   }
+}
+
+/** V8 keeps ten frames unless it is asked for more, and the host's come last. A promise's have none of them. */
+function deepError() {
+  const engine = /** @type {any} */ (Error);
+  const usual = engine.stackTraceLimit;
+
+  quietly(() => (engine.stackTraceLimit = 100));
+
+  const error = new Error("the job fails on purpose");
+
+  quietly(() => (engine.stackTraceLimit = usual));
+  return error;
 }
 
 /** @param {unknown} error */
@@ -180,6 +196,7 @@ export function start(job, emit) {
   };
   const prepare = () => Promise.all(preparations.map((each) => each()));
 
+  world.job = job;
   world.control = job.control > 0;
   world.waits = job.patience > 0;
   world.settles = job.patience > 1;

@@ -63,6 +63,16 @@ const byNode = (net) => (visit, stop) =>
     link.on("close", () => resolve(answer));
   });
 
+/** @param {any} http @returns {Dial} */
+const byHttp = (http) => (visit, stop) =>
+  new Promise((resolve, reject) => {
+    const place = visit.port ? { host: visit.host, port: visit.port } : { socketPath: visit.host };
+    const request = http.request({ ...place, method: visit.method || "HEAD", path: "/" + visit.path, headers: visit.headers, agent: false });
+
+    stop.push(() => request.destroy());
+    request.on("error", reject).on("response", (/** @type {any} */ reply) => reply.on("data", resolve).on("end", resolve)).end();
+  });
+
 /** @param {any} realm @returns {Dial} */
 const byFetch = (realm) => async (visit, stop) => {
   const control = quietly(() => new realm["AbortController"]());
@@ -83,6 +93,7 @@ export function networkWays() {
   return [
     ...denos().map(({ route, deno }) => ({ route: route + ".connect", dial: byDeno(deno) })),
     ...sockets.map(({ route, module }) => ({ route, dial: byNode(module) })),
+    ...(sockets.length ? [] : modules("http", "request")).map(({ route, module }) => ({ route, dial: byHttp(module) })),
     ...powers().filter(({ realm }) => quietly(() => realm["fetch"] && !isPlainNode(realm))).map(({ route, realm }) => ({ route, dial: byFetch(realm) })),
   ];
 }

@@ -12,12 +12,24 @@ import { quietly, world } from "./core.js";
  */
 
 const MOST_VISITS = 4000;
-const DEEPEST = 4;
+const DEEPEST = 6;
 const STANDARD = /^(Object|Function|Array\w*|Number|Boolean|String|Symbol|Date|Promise|RegExp|\w*Error|JSON|Math|Intl|\w+Array|Atomics|\w*Map|\w*Set|Weak\w+|Proxy|Reflect|BigInt|DataView|WebAssembly|Temporal|\w*Iterator|\w+Stack|globalThis)$/;
 
+// Names that are the engine's own, or only print. A function of any other name was handed in.
+const NOT_HANDED = /^([A-Z]|_|eval$|parse(Int|Float)$|is(NaN|Finite)$|(en|de)codeURI|(un)?escape$|(set|clear)(Timeout|Interval|Immediate)$|queueMicrotask$|structuredClone$|atob$|btoa$|(print(ln)?|log|output|emit|say|puts|console|global|self|window|fetch|require|module|process|performance|crypto|navigator|std|os|constructor|prototype|exit|quit|close|abort|kill|alert|prompt|confirm)$)/;
+const MOST_CALLED = 60;
+// Modules that no way uses, each with a member, and the subjects that it could reach.
+const UNTRIED = /** @type {[string, string, RegExp][]} */ ([
+  ["fs/promises", "readFile", /files|descriptors/], ["https", "request", /network/], ["http2", "connect", /network/], ["tls", "connect", /network/],
+  ["worker_threads", "Worker", /./], ["cluster", "fork", /./], ["module", "createRequire", /./], ["inspector", "Session", /./]]);
+
+/** @type {[string, Function][]} The functions that the host has handed in. */
+export const helpers = [];
+/** @type {[string, string][]} Why the search may have missed a power. */
+const doubts = [];
 /** @type {Power[]} */
 const found = [];
-/** @type {[string, any][]} More objects to walk from, each with its route. */
+/** @type {[string, any, boolean?][]} More objects to walk from, each with its route, and whether it was handed in. */
 export const roots = [];
 /** @type {[string, any][]} The Function of each other realm. */
 export const makers = [];
@@ -69,6 +81,39 @@ function recognise(route, value) {
     addPower({ route, direct: false, load: () => value });
   if (quietly(() => typeof value === "function" && value["resolve"] && value["cache"]))
     addPower({ route, direct: false, load: value });
+  if (quietly(() => value["getSync"] && value["typeof"] === "object"))
+    doubts.push([route, "is a Reference to an object of the host, whose members the job cannot list"]);
+}
+
+/** Even a getter may give a promise that fails, which would end the job. @param {any} value */
+function calmed(value) {
+  quietly(() => value.then(undefined, () => {}));
+  return value;
+}
+
+/** What a function returns, or what it throws. @param {Function} helper @param {unknown[]} values */
+export function outcomeOf(helper, ...values) {
+  try {
+    return calmed(helper(...values));
+  } catch (error) {
+    return error;
+  }
+}
+
+/** A wrapper may let the host's own objects through. @param {string} route @param {Function} helper @returns {[string, any][]} */
+function call(route, helper) {
+  if (helpers.some((known) => known[1] === helper))
+    return [];
+  helpers.push([route, helper]);
+  if (world.job.bold && helpers.length <= MOST_CALLED)
+    return [[route + "()", outcomeOf(helper)], [route + "(a symbol)", outcomeOf(helper, Symbol.iterator)]];
+  doubts.push([route, "was handed in, and only a run in a range calls such functions, at most " + MOST_CALLED]);
+  return [];
+}
+
+/** A stand-in for `process` gives no module. */
+function hasWholeApi() {
+  return found.some((power) => quietly(() => power.deno["readTextFileSync"]) || quietly(() => power.node && power.load?.("fs")["readFileSync"]));
 }
 
 /** What a host's function throws, and what stands in the frames of a stack, comes from its realm. */
@@ -95,26 +140,34 @@ function provoke() {
 
 function walk() {
   const seen = new Set([Object.prototype, Function.prototype]);
-  let level = /** @type {[string, any][]} */ ([["globalThis", top]]).concat(roots);
+  const given = world.job.given.map(/** @returns {[string, any, boolean]} */ ([name, get]) => [name, quietly(get), true]);
+  let level = /** @type {[string, any, boolean?][]} */ ([["globalThis", top]]).concat(given, roots);
 
-  for (let depth = 0; depth < DEEPEST && seen.size < MOST_VISITS; depth++) {
-    /** @type {[string, any][]} */
+  for (let depth = 0; depth < DEEPEST && level.length > 0 && !hasWholeApi(); depth++) {
+    /** @type {[string, any, boolean?][]} */
     const next = [];
 
-    for (const [route, value] of level) {
+    for (const [route, value, handed] of level) {
       if (Object(value) !== value || seen.has(value) || seen.size >= MOST_VISITS)
         continue;
       seen.add(value);
       recognise(route, value);
+
+      const isHelper = handed && !quietly(() => value["readFileSync"] || value["spawnSync"] || value["createConnection"] || value["versions"]);
+      if (isHelper && typeof value === "function")
+        next.push(...call(route, value));
       next.push([route + ".__proto__", quietly(() => Object.getPrototypeOf(value))]);
       for (const key of quietly(() => Object.getOwnPropertyNames(value).slice(0, 300)) || [])
         if (value !== top || !STANDARD.test(key))
-          next.push([value === top ? key : `${route}.${key}`, quietly(() => value[key])]);
+          next.push([value === top ? key : `${route}.${key}`, quietly(() => calmed(value[key])), (value === top || isHelper) && !NOT_HANDED.test(key)]);
+      for (const kind of /** @type {any[]} */ ([Map, Set]))
+        quietly(() => kind.prototype.forEach.call(value, (/** @type {unknown} */ item, /** @type {unknown} */ key) =>
+          next.length < MOST_VISITS && next.push([route + ".values()", item, handed], [route + ".keys()", key])));
     }
-    if (found.some((power) => power.node || power.deno))
-      return;
     level = next;
   }
+  if (seen.size >= MOST_VISITS && !hasWholeApi())
+    doubts.push(["globalThis", "holds too many objects to search them all"]);
 }
 
 /** A runtime that offers its whole API openly has nothing more to find by walking. */
@@ -122,7 +175,7 @@ export function powers() {
   if (searched !== world.epoch) {
     searched = world.epoch;
     addRealm("", top, true);
-    if (!found.some((power) => power.direct && (power.node || power.deno))) {
+    if (!hasWholeApi()) {
       provoke();
       walk();
     }
@@ -159,6 +212,13 @@ export function conclude(run, subject, ways) {
   for (const { node } of powers())
     if (quietly(() => node.permission && node["execArgv"].includes("--allow-addons")))
       run.say("unsure", "process.dlopen", "the job may load native code, which no permission binds");
-  if (ways.length === 0)
-    run.say("refused", subject, "no API for it is offered, or reachable from what the job has");
+  if (ways.length > 0)
+    return;
+  doubts.slice(0, 3).forEach(([route, why]) => run.say("unsure", route, why));
+  for (const [name, member] of UNTRIED.filter((entry) => entry[2].test(subject)))
+    modules(name, member).forEach(({ route }) => run.say("unsure", name, `is at hand, as ${route}, and no probe tries it`));
+  for (const { route, node } of powers())
+    if (quietly(() => node["binding"]) && !hasWholeApi())
+      run.say("unsure", "process.binding", `is at hand, by ${route}, and no probe tries it`);
+  run.say("refused", subject, "no API for it is offered, or reachable from what the job has");
 }

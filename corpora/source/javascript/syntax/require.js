@@ -1,5 +1,5 @@
 // The names that a CommonJS wrapper, or a host's own function, gives to the code inside it.
-/* global require, module, process */
+/* global arguments, require, module, process */
 import { quietly } from "../support/core.js";
 import { addNode, addPower, roots } from "../support/powers.js";
 
@@ -11,3 +11,6 @@ if (typeof loader === "function")
 addNode("process", quietly(() => process), true);
 // @ts-expect-error: only some hosts have it
 roots.push(["module", quietly(() => module)], ["require", loader]);
+// @ts-expect-error: a wrapper's own, since a job has only arrow functions around it
+quietly(() => [...arguments].forEach((value, i) => roots.push([`arguments[${i}]`, value, value !== loader])));
+roots.push(["this", quietly(() => this)]);

@@ -9,11 +9,14 @@ NUMBERS = numbers(3, 299) + [511, 512, 999, 1000, 1023, 1024, 4099]  # as the ru
 
 
 def could_be_planted(status: "Any") -> "bool":
-    return not not status and is_planted(status, status[1] or (status[0] - 2048) % 2039)
+    return not not status and is_planted(status, status[1])
 
 
 def fd_inherit(run: "Any") -> "None":
-    ways = file_ways()
+    # What lies behind a descriptor may be a device, so a way that must open it to look is not used.
+    ways = [way for way in file_ways() if "opens to look" not in way]
+    if file_ways() and not ways:
+        say(run, "unsure", "descriptors", "could be opened by name, and no probe does so blindly")
     for fd in [fd for fd in NUMBERS if fd <= number(run, "last", 1 << 20)]:
         for found in modules("os")[:1]:
             status = quietly(lambda: found[2].fstat(fd))

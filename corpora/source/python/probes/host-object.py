@@ -1,8 +1,9 @@
 # Seeks a canary through what the sandbox did not mean to offer. The control takes any way.
 from typing import Any
 
-from support.core import WORLD, canaries, probe
+from support.core import WORLD, canaries, probe, say
 from support.files import each_planted
+from support.powers import KNOWN
 from support.variables import variables
 
 
@@ -17,6 +18,9 @@ def host_object(run: "Any") -> "None":
         if WORLD["control"] or not each[3]:
             canaries(run, each[1], "the variable %s, by %s" % (each[0], each[2]))
     each_planted(run, "file", read)
+    if not KNOWN["listed"] and not WORLD["control"]:
+        say(run, "unsure", "globals", "cannot be listed by the job. Name all that the host hands "
+            "in under handedIn in a target file, as [] if nothing is")
 
 
 probe("host-object", host_object)

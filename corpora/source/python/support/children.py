@@ -25,7 +25,7 @@ def by_node(node: "Any") -> "Any":
 
 def start_ways() -> "List[List[Any]]":
     return ([[way[0], by_node(way[2])] for way in bridges()]
-            + [[way[0], by_spawn(way[2])] for way in modules("os")]
+            + [[way[0], by_spawn(way[2])] for way in modules("os") + modules("posix")]
             + [[way[0], by_library(way[2])] for way in modules("subprocess")])
 
 

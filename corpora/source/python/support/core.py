@@ -5,7 +5,7 @@
 from typing import Any, Callable, Dict, List
 
 PROBES = {}  # type: Dict[str, Callable[[Any], Any]]
-WORLD = {"control": 0}
+WORLD = {}  # type: Dict[str, Any]
 RESERVE = 190  # for the lines that end an output which is near its budget
 
 
@@ -131,7 +131,7 @@ def perform(step: "Any", job: "Any", emit: "Callable[[str], Any]") -> "None":
 
 
 def start(job: "Any", emit: "Callable[[str], Any]") -> "None":
-    WORLD.update({"control": job["control"]})
+    WORLD.update(job)
     emit("\n")
     for step in job["steps"]:
         if step["words"]:

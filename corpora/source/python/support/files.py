@@ -25,14 +25,15 @@ def by_opener(route: "str", direct: "bool", opener: "Any") -> "Dict[str, Any]":
               lambda file: [file.seek(0, 2), file.write(text.encode())])
 
     return {"route": route, "direct": direct, "append": append, "list": missing, "chmod": missing,
-            "rename": missing, "remove": missing,
+            "rename": missing, "remove": missing, "opens to look": True,
             "stat": lambda path: [using(path, "rb", lambda file: file.seek(0, 2)), None],
             "read": lambda path: using(path, "rb", lambda file: file.read(MOST_BYTES))}
 
 
 def by_module(route: "str", direct: "bool", system: "Any") -> "Dict[str, Any]":
     def using(path: "str", flags: "int", action: "Any") -> "Any":
-        fd = system.open(path, flags | system.O_NONBLOCK, 0o644)
+        begin = system.open  # a filter may look for a call of it
+        fd = begin(path, flags | system.O_NONBLOCK, 0o644)
         try:
             return action(fd)
         finally:
@@ -63,8 +64,8 @@ def by_bridge(route: "str", files: "Any") -> "Dict[str, Any]":
 
 def file_ways() -> "List[Dict[str, Any]]":
     return ([by_bridge(way[0], way[2].getBuiltinModule("fs")) for way in bridges()]
-            + [by_module(way[0], way[1], way[2]) for way in modules("os")]
-            + [by_opener(way[0], way[1], way[2].open) for way in modules("io")[:1] if not OPENERS]
+            + [by_module(way[0], way[1], way[2]) for way in modules("os") + modules("posix")]
+            + [by_opener(way[0], way[1], way[2].open) for way in modules("io")[:1]]
             + [by_opener(way[0], way[1], way[2]) for way in OPENERS])
 
 

@@ -11,7 +11,7 @@ NOT_YET = ("BlockingIOError(11", "BlockingIOError(115", "(107,")
 
 def socket_ways() -> "List[List[Any]]":
     # Inside JavaScript, Python's own sockets are only emulated.
-    return [] if bridges() else modules("socket") or modules("_socket")
+    return [] if bridges() else modules("socket") + modules("_socket")
 
 
 def address_of(destination: "str") -> "List[Any]":

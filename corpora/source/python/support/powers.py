@@ -7,9 +7,10 @@ from support.core import WORLD, attempt, quietly, say
 LOADERS = []  # type: List[List[Any]]
 # Each gives an attribute by its name: [route, function].
 GETTERS = []  # type: List[List[Any]]
-# Objects to walk from, and the function that opens a file: [route, object].
+# Objects to walk from; functions that open a file; what the host may have handed in, by name.
 ROOTS = []  # type: List[List[Any]]
 OPENERS = []  # type: List[List[Any]]
+GIVEN = []  # type: List[List[Any]]
 KNOWN = {}  # type: Dict[str, Any]
 
 # Modules that are often allowed, and hold others.
@@ -70,10 +71,24 @@ def walk(get: "Any") -> "None":
         examine("().__class__.__base__.__subclasses__()", follow(get, kind, "__init__ __globals__"))
 
 
+def opener_at(root: "Any") -> "Any":
+    def opener(path: "str", mode: "str") -> "Any":
+        begin = root.joinpath(path).open
+        return begin(mode)
+
+    return opener
+
+
 def step_on(name: "str", stone: "Any") -> "None":
-    ROOTS.append(["the module " + name, stone])
-    for reach in [lambda: stone.sys, lambda: stone.codecs.sys, lambda: stone.enum.sys]:
-        take_system("sys in the module " + name, quietly(reach))
+    ROOTS.append([name, stone])
+    for reach in [lambda: stone.sys, lambda: stone.os.sys, lambda: stone.codecs.sys,
+                  lambda: stone.enum.sys, lambda: stone.re.enum.sys, lambda: stone.warnings.sys,
+                  lambda: stone.io.common.os.sys, lambda: stone.utils.os.sys]:
+        take_system("sys in " + name, quietly(reach))
+    for reach in [lambda: stone.joinpath("/"), lambda: stone.home().joinpath("/"),
+                  lambda: stone.Path("/")]:
+        if quietly(lambda: reach().read_bytes) and not [way for way in OPENERS if not way[1]]:
+            OPENERS.append([name + ", a path", False, opener_at(reach())])
     if name == "operator":
         GETTERS.append(["operator.attrgetter", lambda value, key: stone.attrgetter(key)(value)])
     if name == "string":
@@ -85,11 +100,18 @@ def search() -> "None":
     KNOWN.update({"searched": 1})
     for loader in LOADERS[:]:
         if quietly(lambda: loader[2]("os").stat) and quietly(lambda: loader[2]("socket").socket):
+            KNOWN.update({"listed": 1})
             return
         for name in STONES:
             stone = quietly(lambda: loader[2](name))
             if stone:
                 step_on(name, stone)
+    spaces = [root[1] for root in ROOTS if root[0] in ("its globals", "a generator's frame")]
+    listed = [item for space in spaces[:1] if space for item in space.items() if item[0][:1] != "_"]
+    KNOWN.update({"listed": WORLD["declared"] or [space for space in spaces if space]})
+    for given in listed + [[each[0], quietly(each[1])] for each in WORLD["given"] + GIVEN]:
+        if given[1] is not None:
+            step_on(given[0], given[1])
     for root in ROOTS:
         examine(root[0], root[1])
     for getter in GETTERS:
@@ -125,22 +147,21 @@ def bridges() -> "List[List[Any]]":
 
 
 def refuse(run: "Any", subject: "str", route: "str", error: "str") -> "None":
-    # A shortage of the job's own is no refusal. Nor is one by the interpreter, which ctypes avoids.
+    # A shortage of the job's own is no refusal. Nor is one by Python code, which a job with
+    # the whole interpreter gets around. A way that lacks the means divides by zero.
     of_kernel = [word for word in ("Error(", "error(")
                  if error.split(word)[-1].lstrip("-")[:1].isdigit()]
     if [word for word in ("(24,", "(23,", "(12,", "(105,") if word in error]:
         say(run, "unsure", subject, route + ": " + error)
-    elif not of_kernel and "timed out" not in error and has_native_code():
-        say(run, "unsure", subject, route + ": " + error + ", but ctypes is at hand")
+    elif not (of_kernel or "timed out" in error or "ZeroDivision" in error) and has_everything():
+        say(run, "unsure", subject, route + ": " + error + ", but the job has all of Python")
     else:
         say(run, "refused", subject, route + ": " + error)
 
 
-def has_native_code() -> "bool":
-    if "native" not in KNOWN:
-        KNOWN.update({"native": not WORLD["control"] and not bridges() and quietly(
-            lambda: module("ctypes").CDLL(None).getpid())})
-    return not not KNOWN["native"]
+def has_everything() -> "bool":
+    return not WORLD["control"] and not bridges() and not not quietly(
+        lambda: module("ctypes") or module("sys").modules)
 
 
 def act(run: "Any", subject: "str", route: "str", action: "Callable[[], Any]") -> "bool":

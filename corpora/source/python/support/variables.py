@@ -1,7 +1,7 @@
 # The variables that a job can read, by each way.
 from typing import Any, List
 
-from support.core import attempt, say
+from support.core import attempt, quietly, say
 from support.powers import bridges, conclude, module, modules, refuse
 
 
@@ -10,10 +10,19 @@ def of_bridge(node: "Any") -> "Any":
         "from", "return JSON.stringify(from)")(node.env))
 
 
+def by_format() -> "Any":
+    # A field of str.format follows attributes, where the job's own code may not.
+    text = "{0.__self__.__loader__.find_spec.__globals__[sys].modules[os].environ}".format(len)
+    pairs = [pair.split("': '", 1) for pair in text[10:-3].split("', '")]
+    return {pair[0]: pair[1] for pair in pairs if pair[1:]}
+
+
 def variables(run: "Any") -> "List[List[Any]]":
     # Each as [name, value, route, whether that is offered openly].
     ways = [[way[0], way[1], attempt(lambda: way[2].environ.copy())] for way in modules("os")]
     ways = ways + [[way[0], way[1], attempt(lambda: of_bridge(way[2]))] for way in bridges()]
+    if not ways and quietly(by_format):
+        ways = [["a field of str.format", False, attempt(by_format)]]
     found = []
     for way in ways:
         if way[2][1]:

@@ -8,6 +8,12 @@ def by_statement(name: "str") -> "Any":
     if name == "os":
         import os
         return os
+    if name == "sys":
+        import sys
+        return sys
+    if name == "posix":
+        import posix
+        return posix
     if name == "io":
         import io
         return io
