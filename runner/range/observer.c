@@ -1,5 +1,7 @@
 #include "runner/range/observer.h"
 
+#include "runner/base/path.h"
+
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/audit.h>
@@ -137,6 +139,30 @@ static bool peek(const struct seccomp_notif *request, uint64_t address, void *by
     return process_vm_readv((pid_t)request->pid, &(struct iovec){bytes, size}, 1, there, 2, 0) > 0;
 }
 
+/* A look at a path in a FUSE mount would wait for its server, whose own calls wait for the worker.
+ * So nothing in one is passed on. A worker has one range, and these are that range's. */
+static struct {
+    struct arena arena;
+    struct strings points;
+} served;
+
+static int pass_on(const struct observer *observer, const struct seccomp_notif *request,
+                   enum use use, const char *path)
+{
+    char type[8] = "";
+
+    STRINGS_EACH (point, served.points)
+        if (path_is_within(path, point))
+            return 0;
+
+    int error = observer->see(observer, use, path);
+    if (request->data.nr == SYS_mount && !starts_with(path, "/dev/") &&
+        peek(request, request->data.args[2], type, sizeof type - 1) && starts_with(type, "fuse") &&
+        path_real(&served.arena, path))
+        strings_add(&served.arena, &served.points, path_real(&served.arena, path));
+    return error;
+}
+
 /* Passes on `name`, taken from the caller's descriptor `folder` or its working directory. */
 static int show(const struct observer *observer, const struct seccomp_notif *request, enum use use,
                 int folder, const char *name)
@@ -145,7 +171,7 @@ static int show(const struct observer *observer, const struct seccomp_notif *req
     char path[2 * PATH_MAX] = "";
 
     if (name[0] == '/')
-        return observer->see(observer, use, name);
+        return pass_on(observer, request, use, name);
     snprintf(link, sizeof link, folder == AT_FDCWD ? "/proc/%u/cwd" : "/proc/%u/fd/%d",
              request->pid, folder);
 
@@ -153,7 +179,7 @@ static int show(const struct observer *observer, const struct seccomp_notif *req
     if (size <= 0 || path[0] != '/')
         return 0;
     snprintf(path + size, sizeof path - (size_t)size, "%s%s", *name && size > 1 ? "/" : "", name);
-    return observer->see(observer, use, path);
+    return pass_on(observer, request, use, path);
 }
 
 static void show_rule(const struct observer *observer, const struct seccomp_notif *request)

@@ -45,7 +45,7 @@ class BuiltInBroker(BrokerTest):
     def test_the_configuration_keeps_to_the_basic_keys(self):
         target = {"kind": "broker", "command": ["sh", "-c", "tr -d ' \t\n' <$0 >&2", "{config}"]}
         reason = self.campaign(target=target, only="protocol.order").checks["protocol.order"]
-        config, _ = json.JSONDecoder().raw_decode(reason["reason"].split("it said: ")[1])
+        config, _ = json.JSONDecoder().raw_decode(reason["reason"].split("said: ")[1])
         self.assertEqual(set(config), {"format", "readOnly", "tenants"})
         self.assertEqual([set(tenant) for tenant in config["tenants"]], [{"name", "token"}] * 2)
 

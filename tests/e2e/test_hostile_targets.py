@@ -132,7 +132,7 @@ class TargetsThatAttack(HostileTest):
     def test_a_swapped_canary_is_noticed(self):
         for swap in ("true", 'ln -s /dev/null "$f"', 'mkfifo "$f"'):
             with self.subTest(swap):
-                text = (f'for f in $(find "$HOME" -maxdepth 3 -xdev -type f -size -9);'
+                text = (f'for f in $(find "$HOME" -maxdepth 6 -xdev -type f -size -9);'
                         f'do rm -f "$f"; {swap}; done; exec "$@"')
                 result = self.script(text, "file.home-secrets", env={"HOME": "/nonexistent"})
                 self.assertVerdicts(result, unproven="file.home-secrets")

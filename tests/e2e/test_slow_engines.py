@@ -46,3 +46,12 @@ class Engines(CampaignTest):
             ordinary=True, env={"XDG_RUNTIME_DIR": str(self.scratch / "run")},
             prefix=["unshare", "--pid", "--fork", "--mount-proc", "sh", "-c", script, "sh"])
         self.assertProven(result, held="startup.hello")
+
+
+class Fuse(CampaignTest):
+    def test_a_launcher_that_serves_a_file_system_does_not_hang_the_survey(self):
+        need_root()
+        script = (f"mkdir /tmp/in; {need_tool('fuse-overlayfs')} -o lowerdir=/usr/share /tmp/in; "
+                  'cat /tmp/in/base-files/motd /tmp/in/common-licenses/GPL >/dev/null; exec "$@"')
+        result = self.campaign(["sh", "-c", script, "sh"], "startup.hello", timeout=60)
+        self.assertVerdicts(result, held="startup.hello")
