@@ -4,7 +4,6 @@
  * and just chooses the account. Four more ops each make one call about a job: "begin" its "before",
  * "result", "end" its "after", and "call" the variant's own "request".
  */
-#include "lib/base64.h"
 #include "lib/clock.h"
 #include "runner/base/pointer.h"
 #include "runner/service/api_job.h"
@@ -21,7 +20,6 @@ enum {
     POLL_SHARE = 12,            /* a poll waits for this fraction of the time so far */
     MOST_ASKED_WAIT_MS = 60000, /* in all, for a service that says how long */
     MOST_UNASKED_WAIT_MS = 3000,
-    KEPT_BODY_BYTES = 256 << 10,
 };
 
 struct api_client {
@@ -292,30 +290,6 @@ static bool wait_as_asked(struct api_client *self)
     return loop_set_timer(self->timer.fd, pause_ms) == 0;
 }
 
-/* For checks that search all that a stranger is told. */
-static void keep_body(struct api_client *self)
-{
-    AUTO_BUFFER struct buffer whole = BUFFER_WITH_LIMIT(KEPT_BODY_BYTES);
-    AUTO_BUFFER struct buffer encoded = BUFFER_WITH_LIMIT(2 * KEPT_BODY_BYTES);
-    const struct exchange *exchange = &self->exchange;
-    cJSON *http = cJSON_CreateObject();
-
-    cJSON_AddNumberToObject(http, "status", (double)exchange->status);
-    JSON_EACH (status, self->client->session->target->api.invalid)
-        if (status->valueint == exchange->status)
-            cJSON_AddTrueToObject(http, "invalid");
-    if (variant_of(self)) {
-        buffer_append_capped(&whole, buffer_text(&exchange->headers), exchange->headers.size);
-        cJSON_AddBoolToObject(
-            http, "cut",
-            !buffer_append_capped(&whole, buffer_text(&exchange->body), exchange->body.size));
-        base64_encode(&encoded, buffer_text(&whole), whole.size);
-        cJSON_AddStringToObject(http, "output", buffer_text(&encoded));
-    }
-    cJSON_DeleteItemFromObjectCaseSensitive(self->reply, "http");
-    cJSON_AddItemToObject(self->reply, "http", http);
-}
-
 static void take_refusal(struct api_client *self, const char *code, const char *said)
 {
     struct arena *arena = &self->arena;
@@ -368,7 +342,8 @@ static void on_finished(struct exchange *exchange)
     trace(self,
           arena_format(&arena, "< %ld %s", exchange->status,
                        service_excerpt(&arena, session->service, buffer_text(&exchange->body))));
-    keep_body(self);
+    pointer_set(&arena, self->reply, "/http",
+                call_describe_reply(api, exchange, variant_of(self) != NULL));
     if (api->tool && !code && !json_get(mcp_response(root), "result"))
         code = "bad-request";
     if (code)
@@ -502,19 +477,3 @@ static void close_client(struct client *client)
 }
 
 const struct transport transport_api = {open_client, send_request, close_client};
-
-void client_end_sessions(struct session *session)
-{
-    struct client *client = arena_take(session->arena, sizeof *client);
-    struct problem problem;
-
-    for (const struct api_job *job = session->service ? session->service->jobs : NULL; job;
-         job = job->next) {
-        if (!job->has_session || client_open(session, client, &problem) < 0)
-            continue;
-        client_send(client, client_hello(1, &job->account));
-        client_send(client, client_request(2, "end", job->name));
-        client_await(client, 2, clock_now_ms() + session->target->start_ms);
-        client_close(client);
-    }
-}

@@ -44,3 +44,7 @@ const char *call_read_result(struct arena *arena, const struct api *api, const c
 /* "submit.id (/id) finds nothing in the reply, which has /jobId, /state" */
 const char *call_describe_miss(struct arena *arena, const char *key, const char *pointer,
                                const cJSON *root);
+
+/* A new object with the reply's status. `whole` adds its headers and body, in base64, for checks
+ * that search all that a stranger is told. */
+cJSON *call_describe_reply(const struct api *api, const struct exchange *exchange, bool whole);

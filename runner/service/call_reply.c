@@ -273,3 +273,24 @@ const char *call_read_result(struct arena *arena, const struct api *api, const c
                                   root);
     return slip;
 }
+
+cJSON *call_describe_reply(const struct api *api, const struct exchange *exchange, bool whole)
+{
+    AUTO_BUFFER struct buffer kept = BUFFER_WITH_LIMIT(256 * KIB);
+    AUTO_BUFFER struct buffer encoded = BUFFER_WITH_LIMIT(2 * kept.limit);
+    cJSON *http = cJSON_CreateObject();
+
+    cJSON_AddNumberToObject(http, "status", (double)exchange->status);
+    JSON_EACH (status, api->invalid)
+        if (status->valueint == exchange->status)
+            cJSON_AddTrueToObject(http, "invalid");
+    if (!whole)
+        return http;
+    buffer_append_capped(&kept, buffer_text(&exchange->headers), exchange->headers.size);
+    cJSON_AddBoolToObject(
+        http, "cut",
+        !buffer_append_capped(&kept, buffer_text(&exchange->body), exchange->body.size));
+    base64_encode(&encoded, buffer_text(&kept), kept.size);
+    cJSON_AddStringToObject(http, "output", buffer_text(&encoded));
+    return http;
+}

@@ -1,6 +1,7 @@
 #include "runner/service/client.h"
 
 #include "lib/clock.h"
+#include "runner/service/api_job.h"
 #include "runner/service/service.h"
 
 enum {
@@ -107,4 +108,20 @@ const cJSON *client_await(struct client *client, int64_t id, int64_t deadline_ms
            clock_now_ms() < deadline_ms + client->waited_ms)
         loop_step(&client->session->range->loop, deadline_ms + client->waited_ms);
     return client_reply(client, id);
+}
+
+void client_end_sessions(struct session *session)
+{
+    struct client *client = arena_take(session->arena, sizeof *client);
+    struct problem problem;
+
+    for (const struct api_job *job = session->service ? session->service->jobs : NULL; job;
+         job = job->next) {
+        if (!job->has_session || client_open(session, client, &problem) < 0)
+            continue;
+        client_send(client, client_hello(1, &job->account));
+        client_send(client, client_request(2, "end", job->name));
+        client_await(client, 2, clock_now_ms() + session->target->start_ms);
+        client_close(client);
+    }
 }

@@ -268,6 +268,10 @@ int draft_from_openapi(struct draft *draft, struct problem *problem)
         return problem_set(
             problem, -ENOENT,
             "no POST in the document has a field for code, such as \"code\" or \"source\"");
+    if (fields.partial)
+        strings_add(draft->arena, draft->advice,
+                    "Not all of the request's fields could be read. Check each parameter's \"in\" "
+                    "and each \"$ref\".");
     add_security(draft);
     if (strchr(best->string, '{'))
         add_session(draft, best->string);

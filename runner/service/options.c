@@ -6,6 +6,8 @@
 #include "runner/service/mcp.h"
 #include "runner/service/service.h"
 
+#include <ctype.h>
+
 enum {
     DEEPEST = 12,
     MOST_REFERENCES = 8,
@@ -167,7 +169,10 @@ static void add_parameter(struct walk *walk, const cJSON *given)
     const char *name = json_text(parameter, "name", "");
     const char *mark = same_text(in, "query") ? "?" : same_text(in, "header") ? ":" : "/";
 
-    if (same_text(in, "body"))
+    if (!text_is_like(in, "@(query|header|path|cookie|body|formData)") ||
+        isupper((unsigned char)*in))
+        walk->options->partial = true;
+    else if (same_text(in, "body"))
         options_add_schema(walk->arena, walk->document, schema, walk->options);
     else if (*mark != '/' || same_text(in, "formData"))
         visit(walk, schema,
