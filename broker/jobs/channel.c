@@ -42,10 +42,10 @@ static void open_tunnel(struct core *core, struct peer *peer, const cJSON *reque
 
 static bool is_allowed(const struct job *job, const struct object_call *call)
 {
-    char resource[sizeof "arn:aws:s3:::/" + JOB_ID_MAX + OBJECT_KEY_MAX];
+    char resource[sizeof OBJECT_ARN_PREFIX "/" + OBJECT_BUCKET_MAX + OBJECT_KEY_MAX];
     bool list = call->action == OBJECT_LIST;
 
-    snprintf(resource, sizeof resource, "arn:aws:s3:::%s%s%s", call->bucket, list ? "" : "/",
+    snprintf(resource, sizeof resource, OBJECT_ARN_PREFIX "%s%s%s", call->bucket, list ? "" : "/",
              list ? "" : call->key);
     return object_names_are_plain(call) &&
            policy_allows(job->tenant->config->policy, object_action_names[call->action], resource);

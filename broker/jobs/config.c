@@ -99,7 +99,8 @@ static int read_tenant(struct config *config, const cJSON *object, struct proble
     JSON_EACH (destination, tenant.destinations)
         if (check_word(config, json_get(destination, "host"), problem) < 0)
             return -EINVAL;
-    if (tenant.policy && policy_check(&config->document, tenant.policy, problem) < 0)
+    if (tenant.policy && (policy_check(&config->document, tenant.policy, problem) < 0 ||
+                          policy_check_reach(&config->document, tenant.policy, problem) < 0))
         return -EINVAL;
     config->tenants[config->tenant_count++] = tenant;
     return 0;

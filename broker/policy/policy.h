@@ -10,6 +10,18 @@
 /* Checks `policy`, an object within the document. Returns 0 or -EINVAL. */
 int policy_check(const struct document *document, const cJSON *policy, struct problem *problem);
 
+/* After policy_check: refuses an action or a resource that no call of a job's can match. */
+int policy_check_reach(const struct document *document, const cJSON *policy,
+                       struct problem *problem);
+
+enum {
+    RESOURCE_BUCKET = 1,
+    RESOURCE_OBJECT = 2,
+};
+
+/* The kinds of resource, among those that a job can name, that the pattern can match. */
+unsigned policy_resource_kinds(const char *pattern);
+
 /* `policy` has passed policy_check, or is NULL, which allows nothing. `resource` is an ARN. */
 bool policy_allows(const cJSON *policy, const char *action, const char *resource);
 

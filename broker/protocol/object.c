@@ -4,8 +4,7 @@
 
 #include <http_parser.h>
 
-#define LOWER_CASE_AND_DIGITS "abcdefghijklmnopqrstuvwxyz0123456789"
-#define UNRESERVED LOWER_CASE_AND_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZ-._~"
+#define UNRESERVED OBJECT_BUCKET_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZ_~"
 
 const char *const object_action_names[OBJECT_ACTION_COUNT] = {
     "s3:GetObject",
@@ -16,7 +15,7 @@ const char *const object_action_names[OBJECT_ACTION_COUNT] = {
 
 bool object_names_are_plain(const struct object_call *call)
 {
-    if (call->bucket[0] == '.' || call->bucket[strspn(call->bucket, LOWER_CASE_AND_DIGITS ".-")])
+    if (call->bucket[0] == '.' || call->bucket[strspn(call->bucket, OBJECT_BUCKET_LETTERS)])
         return false;
     for (const char *segment = call->key;; segment++) {
         size_t size = strcspn(segment, "/");

@@ -3,6 +3,9 @@
 
 #include "lib/buffer.h"
 
+#define OBJECT_ARN_PREFIX "arn:aws:s3:::"
+#define OBJECT_BUCKET_LETTERS "abcdefghijklmnopqrstuvwxyz0123456789.-"
+
 enum {
     OBJECT_MAX_SIZE = 760 << 10, /* as base64, it fits in a frame */
     OBJECT_MAX_RESPONSE = 1 << 20,

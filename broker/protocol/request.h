@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "broker/protocol/record.h"
 #include "broker/protocol/reply.h"
 #include "lib/job_limits.h"
 #include "lib/sha256.h"
@@ -13,6 +14,7 @@ enum {
     REQUEST_MAX_VALUES = 10000,
     REQUEST_MAX_ARGUMENTS = 8192,
     REQUEST_MAX_FILES = 256,
+    OBJECT_BUCKET_MAX = JOB_ID_MAX, /* both are names */
     OBJECT_KEY_MAX = 1024,
 };
 

@@ -1,6 +1,9 @@
+#include "broker/jobs/config.h"
 #include "broker/policy/policy.h"
 #include "broker/protocol/object.h"
 #include "unit.h"
+
+#include <stdio.h>
 
 #define ARN "arn:aws:s3:::"
 
@@ -84,6 +87,99 @@ START_TEST(what_would_be_half_applied_is_refused)
     }
 }
 
+/* Whether a broker would start with this one statement. */
+static bool is_accepted(const char *effect, const char *action, const char *resource)
+{
+    struct problem problem = {""};
+    struct config config;
+    char text[2048];
+
+    snprintf(text, sizeof text,
+             "{'format':1,'tenants':[{'name':'a','token':'t','policy':{'Statement':"
+             "{'Effect':'%s',%s,%s}}}]}",
+             effect, action, resource);
+    for (char *at = text; (at = strchr(at, '\''));)
+        *at = '"';
+
+    int result = config_parse(&config, text, strlen(text), &problem);
+    config_release(&config);
+    ck_assert_msg(result == 0 || strstr(problem.text, "can never match"), "%s", problem.text);
+    return result == 0;
+}
+
+static bool takes_resource(const char *pattern)
+{
+    char member[1200];
+
+    snprintf(member, sizeof member, "'Resource':'%s'", pattern);
+    return is_accepted("Deny", "'Action':'*'", member);
+}
+
+START_TEST(a_resource_that_no_job_can_name_is_refused)
+{
+    static const char *const never[] = {
+        "arn:aws:s3",
+        "arn:aws:s3::b/*",
+        "arn:aws-cn:s3:::b/*",
+        "arn:aws:s3:us-east-1:1:b/*",
+        "arn:aws:iam::*",
+        "arn:aws:S3:::b",
+        ARN,
+        ARN "/*",
+        ARN "B/*",
+        ARN "b_c",
+        ARN "b ",
+        ARN ".b/*",
+        ARN "b/",
+        ARN "b/*/",
+        ARN "b//*",
+        ARN "b/*/../k",
+        ARN "b/.",
+        ARN ":b",
+    };
+    static const char *const possible[] = {
+        "*",        "arn:*",          "arn:*:s3:::b", "arn:aws:s3:*:*:b/*", "arn:aws:s3:??b",
+        ARN "?",    ARN "*B",         ARN "b.c-1",    ARN "b/..*",          ARN "b/...",
+        ARN "b/.?", ARN "b/\u00e9 K", ARN "b/*/*",
+    };
+    char longest[1100];
+
+    for (size_t i = 0; i < COUNT_OF(never); i++)
+        ck_assert_msg(!takes_resource(never[i]), "%s", never[i]);
+    for (size_t i = 0; i < COUNT_OF(possible); i++)
+        ck_assert_msg(takes_resource(possible[i]), "%s", possible[i]);
+    for (int over = 0; over < 2; over++) {
+        snprintf(longest, sizeof longest, ARN "b/%0*d", 1024 + over, 0);
+        ck_assert(takes_resource(longest) == !over);
+    }
+}
+
+START_TEST(a_statement_whose_parts_never_meet_is_refused)
+{
+    static const struct {
+        bool accepted;
+        const char *effect, *action, *resource;
+    } statements[] = {
+        {false, "Deny", "'Action':'s3:DeleteObjects'", "'Resource':'*'"},
+        {false, "Allow", "'NotAction':['s3:Get*','s3::Delete*']", "'Resource':'*'"},
+        {false, "Deny", "'NotAction':'s3:*'", "'Resource':'*'"},
+        {false, "Deny", "'Action':'*'", "'NotResource':'arn:aws:*'"},
+        {false, "Deny", "'Action':'s3:DeleteObject'", "'Resource':'" ARN "b'"},
+        {false, "Deny", "'Action':'s3:Delete*'", "'Resource':['" ARN "a/*','" ARN "b']"},
+        {false, "Deny", "'Action':['s3:Put*','s3:List*']", "'Resource':'" ARN "b/*'"},
+        {false, "Allow", "'Action':'s3:GetObject'", "'NotResource':'" ARN "b'"},
+        {true, "Deny", "'Action':'S3:delete*'", "'Resource':['" ARN "b','" ARN "b/*']"},
+        {true, "Deny", "'Action':'s3:*'", "'Resource':'" ARN "b/*'"},
+        {true, "Deny", "'NotAction':'s3:Get*'", "'NotResource':'" ARN "b*'"},
+        {true, "Allow", "'Action':['s3:Get*','s3:List*']", "'Resource':'" ARN "b/*'"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(statements); i++)
+        ck_assert_msg(is_accepted(statements[i].effect, statements[i].action,
+                                  statements[i].resource) == statements[i].accepted,
+                      "row %zu", i);
+}
+
 START_TEST(names_that_a_store_might_resolve_are_not_plain)
 {
     static const char *const keys[] = {"", "/a", "a/", "a//b", "..", "a/../b", "a/./b", "a/.."};
@@ -126,4 +222,6 @@ START_TEST(a_response_counts_only_if_it_is_whole)
 UNIT_TESTS("broker_policy", wildcards_cross_slashes_and_count_characters,
            nothing_is_allowed_by_default_and_a_deny_wins_in_any_order,
            a_negated_element_covers_all_but_what_it_lists, what_would_be_half_applied_is_refused,
+           a_resource_that_no_job_can_name_is_refused,
+           a_statement_whose_parts_never_meet_is_refused,
            names_that_a_store_might_resolve_are_not_plain, a_response_counts_only_if_it_is_whole)
