@@ -62,6 +62,15 @@ void audit_call(struct core *core, struct job *job, const char *what, bool allow
     end_line(core);
 }
 
+void core_audit_store(struct core *core, int error)
+{
+    struct buffer *line = start_line(core, "store-failed");
+
+    buffer_append_text(line, ",\"cause\":");
+    reply_write_text(line, strerror(-error));
+    end_line(core);
+}
+
 static void write_counts(struct buffer *into, const char *const *names, const int64_t *counts,
                          size_t first, size_t end)
 {

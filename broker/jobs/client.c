@@ -55,7 +55,7 @@ static bool admit(const struct job_request *asked, const char *event, const stru
     else if (tenant->queued_count >= core->config->queue)
         obstacle = "the tenant's queue is full";
     else if (queue_add(core, tenant, &asked->record, part) < 0)
-        obstacle = "the job cannot be stored: the disk is full or failing";
+        obstacle = "the job cannot be stored: " DISK_TROUBLE;
     if (obstacle) {
         refuse(asked, REFUSAL_BUSY, obstacle);
         return false;
@@ -103,6 +103,8 @@ static void retry(struct job_request *asked)
 
     if (asked->job) {
         refuse(asked, REFUSAL_CONFLICT, "the job has not ended");
+    } else if (last->output_expired) {
+        refuse(asked, REFUSAL_DENIED, "the job has expired; submit it under a new jobId");
     } else if (!record_is_retryable(last)) {
         refuse(asked, REFUSAL_DENIED, "only a failure of the infrastructure may be retried");
     } else {

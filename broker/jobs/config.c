@@ -6,6 +6,9 @@
 enum {
     DEFAULT_CONCURRENCY = 32,
     DEFAULT_QUEUE = 1024,
+    DEFAULT_OUTPUT_SECONDS = 7 * 24 * 3600,
+    DEFAULT_OUTPUT_MB = 256,
+    DEFAULT_AUDIT_MB = 64,
     MAX_TENANTS = 4096,
 };
 
@@ -35,12 +38,20 @@ static const struct field object_store_fields[] = {
     {0},
 };
 
+static const struct field retention_fields[] = {
+    {"outputSeconds", FIELD_INTEGER, .nullable = true, .least = 1, .most = INT32_MAX},
+    {"outputMb", FIELD_INTEGER, .nullable = true, .least = 1, .most = INT32_MAX},
+    {"auditMb", FIELD_INTEGER, .nullable = true, .least = 1, .most = INT32_MAX},
+    {0},
+};
+
 static const struct field config_fields[] = {
     FIELD_FORMAT(1),
     {"readOnly", FIELD_TEXT, .list = true},
     {"limits", FIELD_OBJECT, .fields = job_limits_fields},
     {"concurrency", FIELD_INTEGER, .least = 1, .most = 1024},
     {"queue", FIELD_INTEGER, .least = 1, .most = 65536},
+    {"retention", FIELD_OBJECT, .fields = retention_fields},
     {"objectStore", FIELD_OBJECT, .fields = object_store_fields},
     {"tenants", FIELD_OBJECT, .required = true, .list = true, .least = 1, .fields = tenant_fields},
     {0},
@@ -106,6 +117,14 @@ static int read_tenant(struct config *config, const cJSON *object, struct proble
     return 0;
 }
 
+static int64_t read_retention(const cJSON *root, const char *key, int64_t otherwise, int64_t unit)
+{
+    const cJSON *retention = json_get(root, "retention");
+
+    return cJSON_IsNull(json_get(retention, key)) ? LIMIT_NONE
+                                                  : json_integer(retention, key, otherwise) * unit;
+}
+
 static int read_document(struct config *config, struct problem *problem)
 {
     const cJSON *root = config->document.root;
@@ -118,6 +137,11 @@ static int read_document(struct config *config, struct problem *problem)
     job_limits_read(&config->limits, json_get(root, "limits"));
     config->concurrency = (size_t)json_integer(root, "concurrency", DEFAULT_CONCURRENCY);
     config->queue = (size_t)json_integer(root, "queue", DEFAULT_QUEUE);
+    config->retention = (struct retention){
+        .output_ms = read_retention(root, "outputSeconds", DEFAULT_OUTPUT_SECONDS, 1000),
+        .output_bytes = read_retention(root, "outputMb", DEFAULT_OUTPUT_MB, MIB),
+        .audit_bytes = read_retention(root, "auditMb", DEFAULT_AUDIT_MB, MIB),
+    };
     config->object_store = (struct object_store){
         .address = json_text(store, "address", NULL),
         .port = (uint16_t)json_integer(store, "port", 0),

@@ -12,12 +12,18 @@ struct tenant_config {
     const cJSON *destinations; /* or NULL */
 };
 
+/* Each may be LIMIT_NONE. */
+struct retention {
+    int64_t output_ms, output_bytes, audit_bytes;
+};
+
 struct config {
     struct document document;
     const cJSON *read_only;
     struct job_limits limits;
     size_t concurrency;
     size_t queue; /* for each tenant */
+    struct retention retention;
     struct object_store object_store;
     struct tenant_config *tenants;
     size_t tenant_count;

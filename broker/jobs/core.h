@@ -46,7 +46,8 @@ struct job {
     bool cancelled;
     bool ended; /* with `outcome`; core_tick keeps trying to store that */
     struct outcome outcome;
-    void *owner; /* the caller's */
+    int output_error; /* why its output was dropped, or 0 */
+    void *owner;      /* the caller's */
 };
 
 TAILQ_HEAD(job_list, job);
@@ -131,6 +132,16 @@ void core_close(struct core *core);
 
 /* Starts the jobs that have room. Returns false if the store failed: then call it again soon. */
 bool core_tick(struct core *core);
+
+/* For when core_tick has failed for a while: answers `busy` to all who wait for what it holds up.
+ */
+void core_refuse_stalled(struct core *core);
+
+/* Writes to the audit log that the store failed with this negative errno. */
+void core_audit_store(struct core *core, int error);
+
+/* Lets one job's output expire, if any is due. Returns whether one did. */
+bool core_expire_one(struct core *core);
 
 /* A new connection: a client's if `job` is NULL, else on the channel of that running job. */
 void core_peer_open(struct peer *peer, struct job *job, void *owner);

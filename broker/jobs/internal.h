@@ -4,6 +4,8 @@
 
 #include "broker/jobs/core.h"
 
+#define DISK_TROUBLE "the disk is full or failing"
+
 /* send.c */
 
 /* Closes the reply in core->reply and queues it. A peer that cannot be answered is broken. */
@@ -25,6 +27,9 @@ void waiters_answer(struct core *core, struct peer *peer, int64_t id, const stru
 /* Refuses the request if the peer cannot wait, and returns false. */
 bool waiters_add(struct core *core, struct peer *peer, int64_t id, struct job *job);
 void waiters_job_ended(struct core *core, struct job *job);
+
+/* Answers `busy` to those who wait for the job and have room for an answer. */
+void waiters_refuse(struct core *core, struct job *job, const char *message);
 
 /* Answers those whose jobs have ended, for as long as the peer has room. */
 void waiters_flush(struct core *core, struct peer *peer);

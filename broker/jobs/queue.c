@@ -46,10 +46,11 @@ int queue_add(struct core *core, struct tenant *tenant, const struct record *rec
     return result;
 }
 
-static int save_end(struct core *core, const struct record *record, const struct output *output)
+static int save_end(struct core *core, struct record *record, const struct output *output)
 {
     AUTO_BUFFER struct buffer text = BUFFER_WITH_LIMIT(OUTPUT_JSON_MAX);
 
+    record->ended_at_ms = core->now_ms;
     output_write(&text, output);
     if (text.error)
         return text.error;
@@ -61,12 +62,23 @@ static int save_end(struct core *core, const struct record *record, const struct
     return result;
 }
 
+static void explain_dropped_output(struct record *record, int error)
+{
+    size_t size = strlen(record->detail);
+
+    snprintf(record->detail + size, sizeof record->detail - size,
+             "%sthe broker could not store its output: %s", size ? "; " : "", strerror(-error));
+}
+
 static int finish(struct core *core, struct job *job, const struct outcome *outcome)
 {
     struct tenant *tenant = job->tenant;
     struct record record = job->record;
 
     classify(&record, outcome, job->trouble);
+    if (job->output_error)
+        explain_dropped_output(&record, job->output_error);
+
     int result = save_end(core, &record, &job->output);
     if (result < 0)
         return result;
@@ -100,8 +112,10 @@ void core_job_ended(struct core *core, struct job *job, const struct outcome *ou
     job->outcome = *outcome;
     job->ended = true;
     core->unsaved_count++;
-    if (finish(core, job, outcome) < 0)
-        output_discard(&job->output); /* the record matters more, and may fit alone */
+
+    int result = finish(core, job, outcome);
+    if (result < 0 && output_discard(&job->output)) /* the record may fit alone */
+        job->output_error = result;
 }
 
 static int start(struct core *core, struct job *job)
@@ -163,7 +177,7 @@ static int recover(struct core *core, struct record *record)
 {
     if (record->status == STATUS_RUNNING) {
         classify(record, &(struct outcome){.stopped = REASON_LOST, .exit_code = -1}, REASON_NONE);
-        return save_end(core, record, &(struct output){.cut = {true, true}, .files_cut = true});
+        return save_end(core, record, &output_all_cut);
     }
     for (size_t i = 0; i < core->config->tenant_count; i++) {
         if (!same_text(core->config->tenants[i].name, record->tenant))

@@ -10,7 +10,9 @@ void waiters_answer(struct core *core, struct peer *peer, int64_t id, const stru
     buffer_append_text(&core->reply, ",\"record\":{");
     record_write_members(&core->reply, record);
     buffer_append_text(&core->reply, record_has_ended(record) ? "},\"output\":" : "}");
-    if (record_has_ended(record) &&
+    if (record->output_expired)
+        output_write(&core->reply, &output_all_cut);
+    if (record_has_ended(record) && !record->output_expired &&
         core->store->load_part(core->store, record, PART_OUTPUT, &core->reply) < 0)
         peer_refuse(core, peer, id, REFUSAL_BUSY, "the job's output cannot be read");
     else
@@ -52,6 +54,22 @@ void waiters_job_ended(struct core *core, struct job *job)
         TAILQ_REMOVE(&peer->waiting, waiter, of_peer);
         TAILQ_INSERT_TAIL(&peer->ready, waiter, of_peer);
         waiters_flush(core, peer);
+    }
+}
+
+void waiters_refuse(struct core *core, struct job *job, const char *message)
+{
+    for (struct waiter *waiter = LIST_FIRST(&job->waiters), *next; waiter; waiter = next) {
+        struct peer *peer = waiter->peer;
+
+        next = LIST_NEXT(waiter, of_job);
+        if (peer->out.size >= PEER_BACKLOG || peer->state == PEER_BROKEN)
+            continue;
+        LIST_REMOVE(waiter, of_job);
+        TAILQ_REMOVE(&peer->waiting, waiter, of_peer);
+        peer->wait_count--;
+        peer_refuse(core, peer, waiter->id, REFUSAL_BUSY, message);
+        free(waiter);
     }
 }
 

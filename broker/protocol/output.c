@@ -6,6 +6,8 @@ enum {
     KEYS_SIZE = 128 /* more than the keys and punctuation of the whole object, or of one file */
 };
 
+const struct output output_all_cut = {.cut = {true, true}, .files_cut = true};
+
 static size_t encoded_size(size_t size)
 {
     return (size + 2) / 3 * 4;
@@ -49,12 +51,16 @@ void output_add_file(struct output *output, const char *name, const char *bytes,
         output->files_cut = true;
 }
 
-void output_discard(struct output *output)
+bool output_discard(struct output *output)
 {
+    bool had_any = output->streams[STREAM_STDOUT].size || output->streams[STREAM_STDERR].size ||
+                   output->files.size;
+
     for (size_t i = 0; i < STREAM_COUNT; i++)
         output->cut[i] |= output->streams[i].size > 0;
     output->files_cut |= output->files.size > 0;
     output_release(output);
+    return had_any;
 }
 
 void output_write(struct buffer *into, const struct output *output)

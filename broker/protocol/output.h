@@ -22,6 +22,9 @@ struct output {
     bool files_cut;      /* something in the output folder was left out */
 };
 
+/* For a job whose output is gone. */
+extern const struct output output_all_cut;
+
 /* `limit_kb` may be LIMIT_NONE, which leaves the cap that a frame sets. */
 void output_start(struct output *output, int64_t limit_kb);
 void output_release(struct output *output);
@@ -31,8 +34,8 @@ void output_add_stream(struct output *output, enum stream stream, const char *by
 /* Files are added after the streams have ended, and get the room that those left. */
 void output_add_file(struct output *output, const char *name, const char *bytes, size_t size);
 
-/* Forgets the content, and marks as cut what had any. */
-void output_discard(struct output *output);
+/* Forgets the content, and marks as cut what had any. Returns whether anything had. */
+bool output_discard(struct output *output);
 
 /* Appends the "output" object of a reply. */
 void output_write(struct buffer *into, const struct output *output);

@@ -53,6 +53,8 @@ void record_write_members(struct buffer *into, const struct record *record)
     write_count(into, ",\"peakMemoryKb\":", record->peak_memory_kb);
     write_text(into, ",\"reason\":", reason_names[record->reason]);
     write_text(into, ",\"class\":", class_names[record->failure_class]);
+    buffer_append_text(into, record->output_expired ? ",\"outputExpired\":true"
+                                                    : ",\"outputExpired\":false");
     buffer_append_text(into, record_is_retryable(record) ? ",\"retryable\":true,\"detail\":"
                                                          : ",\"retryable\":false,\"detail\":");
     reply_write_text(into, record->detail);

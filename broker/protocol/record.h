@@ -75,8 +75,9 @@ struct record {
     enum failure_class failure_class;
     int exit_code; /* or -1 */
     int signal;    /* or 0 */
-    int64_t started_at_ms, duration_ms, cpu_ms, peak_memory_kb;
-    char sandbox[32]; /* empty until it starts */
+    int64_t started_at_ms, ended_at_ms, duration_ms, cpu_ms, peak_memory_kb;
+    bool output_expired; /* and the request and the journal with it */
+    char sandbox[32];    /* empty until it starts */
     char detail[DETAIL_SIZE];
 };
 
@@ -85,9 +86,10 @@ static inline bool record_has_ended(const struct record *record)
     return record->status > STATUS_RUNNING;
 }
 
+/* Without its journal, another attempt would repeat the job's effects. */
 static inline bool record_is_retryable(const struct record *record)
 {
-    return record->failure_class == CLASS_INFRASTRUCTURE;
+    return record->failure_class == CLASS_INFRASTRUCTURE && !record->output_expired;
 }
 
 /* Appends the record's JSON members, without the braces. */

@@ -4,13 +4,11 @@
 #include "broker/server/options.h"
 #include "broker/server/server.h"
 #include "broker/store/database.h"
-#include "lib/io.h"
 #include "lib/text.h"
 
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/file.h>
 #include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -65,35 +63,14 @@ static int open_signals(void)
     return signalfd(-1, &ending, SFD_CLOEXEC);
 }
 
-/* The lock on the audit log stands for the whole folder. */
-static int open_audit(const char *state, struct problem *problem)
-{
-    int result = io_make_folders(state, 0700);
-    if (result < 0)
-        return problem_system(problem, result, "cannot make %s", state);
-
-    AUTO_CLOSE int folder = open(state, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    AUTO_CLOSE int audit =
-        folder < 0 ? -1
-                   : openat(folder, "audit.jsonl", O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
-    if (audit < 0)
-        return problem_system(problem, negative_errno(), "%s/audit.jsonl", state);
-    if (flock(audit, LOCK_EX | LOCK_NB) < 0)
-        return problem_set(problem, -EBUSY, "%s is in use by another broker", state);
-
-    char last = '\n';
-    if (pread(audit, &last, 1, lseek(audit, 0, SEEK_END) - 1) == 1 && last != '\n')
-        io_write_all(audit, "\n", 1); /* a crash cut the last line short */
-    return take_fd(&audit);
-}
-
 static int open_state(struct server *server, const char *state, struct problem *problem)
 {
     mode_t mask = umask(077);
 
-    server->audit = open_audit(state, problem);
     int result =
-        server->audit < 0 ? server->audit : database_open(state, &server->core.store, problem);
+        audit_log_open(&server->audit, state, server->core.config->retention.audit_bytes, problem);
+    if (result == 0)
+        result = database_open(state, &server->core.store, problem);
     umask(mask);
     return result;
 }

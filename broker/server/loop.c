@@ -1,7 +1,6 @@
 /* The event loop, from recovery to the end of a drain. */
 #include "broker/server/server.h"
 #include "lib/clock.h"
-#include "lib/io.h"
 
 #include <malloc.h>
 #include <stdio.h>
@@ -10,17 +9,15 @@
 enum {
     SWEEP_PERIOD_MS = 250,
     FAREWELL_MS = 2000, /* how long a drained broker waits for clients to read their replies */
+    STALL_MS = 1000,    /* how long the store may fail before nobody waits for it */
+    COMPLAINT_PERIOD_MS = 60000,
 };
 
-/* A line goes in whole or not at all, so that a full disk cannot join two. */
 static void write_audit(void *context, const char *line, size_t size)
 {
     struct server *server = context;
-    off_t end = lseek(server->audit, 0, SEEK_END);
-    int result = io_write_all(server->audit, line, size);
+    int result = audit_log_write(&server->audit, line, size);
 
-    if (result < 0 && ftruncate(server->audit, end) < 0)
-        result = negative_errno();
     if (result < 0 && !server->audit_failed)
         fprintf(stderr, "sandproof-broker: cannot write the audit log: %s\n", strerror(-result));
     server->audit_failed = result < 0;
@@ -62,17 +59,40 @@ static void read_clocks(struct server *server)
     server->core.now_ms = clock_epoch_ms();
 }
 
+static void report_store(struct server *server)
+{
+    int error = server->core.store->write_error;
+
+    server->core.store->write_error = 0;
+    if (error == 0 || server->now_ms < server->quiet_until_ms)
+        return;
+    server->quiet_until_ms = server->now_ms + COMPLAINT_PERIOD_MS;
+    fprintf(stderr, "sandproof-broker: cannot store a job or its output in the state folder: %s\n",
+            strerror(-error));
+    core_audit_store(&server->core, error);
+}
+
+static bool is_stalled(const struct server *server)
+{
+    return server->now_ms - server->ticked_ms >= STALL_MS;
+}
+
 static void settle(struct server *server)
 {
     do {
         runs_settle(server);
-        core_tick(&server->core);
+        if (core_tick(&server->core))
+            server->ticked_ms = server->now_ms;
+        else if (is_stalled(server))
+            core_refuse_stalled(&server->core);
+        report_store(server);
         connections_settle(server);
     } while (!LIST_EMPTY(&server->unlaunched));
 }
 
 static void sweep(struct server *server)
 {
+    server->expiring = true;
     connections_sweep(server);
     if (server->listener.fd >= 0)
         watch_set(server, &server->listener, EPOLLIN);
@@ -96,20 +116,44 @@ static bool has_drained(const struct server *server, int64_t idle_ms)
     return true;
 }
 
-static void serve(struct server *server)
+/* Whether a job runs, or can still start or be stored. */
+static bool has_work(const struct server *server)
 {
     const struct core *core = &server->core;
+
+    return is_stalled(server) ? core->running_count > core->unsaved_count
+                              : core->queued_count + core->running_count > 0;
+}
+
+static void end_drain(struct server *server)
+{
+    size_t left = server->core.queued_count + server->core.running_count;
+
+    if (left)
+        problem_set(&server->failure, -EIO,
+                    "the state folder takes no write, so %zu accepted jobs have no stored end. At "
+                    "the next start, those that ran are Lost and the others run",
+                    left);
+}
+
+static void serve(struct server *server)
+{
     int64_t swept_ms = server->now_ms, busy_ms = server->now_ms;
 
+    server->ticked_ms = server->now_ms;
+    server->expiring = true;
     for (settle(server); !server->stopping; settle(server)) {
         struct epoll_event event;
 
-        if (!core->draining || core->queued_count + core->running_count > 0)
+        if (!server->core.draining || has_work(server))
             busy_ms = server->now_ms;
         else if (has_drained(server, server->now_ms - busy_ms))
-            return;
+            break;
 
-        int count = epoll_wait(server->epoll, &event, 1, SWEEP_PERIOD_MS);
+        /* One job a turn: no client waits for a long prune, and no load outruns it. */
+        server->expiring = server->expiring && core_expire_one(&server->core);
+
+        int count = epoll_wait(server->epoll, &event, 1, server->expiring ? 0 : SWEEP_PERIOD_MS);
         read_clocks(server);
         if (count == 1) {
             const struct watch *watch = event.data.ptr;
@@ -121,6 +165,8 @@ static void serve(struct server *server)
             swept_ms = server->now_ms;
         }
     }
+    if (!server->stopping)
+        end_drain(server);
 }
 
 int server_run(struct server *server, struct problem *problem)

@@ -6,6 +6,7 @@
 
 #include "broker/jobs/core.h"
 #include "broker/sandbox/order.h"
+#include "broker/server/audit_log.h"
 
 #include <netinet/in.h>
 #include <sys/epoll.h>
@@ -77,8 +78,11 @@ struct run {
 struct server {
     struct core core;
     int epoll;
-    int audit;
+    struct audit_log audit;
     bool audit_failed;
+    int64_t ticked_ms;      /* when the store last took all that the core had for it */
+    int64_t quiet_until_ms; /* about the store, so that a full disk does not flood stderr */
+    bool expiring;          /* more output may be due */
     struct watch listener, signals, launcher;
     LIST_HEAD(, connection) connections;
     TAILQ_HEAD(, connection) woken;

@@ -1,70 +1,16 @@
-/*
- * A write-ahead log without a sync at each commit: a commit survives the death of the broker at any
- * moment, and a power cut may lose the latest commits but leaves the database whole.
- */
-#include "broker/store/database.h"
+/* Records and parts as rows. schema.c has the SQL, and space.c looks after the disk. */
+#include "broker/store/internal.h"
 
 #include <limits.h>
-#include <sqlite3.h>
 #include <stdio.h>
-#include <sys/statvfs.h>
 
 enum {
-    SCHEMA_VERSION = 1,
-    RESERVED_BYTES = 2 << 20, /* new jobs leave this much, so that accepted ones can end */
+    EMPTY_OUTPUT_MAX = 128 /* bytes, as JSON */
 };
 
-#define COLUMNS                                                                                    \
-    "tenant, job_id, digest, status, reason, class, sandbox, detail, attempt, exit_code, signal, " \
-    "started_at_ms, duration_ms, cpu_ms, peak_memory_kb"
-#define UNFINISHED "status IN ('Queued', 'Running')"
-
-static const char settings[] = "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL;"
-                               "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -256;"
-                               "PRAGMA journal_size_limit = 4194304; PRAGMA temp_store = MEMORY";
-
-static const char schema[] =
-    "BEGIN; CREATE TABLE jobs (tenant TEXT NOT NULL, job_id TEXT NOT NULL, digest TEXT,"
-    " status TEXT, reason TEXT, class TEXT, sandbox TEXT, detail TEXT, attempt INTEGER,"
-    " exit_code INTEGER, signal INTEGER, started_at_ms INTEGER, duration_ms INTEGER,"
-    " cpu_ms INTEGER, peak_memory_kb INTEGER, PRIMARY KEY (tenant, job_id));"
-    "CREATE TABLE parts (tenant TEXT NOT NULL, job_id TEXT NOT NULL, name TEXT NOT NULL,"
-    " data BLOB, PRIMARY KEY (tenant, job_id, name));"
-    "PRAGMA user_version = 1; COMMIT";
-
-enum query {
-    BEGIN,
-    COMMIT,
-    ROLLBACK,
-    LOAD,
-    SAVE,
-    LOAD_PART,
-    SAVE_PART,
-    NEXT_UNFINISHED,
-    QUERY_COUNT,
-};
-
-static const char *const query_texts[QUERY_COUNT] = {
-    [BEGIN] = "BEGIN",
-    [COMMIT] = "COMMIT",
-    [ROLLBACK] = "ROLLBACK",
-    [LOAD] = ("SELECT " COLUMNS " FROM jobs WHERE tenant = ? AND job_id = ?"),
-    [SAVE] = ("INSERT INTO jobs (" COLUMNS ") VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?) ON CONFLICT"
-              " DO UPDATE SET status = ?4, reason = ?5, class = ?6, sandbox = ?7, detail = ?8,"
-              " attempt = ?9, exit_code = ?10, signal = ?11, started_at_ms = ?12,"
-              " duration_ms = ?13, cpu_ms = ?14, peak_memory_kb = ?15"),
-    [LOAD_PART] = "SELECT data FROM parts WHERE tenant = ? AND job_id = ? AND name = ?",
-    [SAVE_PART] = "INSERT OR REPLACE INTO parts VALUES (?,?,?,?)",
-    [NEXT_UNFINISHED] = ("SELECT " COLUMNS ", rowid FROM jobs WHERE rowid > ? AND " UNFINISHED
-                         " ORDER BY rowid LIMIT 1"),
-};
-
-struct database {
-    struct store store;
-    const char *folder;
-    sqlite3 *handle;
-    sqlite3_stmt *queries[QUERY_COUNT];
-};
+/* One transaction's work. */
+typedef int (*change)(struct database *database, const struct record *record,
+                      const struct part *part);
 
 static void reset(sqlite3_stmt **query)
 {
@@ -121,27 +67,29 @@ static int fetch_record(sqlite3_stmt *row, struct record *into)
     if (result < 0)
         return result;
 
-    int status = read_name(row, 3, status_names, STATUS_COUNT);
-    int reason = read_name(row, 4, reason_names, REASON_COUNT);
-    int failure_class = read_name(row, 5, class_names, CLASS_COUNT);
+    int status = read_name(row, COLUMN_STATUS, status_names, STATUS_COUNT);
+    int reason = read_name(row, COLUMN_REASON, reason_names, REASON_COUNT);
+    int failure_class = read_name(row, COLUMN_CLASS, class_names, CLASS_COUNT);
     struct record record = {
         .status = (enum status)status,
         .reason = (enum reason)reason,
         .failure_class = (enum failure_class)failure_class,
-        .attempt = sqlite3_column_int64(row, 8),
-        .exit_code = sqlite3_column_int(row, 9),
-        .signal = sqlite3_column_int(row, 10),
-        .started_at_ms = sqlite3_column_int64(row, 11),
-        .duration_ms = sqlite3_column_int64(row, 12),
-        .cpu_ms = sqlite3_column_int64(row, 13),
-        .peak_memory_kb = sqlite3_column_int64(row, 14),
+        .attempt = sqlite3_column_int64(row, COLUMN_ATTEMPT),
+        .exit_code = sqlite3_column_int(row, COLUMN_EXIT_CODE),
+        .signal = sqlite3_column_int(row, COLUMN_SIGNAL),
+        .started_at_ms = sqlite3_column_int64(row, COLUMN_STARTED_AT),
+        .duration_ms = sqlite3_column_int64(row, COLUMN_DURATION),
+        .cpu_ms = sqlite3_column_int64(row, COLUMN_CPU),
+        .peak_memory_kb = sqlite3_column_int64(row, COLUMN_PEAK_MEMORY),
+        .ended_at_ms = sqlite3_column_int64(row, COLUMN_ENDED_AT),
+        .output_expired = sqlite3_column_int(row, COLUMN_EXPIRED),
     };
     if (status < 0 || reason < 0 || failure_class < 0 ||
-        !read_text(row, 0, record.tenant, sizeof record.tenant) ||
-        !read_text(row, 1, record.job_id, sizeof record.job_id) ||
-        !read_text(row, 2, record.digest, sizeof record.digest) ||
-        !read_text(row, 6, record.sandbox, sizeof record.sandbox) ||
-        !read_text(row, 7, record.detail, sizeof record.detail))
+        !read_text(row, COLUMN_TENANT, record.tenant, sizeof record.tenant) ||
+        !read_text(row, COLUMN_JOB_ID, record.job_id, sizeof record.job_id) ||
+        !read_text(row, COLUMN_DIGEST, record.digest, sizeof record.digest) ||
+        !read_text(row, COLUMN_SANDBOX, record.sandbox, sizeof record.sandbox) ||
+        !read_text(row, COLUMN_DETAIL, record.detail, sizeof record.detail))
         return -EBADMSG;
     *into = record;
     return 0;
@@ -160,9 +108,11 @@ static int next_unfinished(struct store *store, int64_t *cursor, struct record *
 
     sqlite3_bind_int64(query, 1, *cursor);
     int result = fetch_record(query, record);
-    if (result == 0)
-        *cursor = sqlite3_column_int64(query, 15);
-    return result;
+    if (result < 0)
+        return result;
+    *cursor = sqlite3_column_int64(query, COLUMN_ROWID);
+    ((struct database *)store)->unfinished++;
+    return 0;
 }
 
 static int load_part(struct store *store, const struct record *record, const char *name,
@@ -191,7 +141,7 @@ static int save_record(struct store *store, const struct record *record)
     };
     const int64_t numbers[] = {
         record->attempt,     record->exit_code, record->signal,         record->started_at_ms,
-        record->duration_ms, record->cpu_ms,    record->peak_memory_kb,
+        record->duration_ms, record->cpu_ms,    record->peak_memory_kb, record->ended_at_ms,
     };
     sqlite3_stmt *query = query_for_job(store, SAVE, record);
     int column = 3;
@@ -212,61 +162,100 @@ static int save_part(struct store *store, const struct record *record, const str
     return run(query);
 }
 
-static bool has_room(const struct database *database, size_t size)
+static int write_job(struct database *database, const struct record *record,
+                     const struct part *part)
 {
-    struct statvfs disk;
+    struct store *store = &database->store;
+    int result = save_record(store, record);
 
-    return statvfs(database->folder, &disk) < 0 || disk.f_blocks == 0 ||
-           disk.f_bavail * disk.f_frsize >= RESERVED_BYTES + size;
+    if (result == 0 && part)
+        result = save_part(store, record, part);
+    if (result == 0 && (record_has_ended(record) || record->attempt > 1))
+        result = run(query_for_job(store, COUNT_BYTES, record));
+    return result;
+}
+
+static int drop_parts(struct database *database, const struct record *record,
+                      const struct part *part)
+{
+    int result = run(query_for_job(&database->store, DROP_PARTS, record));
+
+    (void)part;
+    space_return_pages(database);
+    return result < 0 ? result : run(query_for_job(&database->store, MARK_EXPIRED, record));
+}
+
+static int transact(struct database *database, change apply, const struct record *record,
+                    const struct part *part)
+{
+    int result = run(database->queries[BEGIN]);
+
+    if (result == 0)
+        result = apply(database, record, part);
+    if (result == 0)
+        result = space_claim(database);
+    if (result == 0)
+        result = run(database->queries[COMMIT]);
+    if (result < 0) {
+        run(database->queries[ROLLBACK]);
+        space_rewind_log(database);
+    }
+    return result;
+}
+
+/* For the changes that lead accepted jobs to their end, or that make room. */
+static int insist(struct database *database, change apply, const struct record *record,
+                  const struct part *part)
+{
+    if (transact(database, apply, record, part) == 0 ||
+        transact(database, apply, record, part) == 0)
+        return 0;
+    space_give_up_reserve(database);
+    return transact(database, apply, record, part);
+}
+
+static int note(struct store *store, int result)
+{
+    if (result < 0)
+        store->write_error = result;
+    return result;
 }
 
 static int save(struct store *store, const struct record *record, const struct part *part)
 {
     struct database *database = (struct database *)store;
+    bool queued = record->status == STATUS_QUEUED, ended = record_has_ended(record);
+    bool essential = part ? ended && part->size <= EMPTY_OUTPUT_MAX : !queued;
+    bool fits = space_allows(database, part ? part->size : 0);
+    int result = essential ? insist(database, write_job, record, part)
+                 : fits    ? transact(database, write_job, record, part)
+                           : -ENOSPC;
 
-    if (record->status == STATUS_QUEUED && !has_room(database, part ? part->size : 0))
-        return -ENOSPC;
-
-    int result = run(database->queries[BEGIN]);
     if (result == 0)
-        result = save_record(store, record);
-    if (result == 0 && part)
-        result = save_part(store, record, part);
-    if (result == 0)
-        result = run(database->queries[COMMIT]);
-    if (result < 0) {
-        run(database->queries[ROLLBACK]);
-        /* On a full disk, a log that has been folded in can at least be written over. */
-        sqlite3_wal_checkpoint(database->handle, NULL);
-    }
-    return result;
+        database->unfinished += queued - ended;
+    return note(store, result);
 }
 
-static int read_version(void *version, int count, char **values, char **names)
+static int find(struct database *database, enum query name, int64_t bound, struct record *record)
 {
-    (void)count, (void)names;
-    *(long *)version = strtol(values[0], NULL, 10);
-    return 0;
+    AUTO_RESET sqlite3_stmt *query = database->queries[name];
+
+    sqlite3_bind_int64(query, 1, bound);
+    return fetch_record(query, record);
 }
 
-static int prepare(struct database *database, const char *path, struct problem *problem)
+static int expire_next(struct store *store, int64_t ended_by_ms, int64_t budget,
+                       struct record *record)
 {
-    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
-    long version = 0;
+    struct database *database = (struct database *)store;
+    int result = find(database, NEXT_EXPIRED, ended_by_ms, record);
 
-    bool failed =
-        sqlite3_open_v2(path, &database->handle, flags, NULL) ||
-        sqlite3_exec(database->handle, settings, NULL, NULL, NULL) ||
-        sqlite3_exec(database->handle, "PRAGMA user_version", read_version, &version, NULL) ||
-        (version == 0 && sqlite3_exec(database->handle, schema, NULL, NULL, NULL));
-    if (version > SCHEMA_VERSION)
-        return problem_set(problem, -EPROTO, "%s: schema %ld is newer than this broker's, %d", path,
-                           version, SCHEMA_VERSION);
-    for (size_t i = 0; !failed && i < QUERY_COUNT; i++)
-        failed = sqlite3_prepare_v3(database->handle, query_texts[i], -1, SQLITE_PREPARE_PERSISTENT,
-                                    &database->queries[i], NULL);
-    return failed ? problem_set(problem, -EIO, "%s: %s", path, sqlite3_errmsg(database->handle))
-                  : 0;
+    if (result == -ENOENT)
+        result = find(database, NEXT_OVER_BUDGET, budget, record);
+    if (result < 0)
+        return result;
+    record->output_expired = true;
+    return note(store, insist(database, drop_parts, record, NULL));
 }
 
 int database_open(const char *folder, struct store **store, struct problem *problem)
@@ -280,10 +269,12 @@ int database_open(const char *folder, struct store **store, struct problem *prob
     struct database *database = calloc(1, sizeof *database);
     if (!database)
         return problem_system(problem, -ENOMEM, "%s", path);
-    database->store = (struct store){load, save, load_part, next_unfinished};
-    database->folder = folder;
+    database->store = (struct store){load, save, load_part, next_unfinished, expire_next};
+    database->reserve = -1;
 
-    int result = prepare(database, path, problem);
+    int result = schema_open(database, path, problem);
+    if (result == 0)
+        result = space_open(database, folder, problem);
     if (result < 0)
         database_close(&database->store);
     else
@@ -300,5 +291,6 @@ void database_close(struct store *store)
     for (size_t i = 0; i < QUERY_COUNT; i++)
         sqlite3_finalize(database->queries[i]);
     sqlite3_close(database->handle);
+    close_and_clear(&database->reserve);
     free(database);
 }

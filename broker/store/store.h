@@ -30,4 +30,12 @@ struct store {
     /* Finds the oldest job after *cursor that has not ended, and advances the cursor, which starts
      * at 0. -ENOENT after the last. */
     int (*next_unfinished)(struct store *store, int64_t *cursor, struct record *record);
+
+    /* Removes all parts of one job that ended by `ended_by_ms`, and fills in its record, which
+     * stays. If there is none, and the parts of ended jobs have more than `budget` bytes, it takes
+     * the oldest of the tenant that has most. -ENOENT if nothing is due. */
+    int (*expire_next)(struct store *store, int64_t ended_by_ms, int64_t budget,
+                       struct record *record);
+
+    int write_error; /* of the latest write that failed, until its reader clears it */
 };

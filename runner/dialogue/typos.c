@@ -20,7 +20,7 @@ static const struct inside {
     {"error", ERROR_KEYS},
     {"refusal", ERROR_KEYS},
     {"record", "jobId tenant attempt status exitCode signal startedAt sandbox durationMs cpuMs "
-               "peakMemoryKb reason class retryable detail"},
+               "peakMemoryKb reason class outputExpired retryable detail"},
     {"output", "stdout stderr stdoutCut stderrCut stdoutKb stderrKb files"},
     {"metrics", "queued running submitted duplicates retries refused callsAllowed callsDenied "
                 "cpuMs ended reasons"},

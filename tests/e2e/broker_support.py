@@ -3,6 +3,7 @@
 import http.server
 import os
 import shutil
+import subprocess
 import threading
 
 from broker_client import Broker
@@ -79,6 +80,12 @@ class BrokerTest(ScratchTest):
         self.addCleanup(server.server_close)
         self.addCleanup(server.shutdown)
         return {"address": "127.0.0.1", "port": server.server_port, "credential": "store-secret"}
+
+    def fail_to_start(self, status, command=None):
+        done = subprocess.run(command or self.broker.command, capture_output=True, text=True,
+                              timeout=60)
+        self.assertEqual((done.returncode, done.stderr.count("\n")), (status, 1), done.stderr)
+        return done.stderr
 
     def assert_ending(self, result, status, reason, failure_class):
         self.assertEqual((result["status"], result["reason"], result["class"], result["retryable"]),

@@ -2,18 +2,14 @@
 
 import contextlib
 import os
-import shutil
 import socket
-import sqlite3
-import subprocess
 import threading
 import unittest
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 from broker_client import encode, frame, request_frame, resident_kb, tenant_named, token_of
 from broker_support import BrokerTest, shell
-from support import BROKER, SHARED, SOURCE, need_root, wait_until
+from support import BROKER, SHARED, wait_until
 
 
 class Protocol(BrokerTest):
@@ -113,39 +109,6 @@ class Service(BrokerTest):
     def is_listening(self):
         with socket.socket(socket.AF_UNIX) as probe:
             return probe.connect_ex(str(self.broker.socket)) == 0
-
-    def test_a_full_disk_refuses_new_jobs_until_there_is_room(self):
-        need_root()
-        state = self.scratch / "state"
-        state.mkdir()
-        client = self.start(["unshare", "--mount", "sh", "-c",
-                             f'mount -t tmpfs -o size=8m none {state} && exec "$@"', "sh"])
-        client.ask("submit", jobId="accepted", argv=["sleep", "50"])
-        ballast = Path(f"/proc/{self.broker.process.pid}/root{state}/ballast")
-        with self.assertRaises(OSError):
-            ballast.write_bytes(bytes(8 << 20))
-        self.assert_refused(client.ask("submit", jobId="j", argv=["true"]), "busy")
-        self.assert_refused(client.ask("status", jobId="j"), "not-found")
-        ballast.unlink()
-        self.assertEqual(client.ask("cancel", jobId="accepted")["record"]["status"], "Cancelled")
-        self.assertEqual(client.run(["true"], jobId="j")["status"], "Completed")
-
-    def test_a_database_of_schema_1_opens_and_a_newer_one_does_not(self):
-        database = self.scratch / "state" / "jobs.db"
-        database.parent.mkdir()
-        shutil.copy(SOURCE / "tests" / "samples" / "jobs-1.db", database)
-        self.assertEqual(self.start().wait("sample")["stdout"], "hello\n")
-        self.assertIn("in use", self.fail_to_start(1))
-        self.broker.kill()
-        with contextlib.closing(sqlite3.connect(database)) as connection:
-            connection.execute("PRAGMA user_version = 2")
-        self.assertIn("schema 2 is newer", self.fail_to_start(1))
-
-    def fail_to_start(self, status, command=None):
-        done = subprocess.run(command or self.broker.command, capture_output=True, text=True,
-                              timeout=60)
-        self.assertEqual((done.returncode, done.stderr.count("\n")), (status, 1), done.stderr)
-        return done.stderr
 
     def test_bad_usage_and_configuration_name_the_cause(self):
         self.assertIn("--socket?", self.fail_to_start(2, [BROKER, "--soket", "s"]))

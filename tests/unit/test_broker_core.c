@@ -149,6 +149,8 @@ static void tear_down(void)
     database_close(world.core.store);
     config_release(&world.config);
     json_release(&world.reply);
+    snprintf(path, sizeof path, "%s/reserve", world.folder);
+    ck_assert_int_eq(unlink(path), 0);
     snprintf(path, sizeof path, "%s/jobs.db", world.folder);
     ck_assert_int_eq(unlink(path) || rmdir(world.folder), 0);
 }
