@@ -22,6 +22,16 @@ int io_write_all(int fd, const void *bytes, size_t size)
     return 0;
 }
 
+int io_flush_stdout(void)
+{
+    /* The errno of an earlier failure is gone, so one more newline asks for it again. */
+    bool lost = ferror(stdout);
+
+    if ((lost && putchar('\n') == EOF) || fflush(stdout) != 0)
+        return negative_errno();
+    return lost ? -EIO : 0;
+}
+
 int io_read_all(int fd, struct buffer *into)
 {
     char chunk[16384];

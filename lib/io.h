@@ -7,6 +7,9 @@
 
 int io_write_all(int fd, const void *bytes, size_t size);
 
+/* Also fails if anything that was printed earlier was lost. */
+int io_flush_stdout(void);
+
 /* Append to `into` until the end. Past its limit they stop with -EMSGSIZE. */
 int io_read_all(int fd, struct buffer *into);
 int io_read_file(const char *path, struct buffer *into);

@@ -4,6 +4,7 @@
 #include "broker/server/options.h"
 #include "broker/server/server.h"
 #include "broker/store/database.h"
+#include "lib/io.h"
 #include "lib/text.h"
 
 #include <fcntl.h>
@@ -26,6 +27,17 @@ static int complain(const struct problem *problem, int status)
     text_append_printable(&text, problem->text, strlen(problem->text), "");
     fprintf(stderr, "sandproof-broker: %s\n", buffer_text(&text));
     return status;
+}
+
+static int finish_output(void)
+{
+    struct problem problem;
+    int result = io_flush_stdout();
+
+    if (result == 0)
+        return EXIT_SUCCESS;
+    problem_system(&problem, result, "cannot write to stdout");
+    return complain(&problem, EXIT_FAILURE);
 }
 
 /* A closed standard descriptor would be taken by a socket, and a job's streams by one another. */
@@ -132,7 +144,7 @@ int broker_main(int argc, char **argv, const struct sandbox_step *steps)
 
     int result = argc > 0 ? options_parse(&options, argv, &problem) : -EINVAL;
     if (result != 0)
-        return result < 0 ? complain(&problem, EXIT_USAGE) : EXIT_SUCCESS;
+        return result < 0 ? complain(&problem, EXIT_USAGE) : finish_output();
 
     fill_standard_descriptors();
     server.max_clients = claim_descriptors();

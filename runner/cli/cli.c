@@ -1,6 +1,7 @@
 /* Picks the subcommand, and prints help. */
 #include "runner/cli/cli.h"
 
+#include "lib/io.h"
 #include "lib/text.h"
 #include "lib/version.h"
 #include "runner/report/console.h"
@@ -69,15 +70,6 @@ enum exit_status cli_fail(const struct invocation *invocation, enum exit_status 
     return status;
 }
 
-enum exit_status cli_finish_output(enum exit_status status)
-{
-    if (fflush(stdout) == 0 && !ferror(stdout))
-        return status;
-    if (errno != EPIPE)
-        console_complain("cannot write to stdout: %s", strerror(errno));
-    return status == STATUS_HELD ? STATUS_UNPROVEN : status;
-}
-
 /* If one of the standard three were closed, a report could be opened in its place and printed to.
  */
 static void guard_streams(void)
@@ -105,10 +97,8 @@ static enum exit_status run_command(const struct command *command, char **argume
     return command->run(&invocation);
 }
 
-enum exit_status cli_main(int argc, char **argv)
+static enum exit_status dispatch(int argc, char **argv)
 {
-    guard_streams();
-    arena_guard_json();
     if (argc < 2) {
         print_overview(stderr);
         return STATUS_USAGE;
@@ -130,4 +120,17 @@ enum exit_status cli_main(int argc, char **argv)
     }
     console_complain("unknown command \"%.80s\"; did you mean \"%s\"?", argv[1], spelling.nearest);
     return STATUS_USAGE;
+}
+
+/* Whatever the command was, it has not succeeded if what it printed was lost. */
+enum exit_status cli_main(int argc, char **argv)
+{
+    guard_streams();
+    arena_guard_json();
+
+    enum exit_status status = dispatch(argc, argv);
+    int result = io_flush_stdout();
+    if (result < 0 && result != -EPIPE) /* a reader that has left needs no telling */
+        console_complain("cannot write to stdout: %s", strerror(-result));
+    return result < 0 && status == STATUS_HELD ? STATUS_UNPROVEN : status;
 }

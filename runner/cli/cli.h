@@ -54,6 +54,3 @@ int cli_number(struct invocation *invocation, const char *name, int64_t least, i
 
 /* Prints the invocation's problem, and returns the status. */
 enum exit_status cli_fail(const struct invocation *invocation, enum exit_status status);
-
-/* Flushes stdout. If what was printed was lost, says so and does not return STATUS_HELD. */
-enum exit_status cli_finish_output(enum exit_status status);

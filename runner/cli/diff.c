@@ -21,7 +21,7 @@ static enum exit_status run(struct invocation *invocation)
     terminal_print_changes(invocation->arena, reports[1]);
     if (folder)
         terminal_print_folder(folder);
-    return cli_finish_output(diff_status(reports[1]));
+    return diff_status(reports[1]);
 }
 
 static const struct option_spec options[] = {

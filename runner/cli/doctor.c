@@ -112,7 +112,7 @@ static enum exit_status run(struct invocation *invocation)
                                            campaign.target.name)
                             : json_text(entry, "reason", ""));
     }
-    return cli_finish_output(all_work ? STATUS_HELD : STATUS_UNPROVEN);
+    return all_work ? STATUS_HELD : STATUS_UNPROVEN;
 }
 
 static const struct option_spec options[] = {

@@ -62,7 +62,7 @@ static enum exit_status run(struct invocation *invocation)
             console_end_line(stdout);
         print_check(invocation->arena, campaign.selected[i]);
     }
-    return cli_finish_output(STATUS_HELD);
+    return STATUS_HELD;
 }
 
 static const struct option_spec options[] = {OPTION_CHECKS, {0}};

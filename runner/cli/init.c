@@ -143,7 +143,7 @@ static enum exit_status run(struct invocation *invocation)
     else
         puts("\nIn " PLAN_FILE ", name your sandbox under \"target\", and set its limits and what "
              "jobs may reach. Then:\n\n  sandproof run --plan " PLAN_FILE);
-    return cli_finish_output(STATUS_HELD);
+    return STATUS_HELD;
 }
 
 static const struct option_spec options[] = {

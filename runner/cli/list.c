@@ -38,7 +38,7 @@ static enum exit_status run(struct invocation *invocation)
     if (setup_checks(invocation, &campaign) < 0)
         return cli_fail(invocation, STATUS_USAGE);
     (cli_has(invocation, "--json") ? print_json : print_by_area)(&campaign);
-    return cli_finish_output(STATUS_HELD);
+    return STATUS_HELD;
 }
 
 static const struct option_spec options[] = {

@@ -93,7 +93,7 @@ static enum exit_status run_report(struct invocation *invocation)
     for (size_t i = 0; i < reports.count; i++)
         terminal_print_answer(invocation->arena, reports.items[i]);
     terminal_print_folder(out.path);
-    return cli_finish_output(STATUS_HELD);
+    return STATUS_HELD;
 }
 
 static enum exit_status run_merge(struct invocation *invocation)

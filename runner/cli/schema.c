@@ -12,7 +12,7 @@ static enum exit_status run(struct invocation *invocation)
                      &text, &invocation->problem) < 0)
         return cli_fail(invocation, STATUS_USAGE);
     fputs(buffer_text(&text), stdout);
-    return cli_finish_output(STATUS_HELD);
+    return STATUS_HELD;
 }
 
 static const struct option_spec options[] = {{0}};

@@ -20,7 +20,7 @@ static enum exit_status run(struct invocation *invocation)
     int result = selftest_run(&selftest, &invocation->problem);
     if (result < 0)
         return cli_fail(invocation, result == -EINVAL ? STATUS_USAGE : STATUS_UNPROVEN);
-    return cli_finish_output(selftest_print(&selftest) ? STATUS_HELD : STATUS_BREACHED);
+    return selftest_print(&selftest) ? STATUS_HELD : STATUS_BREACHED;
 }
 
 static const struct option_spec options[] = {

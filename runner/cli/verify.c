@@ -68,7 +68,7 @@ static enum exit_status run(struct invocation *invocation)
         path = path_from(arena, path, "fuzz");
         intact = verify(arena, path, &found) && intact;
     }
-    return cli_finish_output(intact ? STATUS_HELD : STATUS_BREACHED);
+    return intact ? STATUS_HELD : STATUS_BREACHED;
 }
 
 static const struct option_spec options[] = {{0}};

@@ -1,5 +1,6 @@
 /* The checks on the page: findings in full, and then all of them. */
 #include "runner/report/html.h"
+#include "runner/report/waivers.h"
 
 static void write_row(const struct page *page, const char *label, const char *text)
 {
@@ -132,7 +133,7 @@ void html_write_findings(const struct page *page)
     JSON_EACH (waiver, unneeded)
         markup_write(page->html,
                      "<p class=\"card note waived\">Remove the waiver of <code>%s</code>: %s</p>\n",
-                     json_text(waiver, "check", ""), json_text(waiver, "reason", ""));
+                     waivers_name(page->arena, waiver), json_text(waiver, "reason", ""));
     markup_write(page->html, "</section>\n");
 }
 

@@ -4,6 +4,7 @@
 #include "runner/report/diff.h"
 #include "runner/report/markup.h"
 #include "runner/report/readiness.h"
+#include "runner/report/waivers.h"
 
 enum {
     MOST_IN_FULL = 15,
@@ -154,7 +155,7 @@ static void write_report(const struct markup *md, const cJSON *report)
     if (json_first(json_get(report, "unneededWaivers"))) {
         markup_write(md, "### Waivers that are no longer needed\n\n");
         JSON_EACH (waiver, json_get(report, "unneededWaivers"))
-            markup_write(md, "- Remove <code>%s</code>: %s\n", json_text(waiver, "check", ""),
+            markup_write(md, "- Remove <code>%s</code>: %s\n", waivers_name(md->arena, waiver),
                          json_text(waiver, "reason", ""));
         markup_write(md, "\n");
     }

@@ -6,6 +6,7 @@
 #include "runner/report/console.h"
 #include "runner/report/diff.h"
 #include "runner/report/readiness.h"
+#include "runner/report/waivers.h"
 
 #include <inttypes.h>
 
@@ -150,7 +151,7 @@ static void print_findings(struct arena *arena, const cJSON *report, bool brief)
         console_wrap(stdout, LABEL_COLUMN,
                      arena_format(arena,
                                   "The waiver of %s is no longer needed; remove it from the plan.",
-                                  json_text(waiver, "check", "")));
+                                  waivers_name(arena, waiver)));
         print_field("waiver", json_text(waiver, "reason", ""));
         console_end_line(stdout);
     }

@@ -48,3 +48,16 @@ void waivers_note_unneeded(struct arena *arena, cJSON *report)
             cJSON_AddItemToArray(unneeded, cJSON_Duplicate(waiver, true));
     report_set(report, "unneededWaivers", unneeded);
 }
+
+const char *waivers_name(struct arena *arena, const cJSON *waiver)
+{
+    static const char *const narrowings[] = {"variable", "path", "program", "destination"};
+    const char *name = json_text(waiver, "check", "");
+    const char *until = json_text(waiver, "until", NULL);
+
+    for (size_t i = 0; i < COUNT_OF(narrowings); i++)
+        if (json_get(waiver, narrowings[i]))
+            name = arena_format(arena, "%s for the %s %s", name, narrowings[i],
+                                json_text(waiver, narrowings[i], ""));
+    return until ? arena_format(arena, "%s (until %s)", name, until) : name;
+}

@@ -6,3 +6,6 @@
 /* Lists them under "unneededWaivers". A waiver is listed only if every check that it could cover
  * was judged, and none needed it. */
 void waivers_note_unneeded(struct arena *arena, cJSON *report);
+
+/* Tells a waiver from others of the same check: "fd.high for the path /data (until 2027-06-30)". */
+const char *waivers_name(struct arena *arena, const cJSON *waiver);

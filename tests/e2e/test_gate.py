@@ -88,6 +88,7 @@ class Gate(SavedReportTest):
         for text in (result.stdout, *((result.out / name).read_text()
                                       for name in ("report.md", "report.html"))):
             self.assertIn("no longer needed", text)
+            self.assertRegex(text.replace("\\", ""), r"fd.high\s+for\s+the\s+path\s+/nowhere")
 
     def test_the_seed_fixes_names_but_not_markers(self):
         def planted(*flags):

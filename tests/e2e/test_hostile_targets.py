@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 from campaigns import BWRAP, QUICK, CampaignTest, Result
-from support import SANDPROOF, need_root, need_tool, processes_with, wait_until
+from support import BROKER, SANDPROOF, need_root, need_tool, processes_with, wait_until
 
 # One check for each way of judging, all of which are breached or held with no sandbox.
 SAMPLE = ("env.inherit,fd.inherit,net.database,limit.memory,limit.processes,limit.cpu,"
@@ -262,6 +262,19 @@ class TheRunnerInTrouble(HostileTest):
                 result = self.campaign(["env"], "env.inherit",
                                        prefix=["sh", "-c", f'exec "$@" {redirect}', "sh"])
                 self.assertEqual((result.status, result.verdicts), (1, {"env.inherit": "breached"}))
+
+    def test_no_command_succeeds_when_what_it_prints_is_lost(self):
+        run = [SANDPROOF, "run", "--only", "env.inherit", "--out", "out"]
+        for status, command in [(1, [BROKER, "--help"]), (1, [BROKER, "--version"])] + [
+                (3, command) for command in (
+                    [SANDPROOF, "--version"], [SANDPROOF, "--help"], [SANDPROOF, "run", "--help"],
+                    [SANDPROOF, "list"], [SANDPROOF, "pack", "--as", "sh"],
+                    [*run, "--live", "--dry-run", "--", "env"], [*run, "--", "env", "-i"])]:
+            with self.subTest(command[1:]), open("/dev/full", "w") as full:
+                done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True,
+                                      cwd=self.scratch, timeout=60)
+                self.assertEqual(done.returncode, status, done.stderr)
+                self.assertIn("cannot write to stdout: No space left", done.stderr)
 
     def test_with_nobody_reading_its_stdout_it_still_writes_the_report(self):
         unread, pipe = os.pipe()
