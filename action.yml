@@ -63,7 +63,7 @@ runs:
 
     - name: Upload the reports
       if: always() && inputs.artifact != '' && steps.run.outputs.status != '' && steps.run.outputs.status != '2'
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v7
       with:
         name: ${{ inputs.artifact }}
         path: ${{ inputs.out }}

@@ -12,6 +12,8 @@ on:
 
 permissions:
   contents: read
+  security-events: write # for code scanning
+  actions: read # likewise, in a private repository
 
 jobs:
   sandproof:
@@ -21,10 +23,10 @@ jobs:
         run: |
           echo "::error::Set the repository variable SANDPROOF_REPOSITORY"
           exit 2
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           repository: ${{ vars.SANDPROOF_REPOSITORY }}
           ref: ${{ vars.SANDPROOF_REF }}
@@ -38,3 +40,10 @@ jobs:
           # baseline: sandproof.baseline.json
           # Ubuntu restricts user namespaces. This lifts that for sandproof, on this throwaway runner.
           load-apparmor-profile: true
+      # Findings fail the step above, so this one must run regardless. A private repository needs
+      # GitHub Code Security for it; without that, remove the step and its two permissions.
+      - if: always() && hashFiles('sandproof-report/report.sarif') != ''
+        uses: github/codeql-action/upload-sarif@v4
+        with:
+          sarif_file: sandproof-report/report.sarif
+          category: sandproof

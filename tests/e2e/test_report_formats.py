@@ -45,11 +45,21 @@ class Formats(SavedReportTest):
         self.assertEqual([root[0].get(key) for key in ("tests", "failures", "errors", "skipped")],
                          ["6", "2", "1", "2"])
 
-    def test_sarif_leaves_out_passes_and_keeps_what_is_unproven(self):
-        self.assertEqual({result["ruleId"]: (result["level"], "suppressions" in result)
-                          for result in results_of(self.render(EVERY_VERDICT))},
-                         {"breached": ("error", False), "broken": ("error", False),
-                          "unproven": ("warning", False), "waived": ("note", True)})
+    def test_sarif_leaves_out_passes_and_waivers_and_keeps_what_is_unproven(self):
+        results = results_of(self.render(EVERY_VERDICT))
+        self.assertEqual({result["ruleId"]: result["level"] for result in results},
+                         {"breached": "error", "broken": "error", "unproven": "warning"})
+        self.assertEqual({key for result in results for key in result["partialFingerprints"]},
+                         {"checkAndTarget/v1"})
+
+    def test_many_reports_fit_the_runs_and_categories_that_github_takes(self):
+        reports = [minimal(**{"all": "breached", f"own{n}": "breached"}) for n in range(32)]
+        runs = json.loads((self.render(*reports) / "report.sarif").read_text())["runs"]
+        categories = {run["automationDetails"]["id"].rpartition("/")[0] for run in runs}
+        self.assertEqual((len(runs), len(categories)), (20, 20))
+        self.assertEqual(sum(len(run["results"]) for run in runs), 64)
+        self.assertEqual(sorted(rule["id"] for rule in runs[-1]["tool"]["driver"]["rules"]),
+                         sorted({result["ruleId"] for result in runs[-1]["results"]}))
 
     def test_a_run_without_proof_is_a_pass_nowhere(self):
         for report in (minimal(a="held", b="unproven"), minimal(a="skipped"), minimal()):
@@ -138,7 +148,7 @@ class Formats(SavedReportTest):
         import jsonschema
         schema = json.loads((SHARED / "schemas" / "sarif-schema-2.1.0.json").read_text())
         for reports in ([sample()], [poisoned(sample()), EVERY_VERDICT], [sample("fuzz-1.json")],
-                        [minimal()]):
+                        [minimal()], [EVERY_VERDICT] * 21):
             out = self.render(*reports)
             jsonschema.validate(json.loads((out / "report.sarif").read_text()), schema)
             subprocess.run([need_tool("xmllint"), "--noout", "--schema",

@@ -27,8 +27,24 @@ class Init(CampaignTest):
         jsonschema.validate(plan, json.loads((self.scratch / plan["$schema"]).read_text()))
         self.assertEqual(self.campaign(plan="sandproof.json", only="env.inherit").status, 0)
         workflow = yaml.safe_load((self.scratch / ".github/workflows/sandproof.yml").read_text())
-        self.assertLessEqual(set(workflow["jobs"]["sandproof"]["steps"][-1]["with"]),
+        self.assertLessEqual(set(workflow["jobs"]["sandproof"]["steps"][-2]["with"]),
                              set(yaml.safe_load((SOURCE / "action.yml").read_text())["inputs"]))
+
+    def test_its_workflow_uploads_the_findings_and_no_action_needs_node_20(self):
+        template = SOURCE / "corpora/templates/github.yml"
+        workflow = yaml.safe_load(template.read_text())
+        upload = workflow["jobs"]["sandproof"]["steps"][-1]
+        out = yaml.safe_load((SOURCE / "action.yml").read_text())["inputs"]["out"]["default"]
+        self.assertEqual(workflow["permissions"].get("security-events"), "write")
+        self.assertIn("always()", upload["if"])
+        self.assertEqual(upload["with"]["sarif_file"], f"{out}/report.sarif")
+
+        first_on_node_24 = {"checkout": 5, "cache": 5, "upload-artifact": 6,
+                            "download-artifact": 7, "codeql-action": 4}
+        for path in (template, SOURCE / "action.yml", *SOURCE.glob("docs/*.md"),
+                     *SOURCE.glob(".github/workflows/*.yml")):
+            for name, major in re.findall(r"uses: \w+/([\w-]+)\S*@v(\d+)", path.read_text()):
+                self.assertGreaterEqual(int(major), first_on_node_24[name], (path, name))
 
     def test_it_replaces_nothing_and_writes_all_or_nothing(self):
         mine = self.write(".github/workflows/sandproof.yml", "mine")
