@@ -18,3 +18,6 @@ struct session worker_session(const struct campaign *campaign, struct range *ran
 /* Calls `visit` in a worker of its own, and returns its text; or NULL and the problem. */
 const char *worker_visit(const struct campaign *campaign,
                          const char *(*visit)(struct session *session), struct problem *problem);
+
+/* In a range, runs the target's "setUp", if it has one. Returns why that failed, or NULL. */
+const char *worker_set_up(struct session *session);
