@@ -228,7 +228,7 @@ class Loading(SavedReportTest):
             for depth in (1, 2, 3):
                 out = self.render(mistyped(sample(), other, depth), minimal())
                 self.assertEqual(len(results_of(out)), len(verdicts) - verdicts.count("held")
-                                 - verdicts.count("skipped"))
+                                 - verdicts.count("skipped") - verdicts.count("waived"))
 
     def test_what_is_no_report_is_refused_with_its_place(self):
         twice = {"format": 1, "checks": [{"id": "a", "verdict": "held"}] * 2}
