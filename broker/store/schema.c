@@ -3,6 +3,7 @@
  *
  * A write-ahead log without a sync at each commit: a commit survives the death of the broker at any
  * moment, and a power cut may lose the latest commits but leaves the database whole.
+ * The SQL is that of SQLite 3.34, which RHEL 9 has.
  */
 #include "broker/store/internal.h"
 
@@ -32,7 +33,7 @@ static const char *const upgrades[] = {
     "CREATE TABLE usage (tenant TEXT PRIMARY KEY, bytes INTEGER NOT NULL) WITHOUT ROWID;"
     "CREATE TRIGGER count_usage AFTER UPDATE OF bytes ON jobs WHEN new.bytes != old.bytes BEGIN"
     " INSERT INTO usage VALUES (new.tenant, new.bytes - old.bytes)"
-    " ON CONFLICT DO UPDATE SET bytes = bytes + excluded.bytes; END;"
+    " ON CONFLICT (tenant) DO UPDATE SET bytes = bytes + excluded.bytes; END;"
     "PRAGMA user_version = 2",
 };
 
@@ -49,7 +50,8 @@ static const char *const query_texts[QUERY_COUNT] = {
     [ROLLBACK] = "ROLLBACK",
     [LOAD] = (RECORDS "WHERE " OF_JOB),
     [SAVE] = ("INSERT INTO jobs (" WRITTEN ", bytes) VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,0)"
-              " ON CONFLICT DO UPDATE SET status = ?4, reason = ?5, class = ?6, sandbox = ?7,"
+              " ON CONFLICT (tenant, job_id) DO UPDATE"
+              " SET status = ?4, reason = ?5, class = ?6, sandbox = ?7,"
               " detail = ?8, attempt = ?9, exit_code = ?10, signal = ?11, started_at_ms = ?12,"
               " duration_ms = ?13, cpu_ms = ?14, peak_memory_kb = ?15, ended_at_ms = ?16"),
     [LOAD_PART] = ("SELECT data FROM parts WHERE " OF_JOB " AND name = ?3"),
