@@ -174,6 +174,20 @@ os.kill(1, signal.SIGCONT)
                                        "flag=--oci-seccomp")
         self.assertEqual((ran.returncode, ran.stdout), (137, ""), ran.stderr)
 
+    def test_the_gvisor_recipe_refuses_clone3_where_the_kernel_has_it(self):
+        """Debian 12's gVisor has no clone3, so runc takes its place behind the same recipe."""
+        runtime = self.write("bin/runsc", f"""#!/bin/bash
+exec {need_tool("runc")} "${{@/--ignore-cgroups/--rootless=true}}"
+""")
+        runtime.chmod(0o755)
+        program = """
+import ctypes, errno, threading
+ctypes.CDLL(None, use_errno=True).syscall(435, 0, 0)
+threading.Thread(target=print, args=[errno.errorcode[ctypes.get_errno()]]).start()
+"""
+        ran = self.run_python_hardened("runc", program, f"runtime={runtime}", "wallMs=60000")
+        self.assertEqual(ran.stdout, "ENOSYS\n", ran.stderr)
+
     def test_a_hardened_sandbox_runs_an_ordinary_program(self):
         need_tool("bwrap")
         program = ("import subprocess, tempfile, threading, multiprocessing\n"
