@@ -1,6 +1,7 @@
 /* Tries what a campaign needs, by doing it, and says what this machine will leave untested. */
 #include "lib/clock.h"
 #include "runner/campaign/budget.h"
+#include "runner/cli/doctor_versions.h"
 #include "runner/cli/live.h"
 #include "runner/report/console.h"
 #include "runner/report/report.h"
@@ -44,6 +45,10 @@ static void describe_machine(struct arena *arena, const struct campaign *campaig
               access("/sys/fs/cgroup/cgroup.controllers", F_OK) == 0
                   ? "version 2; targets may use them under --cgroups"
                   : "no version 2 controllers");
+
+    struct strings old = doctor_find_old_versions(arena);
+    for (size_t i = 0; i < old.count; i += 2)
+        print_row("old", COLOUR_YELLOW, old.items[i], old.items[i + 1]);
     for (size_t i = 0; i < campaign->catalogue.count; i++) {
         const struct check *check = campaign_form_of(campaign, &campaign->catalogue.checks[i]);
         const char *excuse = campaign_excuse(campaign, check);

@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import subprocess
 
 from campaigns import BWRAP, QUICK, CampaignTest, until_proven
@@ -169,6 +170,14 @@ class Terminal(CampaignTest):
                 self.assertTrue(shown.stdout.startswith(f"{name}: "), shown)
                 wrong = subprocess.run([PROBES / name, "--nonsense=1"], capture_output=True)
                 self.assertEqual((wrong.returncode, wrong.stdout), (2, b""))
+
+    def test_doctor_names_what_is_too_old(self):
+        for tool, says in ("bwrap", "bubblewrap 0.6.1"), ("firejail", "firejail version 0.9.100"):
+            self.write(f"old/{tool}", f"#!/bin/sh\necho {says}").chmod(0o755)
+        said = subprocess.run(["setarch", "--uname-2.6", "env", f"PATH={self.scratch}/old:/usr/bin",
+                               SANDPROOF, "doctor"], capture_output=True, text=True, timeout=60)
+        self.assertEqual(re.findall(r"^old +(\w+) .* needs (\S+)", said.stdout, re.M),
+                         [("Linux", "5.14"), ("bwrap", "0.8")], said.stdout)
 
     def test_doctor_passes_here_and_fails_on_a_target_that_runs_nothing(self):
         self.assertEqual(self.sandproof("doctor").returncode, 0)
