@@ -9,7 +9,7 @@
 #include "lib/io.h"
 
 #include <linux/netlink.h>
-#include <sched.h>
+#include <linux/sched.h>
 #include <seccomp.h>
 #include <stdio.h>
 #include <sys/mman.h>

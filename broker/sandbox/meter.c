@@ -1,9 +1,9 @@
 /* Counts a job's processes, threads and CPU time from /proc. */
 #include "broker/sandbox/internal.h"
+#include "broker/sandbox/mount_calls.h"
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <sys/mount.h>
 
 /* Fields of /proc/PID/stat, numbered as in proc(5). */
 enum {

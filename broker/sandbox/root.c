@@ -3,13 +3,13 @@
  * every place that can be written. Nothing is made on the host, so nothing can be left there.
  */
 #include "broker/sandbox/internal.h"
+#include "broker/sandbox/mount_calls.h"
 #include "lib/io.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sched.h>
 #include <stdio.h>
-#include <sys/mount.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -19,23 +19,23 @@
 
 int root_new_mount(const char *type, const char *const *options, unsigned attributes)
 {
-    AUTO_CLOSE int context = fsopen(type, FSOPEN_CLOEXEC);
+    AUTO_CLOSE int context = call_fsopen(type, FSOPEN_CLOEXEC);
     int result = checked(context);
 
     for (; result == 0 && *options; options += 2)
-        result = checked(fsconfig(context, FSCONFIG_SET_STRING, options[0], options[1], 0));
+        result = checked(call_fsconfig(context, FSCONFIG_SET_STRING, options[0], options[1]));
     if (result == 0)
-        result = checked(fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0));
+        result = checked(call_fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL));
     if (result < 0)
         return result;
-    result = fsmount(context, FSMOUNT_CLOEXEC, attributes | HARMLESS);
+    result = call_fsmount(context, FSMOUNT_CLOEXEC, attributes | HARMLESS);
     return result < 0 ? negative_errno() : result;
 }
 
 static int attach(int tree, const char *target)
 {
-    return checked(
-        move_mount(tree, "", AT_FDCWD, target, MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_SYMLINKS));
+    return checked(call_move_mount(tree, "", AT_FDCWD, target,
+                                   MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_SYMLINKS));
 }
 
 static int make_mount_point(const char *path, bool folder)
@@ -55,10 +55,10 @@ int root_bind(const char *source, const char *target, uint64_t attributes)
     struct mount_attr change = {.attr_set = attributes};
     struct stat status;
     AUTO_CLOSE int tree =
-        open_tree(AT_FDCWD, source, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE);
+        call_open_tree(AT_FDCWD, source, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE);
 
     if (tree < 0 || fstat(tree, &status) < 0 ||
-        mount_setattr(tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &change, sizeof change) < 0)
+        call_mount_setattr(tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &change) < 0)
         return negative_errno();
 
     int result = make_mount_point(target, S_ISDIR(status.st_mode));
@@ -169,7 +169,7 @@ int step_seal_root(struct sandbox *sandbox)
     struct mount_attr change = {.attr_set = MOUNT_ATTR_RDONLY};
 
     (void)sandbox;
-    return checked(mount_setattr(AT_FDCWD, ".", 0, &change, sizeof change));
+    return checked(call_mount_setattr(AT_FDCWD, ".", 0, &change));
 }
 
 int step_enter_root(struct sandbox *sandbox)

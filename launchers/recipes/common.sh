@@ -123,7 +123,7 @@ limit_job() {
 
 # Makes $scratch/disk/{tmp,shm}: all that a job may write, on one disk of the plan's size.
 make_disk() {
-    mount --no-mtab --mkdir -t tmpfs -o "nosuid,nodev,$tmpfs_options" disk "$scratch/disk"
+    mount --no-mtab -t tmpfs -o "X-mount.mkdir,nosuid,nodev,$tmpfs_options" disk "$scratch/disk"
     mkdir -m 1777 "$scratch/disk/tmp" "$scratch/disk/shm"
 }
 
@@ -131,7 +131,7 @@ make_disk() {
 # stay where they are, and $scratch is out of reach from then on.
 use_disk_in_place() {
     if [[ $probes == /tmp/* ]]; then
-        mount --no-mtab --mkdir -o bind,ro "$probes" "$scratch/disk$probes"
+        mount --no-mtab -o X-mount.mkdir,bind,ro "$probes" "$scratch/disk$probes"
     fi
     mount --no-mtab --rbind "$scratch/disk/tmp" /tmp
     mount --no-mtab --bind "$scratch/disk/shm" /dev/shm

@@ -24,6 +24,19 @@ class Srt(CampaignTest):
                                         plan={"limits": {"wallMs": 30000}}), held=checks)
 
 
+class OldTools(CampaignTest):
+    def test_a_recipe_holds_with_the_oldest_util_linux(self):
+        old = SOURCE / "build/util-linux"
+        if not (old / "bin/mount").exists():
+            subprocess.run([need_tool("micromamba"), "create", "-y", "-q", "-p", old, "--no-deps",
+                            "-c", "conda-forge", "util-linux=2.36"], check=True, timeout=600)
+        self.assertIn("2.36", subprocess.check_output([old / "bin/mount", "--version"], text=True))
+        checks = ["env.proc", "limit.disk"]
+        self.assertProven(self.campaign(target="bwrap-hardened", only=checks,
+                                        env={"PATH": f"{old}/bin:{os.environ['PATH']}"}),
+                          held=checks)
+
+
 class Microvm(CampaignTest):
     def setUp(self):
         super().setUp()

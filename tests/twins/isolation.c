@@ -5,6 +5,7 @@
 #include <seccomp.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 enum {
     LAST_LOW_DESCRIPTOR = 255
@@ -85,7 +86,7 @@ static int allow_new_mount_calls(struct sandbox *sandbox)
 {
     int result = allow_clone3(sandbox);
 
-    return result < 0 ? result : allow(sandbox, SCMP_SYS(mount_setattr));
+    return result < 0 ? result : allow(sandbox, SYS_mount_setattr);
 }
 
 static int allow_keys(struct sandbox *sandbox)
