@@ -1,7 +1,8 @@
-"""Builds a clone, installs it in two ways, removes the clone, and runs as an ordinary user."""
+"""Builds a clone, installs it in three ways, removes the clone, and runs as an ordinary user."""
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -35,6 +36,7 @@ class Installation(ScratchTest):
         output_of("cmake", "--install", "B", "--prefix", cls.root / "my prefix", cwd=clone)
         output_of("cpack", "--config", "B/CPackConfig.cmake", "-B", cls.root / "made", cwd=clone)
         cls.package, = (cls.root / "made").glob("*.deb")
+        cls.archive = output_of("scripts/archive", "B", cls.root / "made", cwd=clone).strip()
         shutil.rmtree(clone)
 
     def assertRunsCampaign(self, prefix):
@@ -50,6 +52,20 @@ class Installation(ScratchTest):
 
     def test_an_installed_clone_runs(self):
         self.assertRunsCampaign(self.root / "my prefix")
+
+    def test_the_archive_runs_on_a_host_that_has_nothing_but_glibc(self):
+        output_of("tar", "--extract", "--strip-components=1", "--file", self.archive,
+                  cwd=self.scratch)
+        host = [need_tool("bwrap"), "--bind", "/proc", "/proc", "--dev-bind", "/dev", "/dev"]
+        for folder in "/tmp", "/etc", "/run":
+            host += ["--perms", "1777", "--dir", folder]
+        for file in output_of("dpkg-query", "--listfiles", "libc6").splitlines():
+            if re.search(r"/(ld-linux|lib(c|m|dl|pthread|resolv)\.so)[^/]*$", file):
+                host += ["--ro-bind", file, file]
+        host += ["--bind", self.scratch, "/tmp/any where", "--chdir", "/tmp/any where"]
+        output_of(*host, "bin/sandproof", "run", "--only", "env.proc,net.imds", timeout=120)
+        report = json.loads((self.scratch / "results/latest/report.json").read_text())
+        self.assertEqual([check["verdict"] for check in report["checks"]], ["held", "held"])
 
     def test_the_package_runs(self):
         output_of("dpkg-deb", "--extract", self.package, self.root / "system")
