@@ -56,7 +56,8 @@ class Installation(ScratchTest):
     def test_the_archive_runs_on_a_host_that_has_nothing_but_glibc(self):
         output_of("tar", "--extract", "--strip-components=1", "--file", self.archive,
                   cwd=self.scratch)
-        host = [need_tool("bwrap"), "--bind", "/proc", "/proc", "--dev-bind", "/dev", "/dev"]
+        host = [need_tool("bwrap"), "--bind", "/proc", "/proc", "--bind", "/sys", "/sys",
+                "--dev-bind", "/dev", "/dev"]
         for folder in "/tmp", "/etc", "/run":
             host += ["--perms", "1777", "--dir", folder]
         for file in output_of("dpkg-query", "--listfiles", "libc6").splitlines():
