@@ -49,10 +49,12 @@ static void follow(struct paths *into, size_t state, size_t size, char letter)
         into->shortest[next] = size;
 }
 
-/* A wildcard need only try one letter of each sort. */
+/* A wildcard need only try one letter of each sort. Those that do not fit lead nowhere. */
 static void follow_any(struct paths *into, size_t state, size_t size)
 {
-    follow(into, state, size, state < BUCKET_START ? OBJECT_ARN_PREFIX[state] : 'a');
+    if (state < BUCKET_START)
+        follow(into, state, size, OBJECT_ARN_PREFIX[state]);
+    follow(into, state, size, 'a');
     follow(into, state, size, '/');
 }
 

@@ -207,9 +207,9 @@ static int transact(struct database *database, change apply, const struct record
 static int insist(struct database *database, change apply, const struct record *record,
                   const struct part *part)
 {
-    if (transact(database, apply, record, part) == 0 ||
-        transact(database, apply, record, part) == 0)
-        return 0;
+    for (int tries = 0; tries < 2; tries++) /* the first failure rewinds the log */
+        if (transact(database, apply, record, part) == 0)
+            return 0;
     space_give_up_reserve(database);
     return transact(database, apply, record, part);
 }

@@ -115,7 +115,7 @@ static int create_all(struct invocation *invocation, const struct new_file *file
 
 static enum exit_status run(struct invocation *invocation)
 {
-    struct new_file files[5] = {{TARGET_FILE}};
+    struct new_file files[5] = {{TARGET_FILE, ""}};
     struct strings advice = {0};
     bool drafted = cli_has(invocation, "--openapi") || cli_has(invocation, "--mcp");
     struct new_file *next = &files[drafted];
