@@ -15,6 +15,7 @@
 struct survey {
     bool whole;                 /* the job ran, so the launcher was seen to its end */
     bool restricted;            /* by Landlock */
+    bool proxied, own_proxy;    /* the job has a proxy; and one that the launcher was not given */
     struct strings programs;    /* that it ran */
     struct strings files;       /* that it read, and that are no programs or credentials */
     struct strings credentials; /* files of layout.credentials that it read */
@@ -32,6 +33,7 @@ struct survey {
     struct strings made_in;   /* folders in which it made one for the job */
     struct strings not_made;  /* what the host itself has in those */
     struct strings collected; /* names in the job's folders that it used once the job had started */
+    struct strings aliases;   /* where the job has the workspace, if the plan gives it that */
     struct strings hints;     /* the job's mounts as they showed from outside, for probes */
 };
 
@@ -70,6 +72,10 @@ struct range_layout {
     bool cgroups; /* whether cgroups stay writable */
     struct site site;
 };
+
+/* What a range takes as {home} and {workspace}. */
+const char *layout_find_home(struct arena *arena);
+const char *layout_find_working_folder(struct arena *arena);
 
 /* Hides the homes and temporary folders, but for the working directory and the PATH. */
 void layout_start(struct arena *arena, struct range_layout *layout);

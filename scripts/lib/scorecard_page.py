@@ -4,8 +4,14 @@ from collections import Counter
 from typing import Any, Iterable
 
 Json = dict[str, Any]
-TOOLS = ("bwrap", "firejail", "runc", "crun", "runsc", "srt", "microvm", "podman", "docker")
-TARGETS = [tool + form for tool in TOOLS for form in ("", "-hardened")]
+AGENT_TOOLS = ("srt", "codex", "landlock")
+TOOLS = ("bwrap", "firejail", "runc", "crun", "runsc", *AGENT_TOOLS, "microvm", "podman", "docker",
+         "systemd-nspawn")
+TIGHT_RUNTIMES = ("deno", "isolated-vm", "quickjs", "restrictedpython")
+RUNTIMES = (*TIGHT_RUNTIMES, "node-permission", "node-vm", "pyodide")
+SERVERS = ("mcp-code-runner", "mcp-commands")
+TARGETS = [tool + form for tool in (*TOOLS, *RUNTIMES, *SERVERS) for form in ("", "-hardened")
+           if not form or tool in TOOLS + TIGHT_RUNTIMES]
 MARKS = {"held": "✓", "breached": "**✗**", "broken": "**!**", "unproven": "?", "skipped": "–"}
 FAILURES = ("breached", "broken", "unproven")
 
@@ -26,6 +32,23 @@ test guest, under that plan and then [late-plan.json](late-plan.json). docker an
 range, each with a store of its own, and docker with a daemon of its own. Their limits that need
 cgroups have not been run in the guest, and but for podman-hardened their `startup.fail-closed` was
 stopped by hand after some minutes; those are unproven.
+"""
+AGENTS = """\
+srt, codex and landlock are sandboxes for [a coding agent](../docs/agents.md), and are the
+exception: they ran as an ordinary user in a new git repository, under the shipped plan
+`agent-shell`. That plan promises no limits and asks for a writable project and one mirror, so
+their counts cannot be compared with the other rows. systemd-nspawn always makes cgroups, so it ran
+in the guest with `--cgroups`, and got the checks that take few launches.
+"""
+OF_RUNTIMES = """## Language runtimes
+
+These run [source probes](../docs/runtimes.md), under [runtime-plan.json](runtime-plan.json). Three
+cannot be made tight by their own settings, and have no hardened form.
+"""
+OF_SERVERS = """## MCP servers
+
+Two servers from npm that run code for a model, under [runtime-plan.json](runtime-plan.json).
+Neither claims to have a sandbox: the rows show what a job has if you add none.
 """
 
 
@@ -56,9 +79,13 @@ def unexplained(columns: Json, notes: list[Json]) -> list[str]:
     return [" ".join(failure) for failure in failures(columns) if not note_for(notes, *failure)]
 
 
-def summary(columns: Json) -> str:
+def forms_of(tool: str, columns: Json) -> list[str]:
+    return [target for target in (tool, f"{tool}-hardened") if target in columns]
+
+
+def summary(columns: Json, tools: Iterable[str]) -> str:
     rows = []
-    for target in filter(columns.__contains__, TARGETS):
+    for target in (target for tool in tools for target in forms_of(tool, columns)):
         counts = Counter(verdicts_of(columns[target]).values())
         first = columns[target]["runs"][0]
         rows.append([target, *(counts[verdict] for verdict in MARKS), columns[target]["version"],
@@ -83,21 +110,24 @@ def explanations(columns: Json, notes: list[Json]) -> str:
                   for (target, verdict, note), checks in grouped.items()))
 
 
-def matrix(columns: Json) -> str:
-    tools = [tool for tool in TOOLS if tool in columns and f"{tool}-hardened" in columns]
-    verdicts = {target: verdicts_of(column) for target, column in columns.items()}
+def matrix(columns: Json, listed: Iterable[str]) -> str:
+    tools = [tool for tool in listed if tool in columns]
+    verdicts = {target: verdicts_of(columns[target])
+                for tool in tools for target in forms_of(tool, columns)}
     tried = {check for given in verdicts.values() for check in given if given[check] != "skipped"}
     return table(["check", *tools],
-                 ([f"`{check}`", *(" ".join(MARKS.get(verdicts[tool + form].get(check, ""), "·")
-                                            for form in ("", "-hardened")) for tool in tools)]
+                 ([f"`{check}`", *(" ".join(MARKS.get(verdicts[target].get(check, ""), "·")
+                                            for target in forms_of(tool, columns))
+                                   for tool in tools)]
                   for check in sorted(tried)))
 
 
 def render(columns: Json, notes: list[Json]) -> str:
     legend = ", ".join(f"{mark} {verdict}" for verdict, mark in MARKS.items())
     return "\n".join([
-        OPENING, summary(columns), METHOD, machines(columns),
+        OPENING, summary(columns, TOOLS), METHOD, AGENTS, machines(columns),
+        OF_RUNTIMES, summary(columns, RUNTIMES), OF_SERVERS, summary(columns, SERVERS),
         "## What the hardened targets fail\n", explanations(columns, notes), "## Every check\n",
         f"Each cell is the plain target, then the hardened one:\n{legend}, · not run.\n"
         "Checks that every target skipped, such as those of a broker, are left out.\n",
-        matrix(columns)])
+        matrix(columns, TOOLS), matrix(columns, RUNTIMES + SERVERS)])
