@@ -136,7 +136,7 @@ use_disk_in_place() {
         mount --no-mtab -o X-mount.mkdir,bind,ro "$probes" "$scratch/disk$probes"
     fi
     if [[ $workspace == /tmp/* ]]; then
-        mount --no-mtab --mkdir --rbind "$workspace" "$scratch/disk$workspace"
+        mount --no-mtab -o X-mount.mkdir --rbind "$workspace" "$scratch/disk$workspace"
     fi
     mount --no-mtab --rbind "$scratch/disk/tmp" /tmp
     mount --no-mtab --bind "$scratch/disk/shm" /dev/shm
