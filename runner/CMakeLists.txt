@@ -12,9 +12,10 @@ embed(html_style report/page.css)
 embed(html_script report/page.js)
 embed(causes_text report/causes.json)
 embed(libfuzzer_options fuzz/libfuzzer.options)
+embed(sequence_scene sequence/scene.json)
 
 add_library(sandproof-runner STATIC ${sources} html_style.c html_script.c causes_text.c
-            libfuzzer_options.c)
+            libfuzzer_options.c sequence_scene.c)
 target_link_libraries(sandproof-runner PUBLIC sandproof-lib sandproof-version
                       PkgConfig::RUNNER_LIBRARIES)
 

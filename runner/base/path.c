@@ -151,3 +151,13 @@ int path_load_document(struct arena *arena, const char *path, const struct field
         arena_own_document(arena, document);
     return result;
 }
+
+const char *path_below_here(struct arena *arena, const char *path)
+{
+    const char *real = path ? path_real(arena, path) : NULL;
+    const char *here = path_real(arena, ".");
+
+    return real && here && here[1] && path_is_within(real, here) && real[strlen(here)]
+               ? real + strlen(here) + 1
+               : NULL;
+}

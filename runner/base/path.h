@@ -26,6 +26,9 @@ const char *path_from(struct arena *arena, const char *folder, const char *path)
 /* Absolute and without links, or NULL if there is no such file. */
 const char *path_real(struct arena *arena, const char *path);
 
+/* The same from the working folder, or NULL if the file is not in it. `path` may be NULL. */
+const char *path_below_here(struct arena *arena, const char *path);
+
 /* The program that a shell would run, given the PATH to search; or NULL. */
 const char *path_find_program(struct arena *arena, const char *name, const char *search);
 

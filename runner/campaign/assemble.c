@@ -28,11 +28,10 @@ static void add_digest(cJSON *object, const char *key, const cJSON *value)
 /* Only a file under the working directory, which is where SARIF's locations start. */
 static void add_file(const struct campaign *campaign, cJSON *object, const char *name)
 {
-    const char *here = path_real(campaign->arena, ".");
-    const char *path = name ? path_real(campaign->arena, name) : NULL;
+    const char *path = path_below_here(campaign->arena, name);
 
-    if (here && path && here[1] && path_is_within(path, here))
-        cJSON_AddStringToObject(object, "file", path + strlen(here) + 1);
+    if (path)
+        cJSON_AddStringToObject(object, "file", path);
 }
 
 /* Of a file that the user wrote. Only what waivers are matched by is spared. */

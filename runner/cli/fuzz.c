@@ -3,25 +3,45 @@
 #include "lib/io.h"
 #include "runner/campaign/budget.h"
 #include "runner/cli/setup.h"
+#include "runner/fuzz_service/service.h"
 #include "runner/report/console.h"
 #include "runner/report/publish.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
 
-static int choose_harnesses(struct invocation *invocation, struct fuzz_campaign *campaign)
+static int choose_target(struct invocation *invocation, struct fuzz_campaign *campaign,
+                         struct campaign *setting)
+{
+    struct arena *arena = invocation->arena;
+    const char *name = cli_value(invocation, "--target", NULL);
+
+    if (setup_checks(invocation, setting) < 0 || setup_plan_and_target(invocation, setting) < 0)
+        return -EINVAL;
+    campaign->subject_file = path_below_here(arena, setting->target.document.name);
+    setting->cgroups = cli_has(invocation, "--cgroups");
+    if (target_can(&setting->target, CAN_BE_DESCRIBED))
+        return fuzz_add_service(campaign, setting, &invocation->problem);
+    if (!name)
+        return problem_set(&invocation->problem, -EINVAL,
+                           "the plan names no HTTP or MCP service; give a broker with --target");
+    return fuzz_add_target(campaign, name, &invocation->problem);
+}
+
+static int choose_harnesses(struct invocation *invocation, struct fuzz_campaign *campaign,
+                            struct campaign *setting)
 {
     struct strings lists = cli_values(invocation, "--harness");
     struct strings programs = cli_values(invocation, "--harness-bin");
-    const char *target = cli_value(invocation, "--target", NULL);
+    bool target = cli_has(invocation, "--target") || cli_has(invocation, "--plan");
     struct problem *problem = &invocation->problem;
     struct strings globs = {0};
 
-    if ((lists.count > 0) + (programs.count > 0) + (target != NULL) > 1)
+    if ((lists.count > 0) + (programs.count > 0) + target > 1)
         return problem_set(problem, -EINVAL,
                            "give only one of --harness, --harness-bin and --target");
     if (target)
-        return fuzz_add_target(campaign, target, problem);
+        return choose_target(invocation, campaign, setting);
     if (programs.count)
         return fuzz_add_foreign(campaign, programs, problem);
     STRINGS_EACH (list, lists)
@@ -86,7 +106,28 @@ static int add_seeds(struct invocation *invocation, struct fuzz_campaign *campai
     return require_path(invocation, "--dict", dictionary, false);
 }
 
-static int set_up(struct invocation *invocation, struct fuzz_campaign *campaign)
+static bool is_service(const struct campaign *setting)
+{
+    return target_can(&setting->target, CAN_BE_DESCRIBED);
+}
+
+static int refuse_strays(struct invocation *invocation, const struct campaign *setting)
+{
+    static const char *const of_service[] = {"--plan", "--set", "--cgroups", "--findings", NULL};
+    static const char *const of_others[] = {"--engine", "--dict", NULL};
+
+    for (const char *const *name = is_service(setting) ? of_others : of_service; *name; name++)
+        if (cli_has(invocation, *name))
+            return problem_set(&invocation->problem, -EINVAL, "%s is %s an HTTP or MCP service",
+                               *name, is_service(setting) ? "not for" : "only for");
+    return invocation->rest.count && !is_service(setting)
+               ? problem_set(&invocation->problem, -EINVAL,
+                             "a command after -- is only for an HTTP or MCP service")
+               : 0;
+}
+
+static int set_up(struct invocation *invocation, struct fuzz_campaign *campaign,
+                  struct campaign *setting)
 {
     const char *out = cli_value(invocation, "--out", DEFAULT_OUT "/fuzz");
     const char *baseline = cli_value(invocation, "--baseline", NULL);
@@ -105,13 +146,16 @@ static int set_up(struct invocation *invocation, struct fuzz_campaign *campaign)
     if (cli_number(invocation, "--seconds", 1, 7 * 86400, &campaign->seconds) < 0 ||
         cli_number(invocation, "--jobs", 1, 256, &campaign->jobs) < 0 ||
         cli_number(invocation, "--seed", 1, INT32_MAX, &campaign->seed) < 0 ||
-        choose_harnesses(invocation, campaign) < 0 || choose_engines(invocation, campaign) < 0 ||
+        choose_harnesses(invocation, campaign, setting) < 0 ||
+        refuse_strays(invocation, setting) < 0 ||
+        (!is_service(setting) && choose_engines(invocation, campaign) < 0) ||
         add_seeds(invocation, campaign) < 0)
         return -EINVAL;
     return baseline ? fuzz_load_baseline(campaign, baseline, &invocation->problem) : 0;
 }
 
-static enum exit_status replay(struct invocation *invocation, struct fuzz_campaign *campaign)
+static enum exit_status replay(struct invocation *invocation, struct fuzz_campaign *campaign,
+                               struct campaign *setting)
 {
     const char *input = cli_value(invocation, "--replay", NULL);
 
@@ -119,8 +163,11 @@ static enum exit_status replay(struct invocation *invocation, struct fuzz_campai
         return cli_fail(invocation, STATUS_USAGE);
 
     enum exit_status status =
-        fuzz_replay(campaign, path_from(invocation->arena, ".", input), &invocation->problem);
-    return status == STATUS_UNPROVEN ? cli_fail(invocation, status) : status;
+        is_service(setting)
+            ? fuzz_replay_service(campaign, setting, input, &invocation->problem)
+            : fuzz_replay(campaign, path_from(invocation->arena, ".", input), &invocation->problem);
+    return status == STATUS_UNPROVEN || status == STATUS_USAGE ? cli_fail(invocation, status)
+                                                               : status;
 }
 
 /* The corpus, and the inputs of the findings. */
@@ -140,11 +187,14 @@ static struct strings files_of(const struct fuzz_campaign *campaign)
 static enum exit_status run(struct invocation *invocation)
 {
     struct fuzz_campaign campaign;
+    struct campaign setting = {0};
+    int64_t most_findings = 0;
 
-    if (set_up(invocation, &campaign) < 0)
+    if (cli_number(invocation, "--findings", 1, 1000, &most_findings) < 0 ||
+        set_up(invocation, &campaign, &setting) < 0)
         return cli_fail(invocation, STATUS_USAGE);
     if (cli_has(invocation, "--replay"))
-        return replay(invocation, &campaign);
+        return replay(invocation, &campaign, &setting);
     if (report_prepare_folder(campaign.out, &invocation->problem) < 0)
         return cli_fail(invocation, STATUS_USAGE);
     console_print(stdout, COLOUR_NONE,
@@ -152,7 +202,9 @@ static enum exit_status run(struct invocation *invocation)
                   campaign.subject, campaign.seconds, campaign.jobs, campaign.seed);
     fputs("\n\n", stdout);
     fflush(stdout);
-    if (fuzz_run_campaign(&campaign, &invocation->problem) < 0)
+    if ((is_service(&setting)
+             ? fuzz_run_service(&campaign, &setting, most_findings, &invocation->problem)
+             : fuzz_run_campaign(&campaign, &invocation->problem)) < 0)
         return cli_fail(invocation, STATUS_USAGE);
 
     const cJSON *summary = fuzz_summarise(&campaign);
@@ -171,7 +223,11 @@ static const struct option_spec options[] = {
     {"--engine", "NAME", "libfuzzer, afl or both (default: both)"},
     {"--harness", "GLOB,...", "only these of the shipped harnesses", true},
     {"--harness-bin", "PATH", "your own libFuzzer or AFL++ harness; twice for both builds", true},
-    {"--target", "NAME|FILE", "your own broker, through its socket, in a range"},
+    {"--target", "NAME|FILE", "your own HTTP API, MCP server or broker, in a range"},
+    OPTION_PLAN,
+    OPTION_SET,
+    {"--cgroups", NULL, "leave cgroups writable in the range, for a service that uses them"},
+    {"--findings", "N", "stop fuzzing a service after N new findings"},
     {"--corpus", "DIR", "more inputs to start from; the folder is only read", true},
     {"--dict", "FILE", "a dictionary, as both engines read it"},
     {"--baseline", "FILE", "an earlier fuzz.json; its findings do not fail the run"},
@@ -185,9 +241,10 @@ static const struct option_spec options[] = {
 
 const struct command command_fuzz = {
     .name = "fuzz",
-    .operands = "",
-    .summary = "fuzz a broker's protocol, for wrong answers as well as crashes",
-    .example = "sandproof fuzz --target my-broker.json --seconds 300",
+    .operands = "[-- COMMAND...]",
+    .summary = "fuzz a service or a broker's protocol, for wrong answers as well as crashes",
+    .example = "sandproof fuzz --plan sandproof.json --seconds 300",
     .options = options,
+    .takes_command = true,
     .run = run,
 };

@@ -12,7 +12,7 @@
 enum fuzz_engine {
     FUZZ_LIBFUZZER,
     FUZZ_AFL,
-    FUZZ_WIRE, /* our own, for a broker that can be reached only through its socket */
+    FUZZ_WIRE, /* our own, for a broker or a service that can be reached only from outside */
     FUZZ_ENGINE_COUNT,
 };
 
@@ -67,7 +67,8 @@ struct fuzz_campaign {
     struct arena *arena;
     struct installation installation;
     const char *subject;
-    struct secrets secrets; /* that the target is given */
+    const char *subject_file; /* the target's, if it is in the working folder; or NULL */
+    struct secrets secrets;   /* that the target is given */
     struct fuzz_harness *harnesses;
     size_t harness_count;
     bool engines[FUZZ_ENGINE_COUNT];
@@ -95,6 +96,9 @@ int fuzz_add_foreign(struct fuzz_campaign *campaign, struct strings programs,
 int fuzz_add_target(struct fuzz_campaign *campaign, const char *name, struct problem *problem);
 
 /* schedule.c */
+
+/* Starts the clock, and fills each corpus from its seeds. Returns a descriptor that locks them. */
+int fuzz_open_corpora(struct fuzz_campaign *campaign, struct problem *problem);
 
 /* Fails only if its folders cannot be made. What goes wrong later is in the runs. */
 int fuzz_run_campaign(struct fuzz_campaign *campaign, struct problem *problem);

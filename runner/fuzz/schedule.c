@@ -204,20 +204,27 @@ static int lock_corpus(const char *folder, struct problem *problem)
     return take_fd(&fd);
 }
 
-int fuzz_run_campaign(struct fuzz_campaign *campaign, struct problem *problem)
+int fuzz_open_corpora(struct fuzz_campaign *campaign, struct problem *problem)
 {
     AUTO_CLOSE int lock = lock_corpus(campaign->keep, problem);
-    const char *temporary = getenv("TMPDIR");
-    char *scratch = arena_format(campaign->arena, "%s/sandproof-fuzz-XXXXXX",
-                                 temporary && *temporary ? temporary : "/tmp");
     int result = lock;
 
     campaign->started_ms = clock_now_ms();
     campaign->started_epoch_ms = clock_epoch_ms();
     for (size_t i = 0; result >= 0 && i < campaign->harness_count; i++)
         result = prepare_harness(campaign, &campaign->harnesses[i], problem);
-    if (result < 0)
-        return result;
+    return result < 0 ? result : take_fd(&lock);
+}
+
+int fuzz_run_campaign(struct fuzz_campaign *campaign, struct problem *problem)
+{
+    AUTO_CLOSE int lock = fuzz_open_corpora(campaign, problem);
+    const char *temporary = getenv("TMPDIR");
+    char *scratch = arena_format(campaign->arena, "%s/sandproof-fuzz-XXXXXX",
+                                 temporary && *temporary ? temporary : "/tmp");
+
+    if (lock < 0)
+        return lock;
     process_catch_interrupts();
     if (!mkdtemp(scratch))
         return problem_system(problem, negative_errno(), "cannot make %s", scratch);

@@ -79,7 +79,11 @@ cJSON *fuzz_summarise(struct fuzz_campaign *campaign)
     cJSON_AddNumberToObject(summary, "seed", (double)campaign->seed);
     cJSON_AddBoolToObject(summary, "interrupted", campaign->interrupted);
     report_add_host(summary, campaign->jobs);
-    cJSON_AddStringToObject(cJSON_AddObjectToObject(summary, "target"), "name", campaign->subject);
+
+    cJSON *target = cJSON_AddObjectToObject(summary, "target");
+    cJSON_AddStringToObject(target, "name", campaign->subject);
+    if (campaign->subject_file)
+        cJSON_AddStringToObject(target, "file", campaign->subject_file);
     cJSON_AddItemToObject(summary, "notes", strings_to_json(campaign->notes));
     cJSON_AddItemToObject(summary, "errors", strings_to_json(errors));
     cJSON_AddItemToObject(summary, "runs", runs);
@@ -105,6 +109,7 @@ static void print_finding(struct arena *arena, const cJSON *run, const cJSON *fi
 {
     bool known = json_flag(finding, "known", false);
     const cJSON *evidence = json_get(finding, "evidence");
+    const cJSON *cause = json_get(finding, "runCause");
 
     console_end_line(stdout);
     print_line(known ? "KNOWN" : "FINDING", known ? COLOUR_YELLOW : COLOUR_RED,
@@ -113,8 +118,16 @@ static void print_finding(struct arena *arena, const cJSON *run, const cJSON *fi
                             json_flag(finding, "reproduced", true) ? "" : " (not when replayed)"));
     if (!known)
         print_lines("dialogue", json_get(finding, "dialogue"));
-    if (!known && cJSON_GetArraySize(evidence) > 1) /* an oracle's one line is the title */
+    if (!known && (cause || cJSON_GetArraySize(evidence) > 1)) /* a harness's one is the title */
         print_lines("evidence", evidence);
+    if (!known && cause) {
+        print_line("cause", COLOUR_FAINT,
+                   arena_format(arena, "%s (%s)", json_text(cause, "title", ""),
+                                json_text(cause, "id", "")));
+        print_line("fix", COLOUR_FAINT, json_text(finding, "fix", ""));
+        print_lines("by hand", json_get(finding, "curl"));
+        print_line("as check", COLOUR_FAINT, json_text(finding, "asCheck", ""));
+    }
     print_line("again", COLOUR_FAINT, json_text(finding, "replay", ""));
 }
 

@@ -29,6 +29,14 @@ struct sorting {
     struct causes causes;
 };
 
+static const char *shipped_id(struct arena *arena, const cJSON *entry)
+{
+    const char *id = report_id(entry);
+    const char *end = strstr(id, CAUSES_FUZZED);
+
+    return end ? arena_copy(arena, id, (size_t)(end - id)) : id;
+}
+
 /* The globs for subjects of those rules that are about this check. */
 static struct strings globs_for(struct arena *arena, const cJSON *rules, const cJSON *entry)
 {
@@ -40,7 +48,7 @@ static struct strings globs_for(struct arena *arena, const cJSON *rules, const c
 
         memcpy(checks, rule->valuestring,
                (size_t)smaller(blank - rule->valuestring, sizeof checks - 1));
-        if (fnmatch(checks, report_id(entry), 0) == 0)
+        if (fnmatch(checks, shipped_id(arena, entry), 0) == 0)
             strings_add(arena, &globs, *blank ? blank + 1 : "*");
     }
     return globs;
@@ -174,10 +182,13 @@ static struct cause *add_cause(struct sorting *sorting, const cJSON *known, cons
                                const char *fix)
 {
     struct causes *causes = &sorting->causes;
+    const char *id = shipped_id(sorting->arena, known);
 
+    for (size_t i = 0; i < causes->count; i++)
+        if (same_text(causes->items[i].id, id) && same_text(causes->items[i].title, title))
+            return &causes->items[i];
     causes->items = arena_grow(sorting->arena, causes->items, causes->count, sizeof *causes->items);
-    causes->items[causes->count] =
-        (struct cause){report_id(known), title, fix, .place = causes->count};
+    causes->items[causes->count] = (struct cause){id, title, fix, .place = causes->count};
     return &causes->items[causes->count++];
 }
 

@@ -12,6 +12,9 @@
 
 #include "runner/report/report.h"
 
+/* A check that the fuzzer saved has the id of the shipped one that it stands for, then this. */
+#define CAUSES_FUZZED ".fuzz-"
+
 struct cause {
     const char *id, *title;
     const char *fix;       /* for the report's tool, where one is known */

@@ -1,0 +1,327 @@
+#include "runner/fuzz_service/surface.h"
+
+#include "runner/base/pointer.h"
+#include "runner/service/call.h"
+#include "runner/service/options.h"
+
+#define PROGRAMS                                                                                   \
+    "*@(command|cmd|arg|exec|entry|interpret|shell|script|code|source|preload|env|image|package|"  \
+    "require|depend|module|import|lang|runtime|version|compil|flag|option|stdin|program|bin|"      \
+    "setup|install|hook|content|query|expr|eval|run)*"
+
+enum {
+    MOST_CALLS = 64
+};
+
+/* The fields of one call, while they are gathered. */
+struct gathering {
+    struct surface *surface;
+    bool is_submit;
+    struct strings known;
+    cJSON *lists;        /* of changes, one for each field */
+    const cJSON *filled; /* the body as it is usually sent */
+};
+
+static void add_field(struct gathering *gathering, struct surface_field field)
+{
+    struct surface *surface = gathering->surface;
+    const cJSON *listed = json_get(surface->scene->api->options, field.at);
+
+    if (strings_contain(gathering->known, field.at) || (listed && !listed->child))
+        return;
+    strings_add(surface->arena, &gathering->known, field.at);
+    cJSON_AddItemToArray(gathering->lists, values_for_field(surface->arena, &field));
+}
+
+static bool names_language(const cJSON *choices)
+{
+    JSON_EACH (choice, choices)
+        if (cJSON_IsString(choice) && language_named(choice->valuestring) != LANGUAGE_NONE)
+            return true;
+    return false;
+}
+
+static enum field_kind kind_of_text(const char *name)
+{
+    return text_is_like(name, PROGRAMS) ? KIND_PROGRAM : KIND_TEXT;
+}
+
+static struct surface_field describe_option(struct arena *arena, const struct option *option,
+                                            struct options all, const cJSON *filled)
+{
+    static const enum field_kind kinds[] = {
+        [OPTION_TEXT] = KIND_TEXT,     [OPTION_FLAG] = KIND_FLAG,
+        [OPTION_NUMBER] = KIND_NUMBER, [OPTION_CHOICE] = KIND_CHOICE,
+        [OPTION_URL] = KIND_URL,       [OPTION_FILE_NAME] = KIND_FILE_NAME,
+        [OPTION_OTHER] = KIND_TEXT};
+    const cJSON *most = json_get(option->schema, "maximum");
+    struct surface_field field = {option->at, kinds[option->type],
+                                  cJSON_IsNumber(most) ? most->valuedouble : 0, option->values};
+    cJSON *with = arena_own(arena, cJSON_CreateObject());
+    const char *holder = path_folder(arena, option->at);
+
+    if (field.kind == KIND_TEXT || field.kind == KIND_CHOICE)
+        field.kind = kind_of_text(option->at) == KIND_PROGRAM ? KIND_PROGRAM : field.kind;
+    /* In another language, a pack would be no probe. */
+    if (option->schema && (names_language(field.choices) || text_is_like(option->name, "*lang*")))
+        field = (struct surface_field){option->at, KIND_PROGRAM};
+    JSON_EACH (neighbour, option->with)
+        if (!pointer_first(arena, filled, neighbour->string) &&
+            !same_text(neighbour->string, option->at))
+            cJSON_AddItemToObject(with, neighbour->string, cJSON_Duplicate(neighbour, true));
+    /* A file needs its content, whether or not the schema says so. */
+    for (const struct option *other = all.items; other < all.items + all.count; other++)
+        if (field.kind == KIND_FILE_NAME && holder[1] && other->type == OPTION_TEXT &&
+            same_text(path_folder(arena, other->at), holder) && !json_get(with, other->at) &&
+            !pointer_first(arena, filled, other->at))
+            cJSON_AddStringToObject(with, other->at, "AAAA");
+    field.with = with;
+    return field;
+}
+
+static void add_described_text(struct gathering *gathering, const char *at, const char *text)
+{
+    struct surface *surface = gathering->surface;
+    struct arena *arena = surface->arena;
+    struct surface_field field = {at, KIND_PROGRAM};
+
+    for (const struct api_unit *unit = api_units; unit->name; unit++) {
+        if (!same_text(text, arena_format(arena, "{%s}", unit->name)))
+            continue;
+        field.kind = KIND_LIMIT;
+        field.usual = (double)surface->scene->session->plan->limits.of[unit->limit] * unit->factor;
+        if (gathering->is_submit)
+            strings_add(arena, &surface->limit_fields[unit->limit], at);
+    }
+    if (strstr(text, "{token") || strstr(text, "{tenant"))
+        return;
+    if (strstr(text, "{source")) {
+        cJSON *edit = cJSON_CreateObject();
+
+        cJSON_AddStringToObject(edit, "at", at);
+        cJSON_AddStringToObject(edit, "how", "unset");
+        cJSON_AddItemToArray(surface->no_source, edit);
+    }
+    field.kind = strstr(text, "{source")      ? KIND_SOURCE
+                 : strstr(text, "{job}")      ? KIND_KEY
+                 : strstr(text, "{callback}") ? KIND_URL
+                 : strstr(text, "{fileName}") ? KIND_FILE_NAME
+                                              : field.kind;
+    add_field(gathering, field);
+}
+
+/* A fixed text may choose the language or the program, so it is only removed or retyped. With
+ * `placeholders` this takes the texts that hold one, and else all the rest. */
+static void add_described(struct gathering *gathering, const cJSON *value, const char *at,
+                          bool placeholders)
+{
+    struct arena *arena = gathering->surface->arena;
+
+    JSON_EACH (child, value)
+        add_described(gathering, child,
+                      *at == ':' ? arena_format(arena, ":%s", child->string)
+                                 : pointer_into(arena, at, value, child),
+                      placeholders);
+    if (!value || !*at || !at[1] ||
+        placeholders != (cJSON_IsString(value) && strchr(value->valuestring, '{')))
+        return;
+    if (cJSON_IsString(value))
+        add_described_text(gathering, at, value->valuestring);
+    else if (text_is_like(at, "*@(lang|runtime|version)*"))
+        add_field(gathering, (struct surface_field){at, KIND_PROGRAM});
+    else
+        add_field(gathering, (struct surface_field){at,
+                                                    cJSON_IsNumber(value) ? KIND_NUMBER
+                                                    : cJSON_IsBool(value) ? KIND_FLAG
+                                                                          : KIND_HOLDER,
+                                                    value->valuedouble});
+}
+
+/* One from each field in turn, so that a short campaign has tried the likeliest of every field. */
+static void deal(cJSON *lists, cJSON *changes)
+{
+    for (bool any = true; any;) {
+        any = false;
+        for (cJSON *list = lists->child; list; list = list->next) {
+            any = any || list->child;
+            cJSON_AddItemToArray(changes, cJSON_DetachItemFromArray(list, 0));
+        }
+    }
+}
+
+static void add_call(struct surface *surface, struct surface_call call,
+                     const struct api_call *described, struct options options)
+{
+    struct arena *arena = surface->arena;
+    const char *brace = strchr(described->path, '{');
+    const cJSON *body = described->body ? described->body : described->form;
+    struct gathering gathering = {surface, call.verb == API_SUBMIT,
+                                  .lists = arena_own(arena, cJSON_CreateArray()), .filled = body};
+
+    call.reads = same_text(described->method, "GET");
+    call.changes = arena_own(arena, cJSON_CreateArray());
+    for (; brace; brace = strchr(brace + 1, '{')) {
+        const char *key = arena_copy(arena, brace, strcspn(brace, "}") + 1);
+        bool is_name = same_text(key, "{name}");
+
+        call.key = is_name ? call.key : key;
+        if (call.verb != API_SUBMIT)
+            add_field(&gathering, (struct surface_field){key, is_name ? KIND_FILE_NAME : KIND_ID});
+    }
+    add_described(&gathering, body, "", true);
+    add_described(&gathering, described->headers, ":", true);
+    for (size_t i = 0; i < options.count; i++)
+        add_field(&gathering, describe_option(arena, &options.items[i], options, body));
+    add_described(&gathering, body, "", false);
+    deal(gathering.lists, call.changes);
+    if (call.verb == API_SUBMIT) {
+        surface->fields = gathering.known;
+        JSON_EACH (change, arena_own(arena, values_unlisted(arena)))
+            if (!strings_contain(gathering.known, json_text(change->child, "at", "")) &&
+                !json_get(surface->scene->api->options, json_text(change->child, "at", "")))
+                cJSON_AddItemToArray(call.changes, cJSON_Duplicate(change, true));
+    }
+    surface->calls = arena_grow(arena, surface->calls, surface->call_count, sizeof call);
+    surface->calls[surface->call_count++] = call;
+}
+
+static bool is_same_call(struct arena *arena, const struct api_call *call, const cJSON *path,
+                         const cJSON *operation)
+{
+    return call->method && strcasecmp(call->method, operation->string) == 0 &&
+           options_path_matches(arena, path->string, call->path) &&
+           !strchr(path_name(path->string), '{') == !strchr(path_name(call->path), '{');
+}
+
+static struct options options_of(struct arena *arena, const cJSON *document,
+                                 const struct api_call *call)
+{
+    JSON_EACH (path, json_get(document, "paths"))
+        JSON_EACH (operation, cJSON_IsObject(path) ? path : NULL)
+            if (is_same_call(arena, call, path, operation))
+                return options_of_operation(arena, document, path, operation);
+    return (struct options){0};
+}
+
+/* The listed path in the target's own placeholders, after the prefix that its submit has. */
+static const char *path_of(const struct surface *surface, const cJSON *paths, const char *listed)
+{
+    struct arena *arena = surface->arena;
+    const struct api *api = surface->scene->api;
+    struct strings submit = strings_split(arena, api->calls[API_SUBMIT].path, "/");
+    struct strings steps = strings_split(arena, listed, "/");
+    const char *path = "";
+    bool has_id = false;
+
+    JSON_EACH (other, paths) {
+        size_t count = strings_split(arena, other->string, "/").count;
+
+        if (!cJSON_GetObjectItem(other, api->calls[API_SUBMIT].method) ||
+            !options_path_matches(arena, other->string, api->calls[API_SUBMIT].path))
+            continue;
+        path = "";
+        for (size_t i = 0; i + count < submit.count; i++)
+            path = arena_format(arena, "%s/%s", path, submit.items[i]);
+    }
+    STRINGS_EACH (step, steps) {
+        const char *name =
+            *step == '{' ? arena_copy(arena, step + 1, strcspn(step + 1, "}")) : NULL;
+
+        if (name && !json_get(api->keep, name)) {
+            bool of_session = json_first(api->keep) &&
+                              (!api->id || text_is_like(name, "*@(session|sandbox|context)*"));
+
+            name = has_id || text_is_like(name, "*@(file|path)*") ? "name"
+                   : of_session                                   ? api->keep->child->string
+                                                                  : "id";
+            has_id = has_id || !of_session || !api->id;
+        }
+        path = name ? arena_format(arena, "%s/{%s}", path, name)
+                    : arena_format(arena, "%s/%s", path, step);
+    }
+    return *path ? path : "/";
+}
+
+static void add_listed(struct surface *surface, const cJSON *document, const cJSON *path,
+                       const cJSON *operation)
+{
+    struct arena *arena = surface->arena;
+    const cJSON *security = json_get(operation, "security");
+    char *method = arena_format(arena, "%s", operation->string);
+
+    for (enum api_verb verb = 0; verb < API_VERBS; verb++)
+        if (is_same_call(arena, &surface->scene->api->calls[verb], path, operation))
+            return;
+    if (!text_is_like(method, "@(get|post|put|patch|delete)") ||
+        surface->call_count >= MOST_CALLS || strpbrk(path->string, " \r\n") ||
+        *surface->scene->api->calls[API_SUBMIT].path != '/')
+        return;
+    for (char *at = method; *at; at++)
+        *at &= ~0x20;
+
+    struct api_call call = {method, path_of(surface, json_get(document, "paths"), path->string)};
+    bool by_link = false; /* "before" gives it, and no described call uses it */
+    JSON_EACH (kept, surface->scene->api->keep) {
+        const char *key = arena_format(arena, "{%s}", kept->string);
+
+        by_link =
+            by_link || (strstr(call.path, key) && !api_sends(surface->scene->api, API_SUBMIT, key));
+    }
+    add_call(surface,
+             (struct surface_call){arena_format(arena, "%s %s", method, call.path), API_VERBS,
+                                   .public = by_link || (security && !security->child)},
+             &call, options_of_operation(arena, document, path, operation));
+}
+
+static void list_callers(struct surface *surface)
+{
+    const struct target *target = surface->scene->session->target;
+
+    surface->second = target_can(target, CAN_TELL_TOKENS) ? "b" : "a";
+    for (const struct caller *caller = steps_callers + 1; caller->name; caller++)
+        if (target_can(target, caller->tenant < 0 ? CAN_AUTHENTICATE : CAN_TELL_TOKENS))
+            strings_add(surface->arena, &surface->intruders, caller->name);
+}
+
+int surface_learn(struct surface *surface, const struct scene *scene, struct problem *problem)
+{
+    struct arena *arena = scene->session->arena;
+    const struct api *api = scene->api;
+    const cJSON *document = options_fetch_openapi(scene->session, problem);
+    struct options of_submit = {0};
+
+    if (!document || options_learn(scene->session, &of_submit, problem) < 0)
+        return -EINVAL;
+    *surface = (struct surface){arena, scene, .common = arena_own(arena, values_common(arena, api)),
+                                .no_source = arena_own(arena, cJSON_CreateArray())};
+    list_callers(surface);
+    for (enum api_verb verb = 0; verb < API_VERBS; verb++)
+        if (api->calls[verb].method)
+            add_call(surface,
+                     (struct surface_call){api_verbs[verb], verb,
+                                           .public = !api_sends(api, verb, "{token}")},
+                     &api->calls[verb],
+                     verb == API_SUBMIT ? of_submit
+                                        : options_of(arena, document, &api->calls[verb]));
+    JSON_EACH (path, api->tool ? NULL : json_get(document, "paths"))
+        JSON_EACH (operation, cJSON_IsObject(path) && path->string ? path : NULL)
+            add_listed(surface, document, path, operation);
+    for (size_t i = 0; i < surface->call_count; i++)
+        if (surface->calls[i].verb == API_SUBMIT)
+            surface->submit = &surface->calls[i];
+    return 0;
+}
+
+bool surface_touches_limit(const struct surface *surface, const cJSON *edits, enum limit limit)
+{
+    JSON_EACH (edit, edits) {
+        const char *at = json_text(edit, "at", "");
+
+        for (enum limit each = 0; each < LIMIT_COUNT; each++)
+            STRINGS_EACH (field, surface->limit_fields[each])
+                if ((limit == LIMIT_COUNT || limit == each) &&
+                    (*at == '?' ? same_text(at + 1, path_name(field)) : path_is_within(field, at)))
+                    return true;
+    }
+    return false;
+}
