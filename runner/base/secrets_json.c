@@ -6,7 +6,9 @@ static void find_in_setting(struct arena *arena, struct secrets *secrets, const 
 {
     const char *word = arena_format(arena, "%s=%s", name, value);
 
-    secrets_find(arena, secrets, (struct strings){(const char *[]){word, NULL}, 1});
+    /* A header such as "Bearer {token}" holds no secret, and its scheme is none. */
+    if (!text_is_like(value, "?(@(bearer|basic|token) ){token}"))
+        secrets_find(arena, secrets, (struct strings){(const char *[]){word, NULL}, 1});
 }
 
 static void add_variable(struct arena *arena, struct secrets *secrets, const char *name)

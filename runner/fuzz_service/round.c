@@ -119,6 +119,15 @@ static const char *visit_to_try(struct session *session)
     return value_text(arena, answer);
 }
 
+/* Where cores are few, the seeds and the jobs that they have earned come first. */
+static bool has_spare_time(const struct round *round)
+{
+    for (int kind = LANE_REQUESTS; kind <= LANE_PROBE; kind++)
+        if (json_first(cJSON_GetArrayItem(round->search->queues, kind)))
+            return false;
+    return true;
+}
+
 static void start_lane(struct round *round, size_t number, bool ending)
 {
     struct lane *lane = &round->lanes[number];
@@ -130,7 +139,8 @@ static void start_lane(struct round *round, size_t number, bool ending)
     lane->queued = queue->child && !ending;
     if (lane->queued)
         lane->steps = cJSON_DetachItemFromArray(queue, 0);
-    else if (lane_kinds[number].rest_ms >= 0 && clock_now_ms() >= lane->rested_ms)
+    else if (lane_kinds[number].rest_ms >= 0 && clock_now_ms() >= lane->rested_ms &&
+             has_spare_time(round))
         lane->steps = mutate_next(&round->learner.maker, kind);
     if (!lane->steps)
         return;
@@ -257,6 +267,7 @@ static const char *visit_for_round(struct session *session)
     const char *trouble = play_usual(scene);
     if (trouble)
         return tell_trouble(arena, trouble);
+    search->counts->requests++; /* that job's submit */
     round->search = search;
     round->scene = scene;
     round->learner = (struct learner){{&surface, search}, cJSON_AddArrayToObject(answer, "corpus")};

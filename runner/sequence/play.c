@@ -55,8 +55,7 @@ static void send_call(struct play *play, struct call *call)
                               strings_join(&play->arena, call->request.headers, " "));
     call->deadline_ms = clock_now_ms() + patience_ms + 2 * call->job->takes_ms;
     play->left_waiting = play->left_waiting || call->request.stalls;
-    if (play->alone && call->request.stalls)
-        trace_call(play, call);
+    trace_request(play, call);
     mcp_send(session, &call->exchange, &call->request, id);
 }
 
@@ -151,8 +150,7 @@ static void take_reply(struct play *play, struct call *call)
         return;
     ledger_take(play, call);
     oracle_reply(play, call);
-    if (play->alone && play->phase < PLAY_CLEARING)
-        trace_call(play, call);
+    trace_reply(play, call);
 }
 
 static void drop_call(const struct play *play, struct call *call)
@@ -203,6 +201,7 @@ static void take_step(struct play *play, const cJSON *step)
         play->made = 0;
     } else if (step_is(step, "pause")) {
         play->wake_ms = clock_now_ms() + json_integer(step, "ms", 0);
+        trace_pause(play, json_integer(step, "ms", 0));
     } else if (step_is(step, "wait")) {
         if (job->accepted && (api->calls[API_POLL].method || job->pending))
             play_call(play, step, api->calls[API_POLL].method ? API_POLL : API_RESULT);

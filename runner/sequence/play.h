@@ -139,7 +139,10 @@ void ledger_take(struct play *play, struct call *call);
 
 /* trace.c */
 
-void trace_call(struct play *play, const struct call *call);
+/* They do nothing unless the play is alone. */
+void trace_request(struct play *play, const struct call *call);
+void trace_reply(struct play *play, const struct call *call);
+void trace_pause(struct play *play, int64_t duration_ms);
 
 /* oracles.c */
 

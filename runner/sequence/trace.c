@@ -138,63 +138,92 @@ static void keep_value(struct play *play, const char *name, int number, const ch
                     : arena_format(arena, "# Set ID_%d from the reply's %s.", number, pointer));
 }
 
+/* With a poll, a submit is answered at once, so its id can be waited for. */
 static void add_curl(struct play *play, const struct call *call)
 {
     struct arena *arena = &play->arena;
     const struct api *api = play->scene->api;
     int number = (int)(call->job - play->jobs);
-    int64_t times = json_integer(call->step, "times", 1);
+    int times = (int)json_integer(call->step, "times", 1);
     bool meanwhile = json_flag(call->step, "meanwhile", false) || call->request.stalls;
-    bool gives = !call->refusal && !meanwhile &&
+    bool gives = !call->request.stalls &&
                  (call->verb == API_BEFORE || (call->verb == API_SUBMIT && api->id));
-    const char *line = arena_format(arena, "%s%s", curl_line(play, call),
-                                    meanwhile ? " &"
-                                    : gives   ? " | tee reply"
-                                              : "");
+    const char *line = arena_format(arena, "%s%s%s", curl_line(play, call),
+                                    gives ? " | tee reply" : "", meanwhile ? " &" : "");
 
     if (call->verb == API_SUBMIT && call->job->options)
         strings_add_once(arena, &play->curl,
-                         arena_format(arena,
-                                      "# SOURCE_%d is a job that does what the probe \"%s\" does.",
-                                      number, json_text(call->job->submit, "probe", "")));
+                         arena_format(arena, "# SOURCE_%d is a job like the probe \"%s\".", number,
+                                      json_text(call->job->submit, "probe", "")));
     if (step_is(call->step, "wait"))
         strings_add(arena, &play->curl,
                     arena_format(arena, "sleep %d", (int)(call->job->takes_ms / 1000 + 1)));
     strings_add(arena, &play->curl,
-                times > 1 ? arena_format(arena, "for _ in $(seq %d); do %s%s done", (int)times,
-                                         line, meanwhile ? "" : ";")
+                times > 1 ? arena_format(arena, "for _ in $(seq %d); do %s%s done", times, line,
+                                         meanwhile ? "" : ";")
                           : line);
+    if (gives && meanwhile)
+        strings_add(arena, &play->curl, "wait");
     JSON_EACH (kept, gives && call->verb == API_BEFORE ? api->keep : NULL)
         keep_value(play, kept->string, number, kept->valuestring);
     if (gives && call->verb == API_SUBMIT)
         keep_value(play, "id", number, api->id);
 }
 
-void trace_call(struct play *play, const struct call *call)
+/* The ordinary job at the end matters only if something may hold it up. */
+static bool is_shown(const struct play *play, const struct call *call)
+{
+    return play->alone && play->phase < PLAY_CLEARING && play->dialogue.count < MOST_LINES &&
+           (call->job != &play->jobs[STEPS_JOBS] || play->left_waiting);
+}
+
+void trace_request(struct play *play, const struct call *call)
 {
     struct arena *arena = &play->arena;
     const cJSON *step = call->step;
-    const char *probe = call->verb == API_SUBMIT ? json_text(step, "probe", "echo") : NULL;
+    const char *probe =
+        call->verb == API_SUBMIT ? json_text(call->job->submit, "probe", "echo") : NULL;
     int times = (int)json_integer(step, "times", 1);
 
-    if (play->dialogue.count > MOST_LINES || step == play->traced ||
-        (step_is(step, "wait") && call->job->pending) ||
-        (call->job == &play->jobs[STEPS_JOBS] && !play->left_waiting))
+    if (!is_shown(play, call) || step == play->traced)
         return;
     play->traced = step;
-    strings_add(arena, &play->dialogue,
-                arena_format(arena, "%s: %s, job %d%s%s%s%s%s", call->caller->name,
-                             json_text(step, "call", ""), (int)(call->job - play->jobs),
-                             probe ? ", probe " : "", probe ? probe : "",
-                             times > 1 ? arena_format(arena, ", %d times", times) : "",
-                             json_get(step, "edits") ? ", with " : "",
-                             value_text(arena, json_get(step, "edits"))));
     strings_add(
         arena, &play->dialogue,
+        arena_format(arena, "%s: %s, job %d%s%s%s%s%s%s", call->caller->name,
+                     json_text(step, "call", ""), (int)(call->job - play->jobs),
+                     json_get(step, "like")
+                         ? arena_format(arena, " like %d", (int)json_integer(step, "like", 0))
+                         : "",
+                     probe ? ", probe " : "", probe ? probe : "",
+                     times > 1 ? arena_format(arena, ", %d times", times) : "",
+                     json_get(step, "edits") ? ", with " : "",
+                     value_text(arena, json_get(step, "edits"))));
+    add_curl(play, call);
+}
+
+/* Of a call that is made many times, the first reply and the last. */
+void trace_reply(struct play *play, const struct call *call)
+{
+    bool repeats = json_get(call->step, "times") && !json_flag(call->step, "meanwhile", false);
+
+    if (!is_shown(play, call) || (step_is(call->step, "wait") && call->job->pending) ||
+        (repeats && play->made > 1 && play->made < json_integer(call->step, "times", 1)))
+        return;
+    strings_add(
+        &play->arena, &play->dialogue,
         call->exchange.status
-            ? arena_format(arena, "   <- %ld %.160s", call->exchange.status,
+            ? arena_format(&play->arena, "   <- %ld %.100s", call->exchange.status,
                            service_quote(play->scene->session, buffer_text(&call->exchange.body)))
             : "   <- no reply");
-    if (call->request.url)
-        add_curl(play, call);
+}
+
+void trace_pause(struct play *play, int64_t duration_ms)
+{
+    if (!play->alone || play->phase != PLAY_STEPS)
+        return;
+    strings_add(&play->arena, &play->dialogue,
+                arena_format(&play->arena, "pause, %d ms", (int)duration_ms));
+    strings_add(&play->arena, &play->curl,
+                arena_format(&play->arena, "sleep %g", (double)duration_ms / 1000));
 }
