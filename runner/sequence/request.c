@@ -266,6 +266,21 @@ static void edit_body(struct arena *arena, struct http_request *request, const c
                              : shape;
 }
 
+/*
+ * libcurl sends a request again if a kept connection breaks, which would spoil a count of runs. And
+ * a simple server that refuses a body unread takes it for the next request. That risk is run only
+ * where a new connection costs a handshake.
+ */
+static bool may_keep_alive(const struct call *call, const struct http_request *request)
+{
+    bool has_body = request->form || (request->body && *request->body);
+    bool is_counted = call->job->options && call->caller == call->job->owner &&
+                      !same_text(call->described.method, "GET");
+
+    return !is_counted && !request->stalls && !request->pad_to &&
+           (!has_body || starts_with(request->url, "https:"));
+}
+
 struct http_request request_write(struct play *play, const struct call *call,
                                   struct variables variables, const struct account *account,
                                   int64_t *id)
@@ -305,8 +320,6 @@ struct http_request request_write(struct play *play, const struct call *call,
     if (!api->url && edits && (*request.body != '{' || !json_get(line, "method")))
         *id = 0;
 
-    /* A request that is refused unread would spoil the next one on its connection, and libcurl
-     * sends one again if a kept connection breaks. */
-    request.keeps_alive = same_text(request.method, "GET") && !request.body && !request.form;
+    request.keeps_alive = may_keep_alive(call, &request);
     return request;
 }
