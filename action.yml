@@ -17,6 +17,13 @@ inputs:
     description: I/N, to run one share of the checks. Findings then fail the merge, not this step
   merge:
     description: A folder that holds one folder for each shard. They are merged, and nothing is run
+  fuzz-seconds:
+    description: Fuzz for this long, instead of running the checks. The baseline is then a fuzz.json
+  harness-bin:
+    description: With fuzz-seconds, your own harnesses in place of a target, one a line, each with its arguments
+  corpus:
+    description: With fuzz-seconds, the folder and the cache in which the corpus lasts between runs
+    default: sandproof-corpus
   out:
     description: Where the reports go
     default: sandproof-report
@@ -47,6 +54,15 @@ runs:
           sed "s|/usr/{,local/}|$prefix/|" "$prefix/share/sandproof/apparmor/sandproof" | sudo apparmor_parser --replace
         fi
 
+    # A cache cannot be changed, so each run saves its own and restores the latest.
+    - name: Restore the corpus
+      if: inputs.fuzz-seconds != ''
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ inputs.corpus }}
+        key: ${{ inputs.corpus }}-run-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: ${{ inputs.corpus }}-run-
+
     - name: Run Sandproof
       id: run
       shell: bash
@@ -58,8 +74,19 @@ runs:
         INPUT_BASELINE: ${{ inputs.baseline }}
         INPUT_SHARD: ${{ inputs.shard }}
         INPUT_MERGE: ${{ inputs.merge }}
+        INPUT_FUZZ_SECONDS: ${{ inputs.fuzz-seconds }}
+        INPUT_HARNESS_BIN: ${{ inputs.harness-bin }}
+        INPUT_CORPUS: ${{ inputs.corpus }}
         INPUT_OUT: ${{ inputs.out }}
       run: '"$GITHUB_ACTION_PATH/packaging/action.sh"'
+
+    # Also after a finding: its input is in the corpus, and fails each run until it is fixed.
+    - name: Save the corpus
+      if: always() && inputs.fuzz-seconds != '' && steps.run.outputs.status != '' && steps.run.outputs.status != '2'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ inputs.corpus }}
+        key: ${{ inputs.corpus }}-run-${{ github.run_id }}-${{ github.run_attempt }}
 
     - name: Upload the reports
       if: always() && inputs.artifact != '' && steps.run.outputs.status != '' && steps.run.outputs.status != '2'

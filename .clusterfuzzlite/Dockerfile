@@ -1,4 +1,4 @@
-FROM gcr.io/oss-fuzz-base/base-builder:v1
+FROM gcr.io/oss-fuzz-base/base-builder:ubuntu-24-04
 COPY . $SRC/sandproof
 WORKDIR $SRC/sandproof
 RUN apt-get update && sed 's/#.*//' scripts/packages/build.txt | xargs apt-get install -y dpkg-dev zip

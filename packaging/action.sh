@@ -11,6 +11,16 @@ add --baseline "${INPUT_BASELINE:-}"
 if [[ -n ${INPUT_MERGE:-} ]]; then
     unset INPUT_SHARD # a merge is the gate, whatever else it is given
     arguments=(merge "${arguments[@]}" -- "$INPUT_MERGE"/*/report.json)
+elif [[ -n ${INPUT_FUZZ_SECONDS:-} ]]; then
+    unset INPUT_SHARD
+    add --seconds "$INPUT_FUZZ_SECONDS"
+    add --keep "${INPUT_CORPUS:-}"
+    add --plan "${INPUT_PLAN:-}"
+    add --target "${INPUT_TARGET:-}"
+    while read -r harness; do
+        add --harness-bin "$harness"
+    done <<<"${INPUT_HARNESS_BIN:-}"
+    arguments=(fuzz "${arguments[@]}")
 else
     add --plan "${INPUT_PLAN:-}"
     add --target "${INPUT_TARGET:-}"

@@ -22,10 +22,8 @@ static int choose_target(struct invocation *invocation, struct fuzz_campaign *ca
     setting->cgroups = cli_has(invocation, "--cgroups");
     if (target_can(&setting->target, CAN_BE_DESCRIBED))
         return fuzz_add_service(campaign, setting, &invocation->problem);
-    if (!name)
-        return problem_set(&invocation->problem, -EINVAL,
-                           "the plan names no HTTP or MCP service; give a broker with --target");
-    return fuzz_add_target(campaign, name, &invocation->problem);
+    return fuzz_add_target(campaign, name ? name : setting->target.document.name,
+                           &invocation->problem);
 }
 
 static int choose_harnesses(struct invocation *invocation, struct fuzz_campaign *campaign,
@@ -54,17 +52,18 @@ static int choose_harnesses(struct invocation *invocation, struct fuzz_campaign 
 static int choose_engines(struct invocation *invocation, struct fuzz_campaign *campaign)
 {
     const char *name = cli_value(invocation, "--engine", NULL);
-    bool by_build = !name && !cli_has(invocation, "--harness") &&
-                    (cli_has(invocation, "--harness-bin") || cli_has(invocation, "--target"));
+    bool of_target = cli_has(invocation, "--target") || cli_has(invocation, "--plan");
     bool any = false;
 
-    if (name && cli_has(invocation, "--target"))
+    campaign->by_build = !name && (of_target || cli_has(invocation, "--harness-bin"));
+    if (name && of_target)
         return problem_set(&invocation->problem, -EINVAL, "--target has an engine of its own");
     for (enum fuzz_engine engine = 0; engine < FUZZ_ENGINE_COUNT; engine++) {
         bool named = !name || same_text(name, "both") || same_text(name, fuzz_engine_names[engine]);
 
-        campaign->engines[engine] =
-            by_build ? campaign->harnesses->programs[engine] != NULL : named && engine != FUZZ_WIRE;
+        campaign->engines[engine] = !campaign->by_build && named && engine != FUZZ_WIRE;
+        for (size_t i = 0; campaign->by_build && i < campaign->harness_count; i++)
+            campaign->engines[engine] |= campaign->harnesses[i].programs[engine] != NULL;
         any = any || campaign->engines[engine];
     }
     return any ? 0
@@ -85,25 +84,50 @@ static int require_path(struct invocation *invocation, const char *option, const
     return 0;
 }
 
+/* The harness that a value is for, as NAME=PATH or as the only one; or NULL and the problem. */
+static struct fuzz_harness *harness_of(struct invocation *invocation,
+                                       const struct fuzz_campaign *campaign, const char **value)
+{
+    for (size_t i = 0; i < campaign->harness_count; i++) {
+        const char *name = campaign->harnesses[i].name;
+
+        if (starts_with(*value, name) && (*value)[strlen(name)] == '=') {
+            *value += strlen(name) + 1;
+            return &campaign->harnesses[i];
+        }
+    }
+    if (campaign->harness_count == 1)
+        return campaign->harnesses;
+    problem_set(&invocation->problem, -EINVAL,
+                "--corpus and --dict are for one harness; name it as in NAME=PATH, or choose it "
+                "with --harness");
+    return NULL;
+}
+
 static int add_seeds(struct invocation *invocation, struct fuzz_campaign *campaign)
 {
     struct strings folders = cli_values(invocation, "--corpus");
-    const char *dictionary = cli_value(invocation, "--dict", NULL);
+    struct strings dictionaries = cli_values(invocation, "--dict");
 
-    if (campaign->harness_count != 1 &&
-        (folders.count || dictionary || cli_has(invocation, "--replay")))
+    if (campaign->harness_count != 1 && cli_has(invocation, "--replay"))
         return problem_set(&invocation->problem, -EINVAL,
-                           "--corpus, --dict and --replay are for one harness; choose it with "
-                           "--harness, --harness-bin or --target");
+                           "--replay is for one harness; choose it with --harness, --harness-bin "
+                           "or --target");
     STRINGS_EACH (folder, folders) {
-        if (require_path(invocation, "--corpus", folder, true) < 0)
+        struct fuzz_harness *harness = harness_of(invocation, campaign, &folder);
+
+        if (!harness || require_path(invocation, "--corpus", folder, true) < 0)
             return -EINVAL;
-        strings_add(invocation->arena, &campaign->harnesses->seeds, folder);
+        strings_add(invocation->arena, &harness->seeds, folder);
     }
-    if (!dictionary)
-        return 0;
-    campaign->harnesses->dictionary = dictionary;
-    return require_path(invocation, "--dict", dictionary, false);
+    STRINGS_EACH (file, dictionaries) {
+        struct fuzz_harness *harness = harness_of(invocation, campaign, &file);
+
+        if (!harness || require_path(invocation, "--dict", file, false) < 0)
+            return -EINVAL;
+        harness->dictionary = file;
+    }
+    return 0;
 }
 
 static bool is_service(const struct campaign *setting)
@@ -113,7 +137,7 @@ static bool is_service(const struct campaign *setting)
 
 static int refuse_strays(struct invocation *invocation, const struct campaign *setting)
 {
-    static const char *const of_service[] = {"--plan", "--set", "--cgroups", "--findings", NULL};
+    static const char *const of_service[] = {"--set", "--cgroups", "--findings", NULL};
     static const char *const of_others[] = {"--engine", "--dict", NULL};
 
     for (const char *const *name = is_service(setting) ? of_others : of_service; *name; name++)
@@ -151,7 +175,9 @@ static int set_up(struct invocation *invocation, struct fuzz_campaign *campaign,
         (!is_service(setting) && choose_engines(invocation, campaign) < 0) ||
         add_seeds(invocation, campaign) < 0)
         return -EINVAL;
-    return baseline ? fuzz_load_baseline(campaign, baseline, &invocation->problem) : 0;
+    if (baseline && fuzz_load_baseline(campaign, baseline, &invocation->problem) < 0)
+        return -EINVAL;
+    return fuzz_require_built(campaign, &invocation->problem);
 }
 
 static enum exit_status replay(struct invocation *invocation, struct fuzz_campaign *campaign,
@@ -222,14 +248,15 @@ static const struct option_spec options[] = {
     {"--seconds", "N", "the time for the whole campaign (default: 60)"},
     {"--engine", "NAME", "libfuzzer, afl or both (default: both)"},
     {"--harness", "GLOB,...", "only these of the shipped harnesses", true},
-    {"--harness-bin", "PATH", "your own libFuzzer or AFL++ harness; twice for both builds", true},
+    {"--harness-bin", "PATH",
+     "a libFuzzer or AFL++ harness of yours, with any arguments after blanks", true},
     {"--target", "NAME|FILE", "your own HTTP API, MCP server or broker, in a range"},
     OPTION_PLAN,
     OPTION_SET,
     {"--cgroups", NULL, "leave cgroups writable in the range, for a service that uses them"},
     {"--findings", "N", "stop fuzzing a service after N new findings"},
     {"--corpus", "DIR", "more inputs to start from; the folder is only read", true},
-    {"--dict", "FILE", "a dictionary, as both engines read it"},
+    {"--dict", "FILE", "a dictionary, as both engines read it", true},
     {"--baseline", "FILE", "an earlier fuzz.json; its findings do not fail the run"},
     {"--replay", "FILE", "run one input, and show what it does"},
     {"--jobs", "N", "use N cores (default: all)"},

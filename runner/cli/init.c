@@ -19,9 +19,12 @@ struct new_file {
 
 static const struct {
     const char *name, *template, *path;
+    bool fuzzes;
 } services[] = {
     {"github", "templates/github.yml", ".github/workflows/sandproof.yml"},
     {"gitlab", "templates/gitlab.yml", "sandproof.gitlab-ci.yml"},
+    {"github", "templates/github-fuzz.yml", ".github/workflows/sandproof-fuzz.yml", true},
+    {"gitlab", "templates/gitlab-fuzz.yml", "sandproof-fuzz.gitlab-ci.yml", true},
 };
 
 static int read_shipped(struct invocation *invocation, const char *name, const char **text)
@@ -76,16 +79,18 @@ static int make_schema(struct invocation *invocation, struct new_file *file)
     return result;
 }
 
-static int make_workflow(struct invocation *invocation, struct new_file *file)
+static int make_workflow(struct invocation *invocation, bool fuzzes, struct new_file *file)
 {
     const char *name = cli_value(invocation, "--ci", "github");
 
     for (size_t i = 0; i < COUNT_OF(services); i++) {
-        if (!same_text(name, services[i].name))
+        if (!same_text(name, services[i].name) || services[i].fuzzes != fuzzes)
             continue;
         *file = (struct new_file){services[i].path, ""};
         return read_shipped(invocation, services[i].template, &file->text);
     }
+    if (fuzzes)
+        return problem_set(&invocation->problem, -EINVAL, "--fuzz needs --ci github or gitlab");
     return same_text(name, "none")
                ? 0
                : problem_set(&invocation->problem, -EINVAL,
@@ -113,20 +118,37 @@ static int create_all(struct invocation *invocation, const struct new_file *file
     return 0;
 }
 
+/* For a project that has its plan. */
+static enum exit_status add_fuzzing(struct invocation *invocation)
+{
+    struct new_file files[2] = {0};
+
+    if (make_workflow(invocation, true, files) < 0 || create_all(invocation, files) < 0)
+        return cli_fail(invocation, STATUS_USAGE);
+    printf("Wrote %s, which fuzzes the target of " PLAN_FILE " every night\n", files->path);
+    return cli_finish_output(STATUS_HELD);
+}
+
 static enum exit_status run(struct invocation *invocation)
 {
-    struct new_file files[5] = {{TARGET_FILE}};
+    struct new_file files[6] = {{TARGET_FILE}};
     struct strings advice = {0};
     bool drafted = cli_has(invocation, "--openapi") || cli_has(invocation, "--mcp");
     struct new_file *next = &files[drafted];
+    bool fuzzes = cli_has(invocation, "--fuzz");
 
+    if (fuzzes && !drafted && !cli_has(invocation, "--target") && !cli_has(invocation, "--plan") &&
+        !invocation->rest.count && access(PLAN_FILE, F_OK) == 0)
+        return add_fuzzing(invocation);
     if (drafted ? init_draft_service(invocation, &files[0].text, &advice) < 0
                 : invocation->rest.count &&
                       problem_set(&invocation->problem, -EINVAL,
                                   "a command after -- goes with --openapi or --mcp"))
         return cli_fail(invocation, STATUS_USAGE);
     if (make_plan(invocation, drafted, next) < 0 || make_schema(invocation, next + 1) < 0 ||
-        make_workflow(invocation, next + 2) < 0 || create_all(invocation, files) < 0)
+        make_workflow(invocation, false, next + 2) < 0 ||
+        (fuzzes && make_workflow(invocation, true, next + 3) < 0) ||
+        create_all(invocation, files) < 0)
         return cli_fail(invocation, STATUS_USAGE);
     for (const struct new_file *file = files; file->path; file++)
         printf("Wrote %s\n", file->path);
@@ -153,6 +175,7 @@ static const struct option_spec options[] = {
     {"--mcp", NULL, "draft a target from the tools of an MCP server"},
     {"--url", "URL", "where that service answers; {port} is a free port, for its COMMAND"},
     {"--ci", "SERVICE", "write a workflow for github (the default), gitlab or none"},
+    {"--fuzz", NULL, "also write a nightly fuzz job; only that, if the plan is there already"},
     {0},
 };
 

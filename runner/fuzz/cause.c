@@ -1,5 +1,7 @@
 #include "runner/fuzz/cause.h"
 
+#include "runner/base/path.h"
+
 enum {
     NAMED_FRAMES = 3,
     UNNAMED_FRAMES = 8, /* without symbols, the runtime's own cannot be told apart */
@@ -110,6 +112,30 @@ const char *cause_title(struct arena *arena, const char *output)
                    : kind;
     }
     return NULL;
+}
+
+void cause_add_place(struct arena *arena, const char *output, cJSON *entry)
+{
+    struct strings lines = strings_split(arena, output, "\n");
+
+    STRINGS_EACH (line, lines) {
+        bool is_frame = line[strspn(line, " ")] == '#' && strstr(line, " 0x");
+        const char *place = !is_frame            ? line
+                            : strstr(line, " /") ? strstr(line, " /") + 1
+                                                 : strrchr(line, ' ') + 1;
+        const char *colon = strchr(place, ':');
+        long number = colon ? strtol(colon + 1, NULL, 10) : 0;
+        const char *file =
+            number > 0 && (is_frame || strstr(line, ": runtime error: "))
+                ? path_below_here(arena, arena_copy(arena, place, (size_t)(colon - place)))
+                : NULL;
+
+        if (file) {
+            cJSON_AddStringToObject(entry, "file", file);
+            cJSON_AddNumberToObject(entry, "line", (double)number);
+            return;
+        }
+    }
 }
 
 bool cause_is_specific(const char *title, const char *output)

@@ -11,6 +11,9 @@
  */
 const char *cause_title(struct arena *arena, const char *output);
 
+/* Adds the "file" and "line" of the failure's first frame that is in the working folder, if any. */
+void cause_add_place(struct arena *arena, const char *output, cJSON *entry);
+
 /* Whether the title names an oracle or a place. Any number of bugs can share one that does not. */
 bool cause_is_specific(const char *title, const char *output);
 

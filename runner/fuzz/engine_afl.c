@@ -5,6 +5,7 @@
 #include "lib/io.h"
 #include "runner/fuzz/corpus.h"
 #include "runner/fuzz/engine.h"
+#include "runner/fuzz/plot.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -39,8 +40,9 @@ static void add_program(struct arena *arena, struct strings *command,
 {
     add_option(arena, command, "-t", "2000");
     add_option(arena, command, "--", harness->programs[FUZZ_AFL]);
-    if (harness->reads_file) /* serves one that reads its argument, and one that reads stdin */
-        strings_add(arena, command, "/dev/stdin");
+    strings_add_all(arena, command, harness->arguments[FUZZ_AFL]);
+    if (harness->reads_file && !strings_contain(harness->arguments[FUZZ_AFL], "@@"))
+        strings_add(arena, command, "/dev/stdin"); /* for one that reads its argument or stdin */
 }
 
 static struct process_request request_for(struct fuzz_instance *instance)
@@ -91,25 +93,21 @@ static void read_line(struct fuzz_instance *instance, const char *line)
     }
 }
 
-/* A row of plot_data, added every few seconds, ends with the executions and the edges. */
+/* A row of plot_data is added every few seconds. */
 static void look(struct fuzz_instance *instance)
 {
     AUTO_ARENA struct arena arena = {0};
     AUTO_CLOSE int fd =
         open(arena_format(&arena, "%s/i%zu/plot_data", instance->run->folder, instance->number),
              O_RDONLY | O_CLOEXEC);
-    char tail[256] = {0};
+    char head[1024] = {0}, tail[1024] = {0};
 
-    if (fd < 0 || pread(fd, tail, sizeof tail - 1,
-                        larger(lseek(fd, 0, SEEK_END) - (off_t)sizeof tail + 1, 0)) <= 0)
+    if (fd < 0 || pread(fd, head, sizeof head - 1, 0) <= 0 ||
+        pread(fd, tail, sizeof tail - 1,
+              larger(lseek(fd, 0, SEEK_END) - (off_t)sizeof tail + 1, 0)) <= 0)
         return;
-
-    struct strings cells = strings_split(&arena, tail, ",");
-    if (cells.count < 2 || !strchr(cells.items[cells.count - 1], '\n'))
-        return;
-    instance->execs = larger(instance->execs, strtoll(cells.items[cells.count - 2], NULL, 10));
-    instance->run->edges =
-        larger(instance->run->edges, strtoll(cells.items[cells.count - 1], NULL, 10));
+    instance->execs = larger(instance->execs, plot_read(head, tail, "total_execs"));
+    instance->run->edges = larger(instance->run->edges, plot_read(head, tail, "edges_found"));
 }
 
 static double read_statistic(const char *text, const char *name)

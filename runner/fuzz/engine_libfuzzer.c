@@ -40,7 +40,7 @@ static struct process_request start_request(const struct fuzz_instance *instance
                 settings(arena, "ASAN_OPTIONS", "symbolize=0:quarantine_size_mb=32"));
     strings_add(arena, &request.environment, settings(arena, "UBSAN_OPTIONS", "halt_on_error=1"));
     strings_add(arena, &request.command, run->harness->programs[run->engine]);
-    strings_add_all(arena, &request.command, run->harness->arguments);
+    strings_add_all(arena, &request.command, run->harness->arguments[run->engine]);
     strings_add(arena, &request.command, "-timeout=10");
     strings_add(arena, &request.command, arena_format(arena, "-artifact_prefix=%s/", folder));
     return request;

@@ -20,11 +20,11 @@ extern const char *const fuzz_engine_names[FUZZ_ENGINE_COUNT];
 
 struct fuzz_harness {
     const char *name;
-    const char *programs[FUZZ_ENGINE_COUNT]; /* NULL where there is no build */
-    struct strings arguments;                /* that the program always gets */
-    struct strings selector;                 /* the options of `sandproof fuzz` that choose it */
-    const char *cmplog;                      /* or NULL */
-    const char *mutator;                     /* for AFL++; or NULL */
+    const char *programs[FUZZ_ENGINE_COUNT];     /* NULL where there is no build */
+    struct strings arguments[FUZZ_ENGINE_COUNT]; /* that it always gets; "@@" is the input */
+    struct strings selector; /* the options of `sandproof fuzz` that choose it */
+    const char *cmplog;      /* or NULL */
+    const char *mutator;     /* for AFL++; or NULL */
     bool shipped;
     bool reads_file; /* an AFL++ harness that is not persistent */
     int64_t weight;
@@ -72,6 +72,7 @@ struct fuzz_campaign {
     struct fuzz_harness *harnesses;
     size_t harness_count;
     bool engines[FUZZ_ENGINE_COUNT];
+    bool by_build; /* a harness runs only under the engines that it was built for */
     int64_t seconds, jobs, seed;
     const char *out;
     const char *keep;            /* where the corpora are */
@@ -90,9 +91,13 @@ struct fuzz_campaign {
 
 int fuzz_add_shipped(struct fuzz_campaign *campaign, struct strings globs, struct problem *problem);
 
-/* The programs are builds of one harness, for different engines. */
+/* Each is a program, perhaps with arguments. Some may be builds of one harness. */
 int fuzz_add_foreign(struct fuzz_campaign *campaign, struct strings programs,
                      struct problem *problem);
+
+/* Refuses a campaign of shipped harnesses, none of which this installation has. */
+int fuzz_require_built(const struct fuzz_campaign *campaign, struct problem *problem);
+
 int fuzz_add_target(struct fuzz_campaign *campaign, const char *name, struct problem *problem);
 
 /* schedule.c */

@@ -113,7 +113,8 @@ static bool holds(const void *image, size_t size, const char *text)
 }
 
 /* Each engine's runtime leaves its words in the program. */
-static int place_program(struct fuzz_harness *harness, const char *path, struct problem *problem)
+static int read_build(const char *path, enum fuzz_engine *engine, bool *reads_file,
+                      struct problem *problem)
 {
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     struct stat status;
@@ -126,10 +127,9 @@ static int place_program(struct fuzz_harness *harness, const char *path, struct 
     bool mapped = image != MAP_FAILED;
     bool libfuzzer = mapped && holds(image, size, "stat::number_of_executed_units");
     bool afl = mapped && holds(image, size, "__AFL_SHM_ID");
-    enum fuzz_engine engine = libfuzzer ? FUZZ_LIBFUZZER : FUZZ_AFL;
 
-    if (afl)
-        harness->reads_file = !holds(image, size, "##SIG_AFL_PERSISTENT##");
+    *engine = libfuzzer ? FUZZ_LIBFUZZER : FUZZ_AFL;
+    *reads_file = afl && !holds(image, size, "##SIG_AFL_PERSISTENT##");
     if (mapped)
         munmap(image, size);
     if (!libfuzzer && !afl)
@@ -137,28 +137,73 @@ static int place_program(struct fuzz_harness *harness, const char *path, struct 
                            "%s is no harness; build it with clang -fsanitize=fuzzer, or with "
                            "afl-clang-fast",
                            path);
-    if (harness->programs[engine])
-        return problem_set(problem, -EINVAL, "--harness-bin takes one build for each engine");
-    harness->programs[engine] = path;
     return 0;
+}
+
+static struct fuzz_harness *find_harness(const struct fuzz_campaign *campaign, const char *name)
+{
+    for (size_t i = 0; i < campaign->harness_count; i++)
+        if (same_text(campaign->harnesses[i].name, name))
+            return &campaign->harnesses[i];
+    return NULL;
+}
+
+/* Builds for different engines are one harness if they have one name, or if they are all. */
+static struct fuzz_harness *harness_for(struct fuzz_campaign *campaign, const char *name,
+                                        enum fuzz_engine engine, bool is_pair)
+{
+    const char *own = name;
+
+    if (is_pair && campaign->harness_count && !campaign->harnesses->programs[engine])
+        return campaign->harnesses;
+    for (int number = 2; find_harness(campaign, own); number++) {
+        if (!find_harness(campaign, own)->programs[engine])
+            return find_harness(campaign, own);
+        own = arena_format(campaign->arena, "%s-%d", name, number);
+    }
+    return add_harness(campaign, own);
 }
 
 int fuzz_add_foreign(struct fuzz_campaign *campaign, struct strings programs,
                      struct problem *problem)
 {
     struct arena *arena = campaign->arena;
-    struct fuzz_harness *harness = add_harness(campaign, path_name(programs.items[0]));
+    struct strings names = {0};
 
     STRINGS_EACH (program, programs) {
-        const char *path = strchr(program, '/') ? program : arena_format(arena, "./%s", program);
+        struct strings words = strings_split(arena, program, if_present(program) ? "" : " ");
+        const char *file = words.count ? words.items[0] : "";
+        const char *path = strchr(file, '/') ? file : arena_format(arena, "./%s", file);
+        enum fuzz_engine engine = FUZZ_LIBFUZZER;
+        bool reads_file = false;
 
-        if (place_program(harness, path, problem) < 0)
+        if (read_build(path, &engine, &reads_file, problem) < 0)
             return -EINVAL;
+
+        struct fuzz_harness *harness =
+            harness_for(campaign, path_name(path), engine, programs.count == 2);
+        harness->programs[engine] = path;
+        harness->arguments[engine] = (struct strings){words.items + 1, words.count - 1};
+        harness->reads_file = harness->reads_file || reads_file;
         strings_add(arena, &harness->selector, "--harness-bin");
         strings_add(arena, &harness->selector, program);
+        strings_add_once(arena, &names, harness->name);
     }
-    campaign->subject = harness->name;
+    campaign->subject = strings_join(arena, names, ", ");
     return 0;
+}
+
+int fuzz_require_built(const struct fuzz_campaign *campaign, struct problem *problem)
+{
+    for (const struct fuzz_harness *at = campaign->harnesses;
+         at < campaign->harnesses + campaign->harness_count; at++)
+        if (!at->shipped || at->programs[FUZZ_LIBFUZZER] || at->programs[FUZZ_AFL] ||
+            at->programs[FUZZ_WIRE])
+            return 0;
+    return problem_set(
+        problem, -ENOENT,
+        "this installation has no harnesses: run scripts/fuzz in Sandproof's source, "
+        "or fuzz your own service with --plan or --target");
 }
 
 int fuzz_add_target(struct fuzz_campaign *campaign, const char *name, struct problem *problem)
@@ -171,8 +216,8 @@ int fuzz_add_target(struct fuzz_campaign *campaign, const char *name, struct pro
         return result;
     if (!target_can(&target, CAN_SPEAK_PROTOCOL))
         return problem_set(problem, -EINVAL,
-                           "%s is no broker: only a target of \"kind\": \"broker\" has a protocol "
-                           "to fuzz",
+                           "%s is no broker and no service: only a target of the kind broker, http "
+                           "or mcp has requests to fuzz",
                            name);
 
     if (target.socket)
@@ -184,8 +229,8 @@ int fuzz_add_target(struct fuzz_campaign *campaign, const char *name, struct pro
     struct fuzz_harness *harness = add_harness(campaign, "target");
     harness->shipped = true;
     harness->programs[FUZZ_WIRE] = path_from(arena, campaign->installation.libexec, "fuzz-wire");
-    strings_add(arena, &harness->arguments, arena_format(arena, "-target=%s", name));
-    strings_add(arena, &harness->arguments,
+    strings_add(arena, &harness->arguments[FUZZ_WIRE], arena_format(arena, "-target=%s", name));
+    strings_add(arena, &harness->arguments[FUZZ_WIRE],
                 arena_format(arena, "-bin=%s", campaign->installation.bin));
     strings_add(arena, &harness->selector, "--target");
     strings_add(arena, &harness->selector, name);

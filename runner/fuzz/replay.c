@@ -25,8 +25,10 @@ struct replay replay_file(struct arena *arena, const struct fuzz_harness *harnes
     if (fully)
         strings_add(arena, &request.environment, "SANDPROOF_FUZZ_TRACE=1");
     strings_add(arena, &request.command, harness->programs[engine]);
-    strings_add_all(arena, &request.command, harness->arguments);
-    strings_add(arena, &request.command, path);
+    STRINGS_EACH (word, harness->arguments[engine])
+        strings_add(arena, &request.command, same_text(word, "@@") ? path : word);
+    if (!strings_contain(harness->arguments[engine], "@@"))
+        strings_add(arena, &request.command, path);
 
     int result = process_run(&process, request, engine == FUZZ_WIRE ? 6 * REPLAY_MS : REPLAY_MS);
     struct replay replay = {.output = arena_format(arena, "%s", buffer_text(&process.said))};

@@ -56,8 +56,10 @@ static void plan_runs(struct fuzz_campaign *campaign)
         arena_take(arena, FUZZ_ENGINE_COUNT * campaign->harness_count * sizeof *campaign->runs);
     for (enum fuzz_engine engine = 0; engine < FUZZ_ENGINE_COUNT; engine++) {
         for (size_t i = 0; campaign->engines[engine] && i < campaign->harness_count; i++) {
-            struct fuzz_run *run = &campaign->runs[campaign->run_count++];
+            if (campaign->by_build && !campaign->harnesses[i].programs[engine])
+                continue;
 
+            struct fuzz_run *run = &campaign->runs[campaign->run_count++];
             *run = (struct fuzz_run){campaign,
                                      &campaign->harnesses[i],
                                      engine,

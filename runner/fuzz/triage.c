@@ -73,6 +73,7 @@ static cJSON *describe(struct fuzz_run *run, const char *title, const struct buf
     cJSON_AddBoolToObject(entry, "reproduced", !said);
     cJSON_AddItemToObject(entry, "dialogue", dialogue);
     cJSON_AddItemToObject(entry, "evidence", cause_evidence(arena, output));
+    cause_add_place(arena, output, entry);
     cJSON_AddStringToObject(entry, "input", name);
     cJSON_AddStringToObject(entry, "replay", replay_command(run, path));
     baseline_keep_input(campaign, input, entry);

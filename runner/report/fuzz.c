@@ -50,13 +50,25 @@ static void add_finding(struct arena *arena, cJSON *checks, const char *harness,
     cJSON_AddStringToObject(
         entry, "dialogue",
         strings_join(arena, strings_from_json(arena, json_get(finding, "dialogue")), "\n"));
-    cJSON_AddStringToObject(entry, "severity", "high");
-    cJSON_AddStringToObject(entry, "fix",
-                            "Replay the input, fix the fault, and keep the input as a regression.");
+    cJSON_AddStringToObject(entry, "severity", json_text(finding, "severity", "high"));
+    cJSON_AddStringToObject(
+        entry, "fix",
+        json_text(finding, "fix",
+                  "Replay the input, fix the fault, and keep the input as a regression."));
+    if (json_text(finding, "file", NULL)) {
+        cJSON_AddStringToObject(entry, "file", json_text(finding, "file", ""));
+        cJSON_AddNumberToObject(entry, "line", (double)json_integer(finding, "line", 1));
+    }
     if (json_text(finding, "replay", NULL))
         cJSON_AddStringToObject(entry, "again", json_text(finding, "replay", ""));
     add_lines(arena, entry, "", json_get(finding, "evidence"));
+    if (json_get(finding, "runCause"))
+        cJSON_AddItemToArray(
+            cJSON_GetObjectItemCaseSensitive(entry, "evidence"),
+            cJSON_CreateString(arena_format(arena, "cause: %s",
+                                            json_text(json_get(finding, "runCause"), "id", ""))));
     add_lines(arena, entry, "dialogue: ", json_get(finding, "dialogue"));
+    add_lines(arena, entry, "by hand: ", json_get(finding, "curl"));
 }
 
 /* A finding is listed under the first run that met it, so the harness's others have not held. */
@@ -126,8 +138,12 @@ cJSON *report_from_fuzz(struct arena *arena, const cJSON *campaign)
     for (size_t i = 0; i < COUNT_OF(copied); i++)
         cJSON_AddItemToObject(report, copied[i],
                               cJSON_Duplicate(json_get(campaign, copied[i]), true));
-    cJSON_AddStringToObject(cJSON_AddObjectToObject(report, "target"), "name",
-                            report_target(campaign));
+
+    cJSON *target = cJSON_AddObjectToObject(report, "target");
+    const char *file = json_text(json_get(campaign, "target"), "file", NULL);
+    cJSON_AddStringToObject(target, "name", report_target(campaign));
+    if (file)
+        cJSON_AddStringToObject(target, "file", file);
 
     cJSON *runs = cJSON_AddArrayToObject(report, "fuzz");
     cJSON *checks = cJSON_AddArrayToObject(report, "checks");

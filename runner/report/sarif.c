@@ -32,10 +32,11 @@ static const char *as_message(struct arena *arena, const char *text)
 }
 
 /* The file that someone would edit to fix a finding, as a relative URI. */
-static const char *location_of(struct arena *arena, const cJSON *report)
+static const char *location_of(struct arena *arena, const cJSON *report, const cJSON *entry)
 {
-    const char *path = json_text(json_get(report, "target"), "file",
-                                 json_text(json_get(report, "plan"), "file", "sandproof.json"));
+    const char *path =
+        json_text(json_text(entry, "file", NULL) ? entry : json_get(report, "target"), "file",
+                  json_text(json_get(report, "plan"), "file", "sandproof.json"));
     char *uri = arena_take(arena, 3 * strlen(path) + 1);
     char *end = uri;
 
@@ -81,7 +82,7 @@ static void describe_rule(struct arena *arena, const cJSON *entry, cJSON *rule)
 }
 
 static void describe_result(struct arena *arena, const cJSON *report, const cJSON *entry,
-                            const char *uri, cJSON *result)
+                            cJSON *result)
 {
     enum verdict verdict = report_verdict(entry);
     const char *identity = arena_format(arena, "%s %s", report_id(entry), report_target(report));
@@ -99,8 +100,10 @@ static void describe_result(struct arena *arena, const cJSON *report, const cJSO
 
     cJSON *location = cJSON_AddObjectToObject(
         append_object(cJSON_AddArrayToObject(result, "locations")), "physicalLocation");
-    cJSON_AddStringToObject(cJSON_AddObjectToObject(location, "artifactLocation"), "uri", uri);
-    cJSON_AddNumberToObject(cJSON_AddObjectToObject(location, "region"), "startLine", 1);
+    cJSON_AddStringToObject(cJSON_AddObjectToObject(location, "artifactLocation"), "uri",
+                            location_of(arena, report, entry));
+    cJSON_AddNumberToObject(cJSON_AddObjectToObject(location, "region"), "startLine",
+                            (double)larger(json_integer(entry, "line", 1), 1));
     sha256_hex_of(identity, strlen(identity), fingerprint);
     cJSON_AddStringToObject(cJSON_AddObjectToObject(result, "partialFingerprints"),
                             "primaryLocationLineHash", fingerprint);
@@ -119,7 +122,6 @@ static void describe_run(struct arena *arena, const cJSON *report, cJSON *run)
 {
     cJSON *driver = cJSON_AddObjectToObject(cJSON_AddObjectToObject(run, "tool"), "driver");
     struct strings facts = readiness_and_facts(arena, report);
-    const char *uri = location_of(arena, report);
 
     cJSON_AddStringToObject(driver, "name", "Sandproof");
     cJSON_AddStringToObject(driver, "version", json_text(report, "version", SANDPROOF_VERSION));
@@ -141,7 +143,7 @@ static void describe_run(struct arena *arena, const cJSON *report, cJSON *run)
             (report_verdict(entry) == VERDICT_SKIPPED && !report_is_missed(entry)))
             continue;
         describe_rule(arena, entry, append_object(rules));
-        describe_result(arena, report, entry, uri, append_object(results));
+        describe_result(arena, report, entry, append_object(results));
     }
 }
 
