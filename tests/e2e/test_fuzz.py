@@ -48,11 +48,12 @@ def fault(name):
 class FuzzTest(CampaignTest):
     def command(self, *arguments):
         return [installed() / "bin" / "sandproof", "fuzz", "--jobs", "1", "--seed", "1",
-                "--out", "out", *arguments]
+                "--out", self.scratch / "out", *arguments]
 
     def fuzz(self, status, *arguments, seconds=1, **options):
         self.done = subprocess.run(self.command("--seconds", str(seconds), *arguments), text=True,
-                                   cwd=self.scratch, capture_output=True, timeout=300, **options)
+                                   capture_output=True, timeout=300,
+                                   **{"cwd": self.scratch, **options})
         self.assertEqual(self.done.returncode, status, self.done.stdout + self.done.stderr)
         return self.load() if status != 2 else None
 
@@ -147,9 +148,21 @@ class OwnHarnessTest(FuzzTest):
         self.fuzz(3, "--harness-bin", harness("libfuzzer", sound=True),
                   "--dict", self.write("bad.dict", "no quotes\n"))
         self.assertIn("no quotes", self.report["errors"][0])
-        self.fuzz(3, "--harness", "frame")
-        self.assertIn("scripts/fuzz", self.done.stdout)
-        self.assertIn("--harness left out config, decoy, dialogue, message,", self.done.stdout)
+        self.fuzz(2)
+        self.assertRegex(self.done.stdout + self.done.stderr, r"\A.*scripts/fuzz.*\n\Z")
+
+    def test_several_harnesses_have_their_own_arguments_and_seeds_and_sarif_has_the_line(self):
+        self.write("seeds/a", "abc")
+        program = faulty()[1]
+        findings = self.fuzz(1, "--harness-bin", f"{program} -max_len=2", "--harness-bin", program,
+                             "--corpus", f"faulty-2={self.scratch}/seeds",
+                             env=fault("overflow"), cwd=SOURCE)
+        self.assertEqual([(run["harness"], len(run["findings"])) for run in self.report["runs"]],
+                         [("faulty", 0), ("faulty-2", 1)], findings)
+        sarif = json.loads((self.scratch / "out/report.sarif").read_text())
+        place = sarif["runs"][0]["results"][0]["locations"][0]["physicalLocation"]
+        lines = (SOURCE / place["artifactLocation"]["uri"]).read_text().splitlines()
+        self.assertIn("number += 1 + data[0]", lines[place["region"]["startLine"] - 1])
 
     def test_bad_usage_names_the_cause(self):
         for words, cause in ((["--harness", "mesage"], "message"),

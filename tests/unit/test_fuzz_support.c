@@ -3,6 +3,7 @@
 #include "fuzz/mutator/guard.h"
 #include "fuzz/mutator/mutator.h"
 #include "runner/fuzz/cause.h"
+#include "runner/fuzz/plot.h"
 #include "tests/unit/unit.h"
 
 POOL_DEFINE(pool, 4 << 20);
@@ -108,6 +109,18 @@ START_TEST(a_cause_names_the_fault_and_not_its_addresses)
     ck_assert_ptr_null(cause_title(&arena, "Executed input in 1 ms\n"));
 }
 
-UNIT_TESTS("fuzz support", the_guard_lets_only_the_probe_be_named,
+START_TEST(plot_data_is_read_by_its_header)
+{
+    const char *old = "# relative_time, total_execs, edges_found\n5, 100, 7\n10, 200, 9\n15, 3";
+    const char *newer = "# relative_time, total_execs, edges_found, total_crashes, servers_count\n"
+                        "10, 200, 9, 0, 1\n";
+
+    ck_assert_int_eq(plot_read(old, old, "total_execs"), 200);
+    ck_assert_int_eq(plot_read(newer, newer, "total_execs"), 200);
+    ck_assert_int_eq(plot_read(newer, newer, "edges_found"), 9);
+    ck_assert_int_eq(plot_read(newer, "# relative_time, total_execs\n", "total_execs"), 0);
+}
+
+UNIT_TESTS("fuzz support", plot_data_is_read_by_its_header, the_guard_lets_only_the_probe_be_named,
            the_mutator_keeps_most_inputs_json_and_many_valid,
            the_mutator_stays_within_a_tight_buffer, a_cause_names_the_fault_and_not_its_addresses)
