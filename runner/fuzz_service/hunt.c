@@ -42,7 +42,7 @@ static cJSON *record(struct hunt *hunt, const cJSON *steps, const cJSON *answer,
     return entry;
 }
 
-/* What a busy machine could explain must show twice. */
+/* What a busy machine could explain must show twice. Returns whether it is settled. */
 static bool confirm(struct arena *arena, struct hunt *hunt, const cJSON *suspects)
 {
     struct problem problem;
@@ -50,13 +50,15 @@ static bool confirm(struct arena *arena, struct hunt *hunt, const cJSON *suspect
     const cJSON *steps = cJSON_GetArrayItem(suspects, (int)json_integer(first, "index", 0));
     const cJSON *answer = first;
 
-    if (!json_get(first, "title")) {
-        if (strstr(json_text(first, "doubt", ""), "an ordinary job gets past"))
-            hunt_note(hunt,
-                      arena_format(arena, "No request is needed for this: %s. See `sandproof run`.",
-                                   json_text(first, "doubt", "")));
-        return false;
+    if (json_get(first, "unkept")) {
+        hunt->search.unkept |= (unsigned)json_integer(first, "unkept", 0);
+        hunt_note(hunt,
+                  arena_format(arena,
+                               "No more jobs went past one limit, since %s. See `sandproof run`.",
+                               json_text(first, "doubt", "")));
     }
+    if (!json_get(first, "title"))
+        return json_get(first, "unkept") && !suspects->child->next;
     if (steps != suspects->child || !json_flag(first, "certain", false))
         answer = hunt_try(arena, &hunt->search, steps, &problem);
     if (!same_text(json_text(answer, "title", ""), json_text(first, "title", "")))

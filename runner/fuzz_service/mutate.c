@@ -95,8 +95,12 @@ static cJSON *make_requests(const struct maker *maker)
 
     for (int i = 0; i < BURST_STEPS; i++) {
         const struct surface_call *call = any_call(maker);
-        cJSON *step = seeds_add_call(maker->surface, steps, call, any_caller(maker));
 
+        /* A body takes a new connection, and a stranger's is seldom read. */
+        if (call->verb == API_SUBMIT && !one_in(maker, 4))
+            call = any_call(maker);
+
+        cJSON *step = seeds_add_call(maker->surface, steps, call, any_caller(maker));
         if (step && one_in(maker, 8))
             inherit(maker, step);
         for (uint64_t more = search_random(maker->search, 3); step && more > 0; more--)
@@ -203,7 +207,7 @@ static cJSON *retell(const struct maker *maker)
 
 cJSON *mutate_next(const struct maker *maker, enum lane_kind kind)
 {
-    static const char *const probes[] = {"stay", "stay", "fail", "confinement"};
+    static const char *const probes[] = {"stay", "stay", "fail", "loud", "confinement"};
     cJSON *steps = NULL;
 
     if (kind == LANE_REQUESTS)

@@ -10,7 +10,8 @@
 enum {
     TURN_MS = 5,
     LOG_EVERY_MS = 100,
-    REMEMBERED = 12, /* sequences that have ended, and may yet show in a log */
+    REMEMBERED = 12,           /* sequences that have ended, and may yet show in a log */
+    LONGEST_TRYING_MS = 30000, /* after which no further suspect is begun */
     LONGEST_ENDING_MS = 3000,
 };
 
@@ -61,6 +62,7 @@ static struct scene *open_scene(struct session *session, struct problem *problem
     if (scene_open(scene, trial, problem) < 0)
         return NULL;
     scene->muted = given.search->muted;
+    scene->unkept = given.search->unkept;
     return scene;
 }
 
@@ -96,6 +98,7 @@ static const char *visit_to_try(struct session *session)
     cJSON *answer = arena_own(arena, cJSON_CreateObject());
     struct problem problem;
     struct scene *scene = open_scene(session, &problem);
+    int64_t until_ms = clock_now_ms() + LONGEST_TRYING_MS;
     int index = 0;
 
     if (!scene)
@@ -108,10 +111,12 @@ static const char *visit_to_try(struct session *session)
         step_set(answer, "curl", strings_to_json(play.curl));
         if (play.doubt)
             step_set(answer, "doubt", cJSON_CreateString(play.doubt));
+        if (play.unkept)
+            step_set(answer, "unkept", cJSON_CreateNumber(play.unkept));
         if (play.suspicion.title)
             describe_suspicion(answer, &play);
         play_release(&play);
-        if (json_get(answer, "title") || process_interrupted())
+        if (json_get(answer, "title") || process_interrupted() || clock_now_ms() >= until_ms)
             break;
         index++;
     }
@@ -119,7 +124,8 @@ static const char *visit_to_try(struct session *session)
     return value_text(arena, answer);
 }
 
-/* Where cores are few, the seeds and the jobs that they have earned come first. */
+/* Where cores are few, the seeds and the jobs that they have earned come first. Only the
+ * first lane never waits for that. */
 static bool has_spare_time(const struct round *round)
 {
     for (int kind = LANE_REQUESTS; kind <= LANE_PROBE; kind++)
@@ -140,7 +146,7 @@ static void start_lane(struct round *round, size_t number, bool ending)
     if (lane->queued)
         lane->steps = cJSON_DetachItemFromArray(queue, 0);
     else if (lane_kinds[number].rest_ms >= 0 && clock_now_ms() >= lane->rested_ms &&
-             has_spare_time(round))
+             (number == 0 || has_spare_time(round)))
         lane->steps = mutate_next(&round->learner.maker, kind);
     if (!lane->steps)
         return;

@@ -41,6 +41,7 @@ struct search {
     cJSON *corpus;
     cJSON *accepted; /* the lists of edits with which a job has run */
     cJSON *muted;    /* titles */
+    unsigned unkept; /* as a scene's */
     bool can_ramp;   /* the machine has room for it */
     int64_t until_ms;
 };
@@ -54,7 +55,7 @@ struct search {
 cJSON *search_round(struct arena *arena, const struct search *search, struct problem *problem);
 
 /* Plays each alone until one raises a suspicion, which then has its "index". The answer has the
- * "dialogue" and "curl" of the last that was played, and perhaps a "doubt". */
+ * "dialogue" and "curl" of the last that was played, and perhaps a "doubt" and "unkept". */
 cJSON *search_try(struct arena *arena, const struct search *search, const cJSON *sequences,
                   struct problem *problem);
 

@@ -164,8 +164,10 @@ static void enqueue_meddling(const struct maker *maker)
     AUTO_JSON cJSON *opening = seeds_job(surface, NULL, "stay");
     struct filling filling = {maker, opening, .most = STEPS_IN_A_STAY};
 
-    if (!api->calls[API_POLL].method)
+    if (!api->calls[API_POLL].method) {
         cJSON_AddTrueToObject(opening->child->prev, "meanwhile");
+        cJSON_AddNumberToObject(steps_add(opening, "pause", "a", 0), "ms", 50);
+    }
     for (int changed = 0; changed <= 1; changed++) {
         for (size_t i = 0; i < surface->call_count; i++) {
             const struct surface_call *call = &surface->calls[i];
@@ -228,9 +230,30 @@ static void enqueue_heavy(const struct maker *maker, const char *as, const char 
     search_enqueue(maker->search, steps);
 }
 
+static bool is_encoding(const cJSON *change)
+{
+    return text_is_like(json_text(change->child, "at", ""), "@(body|:Content-*)");
+}
+
+/* Other encodings come first: they are few, and mostly refused, which takes no job. */
+static void enqueue_submits(const struct maker *maker)
+{
+    const struct surface *surface = maker->surface;
+
+    JSON_EACH (change, surface->common)
+        if (is_encoding(change))
+            search_enqueue(maker->search, seeds_job(surface, change, "echo"));
+    JSON_EACH (change, surface->submit->changes)
+        search_enqueue(maker->search, seeds_job(surface, change, "echo"));
+    JSON_EACH (change, surface->common)
+        if (!is_encoding(change))
+            search_enqueue(maker->search, seeds_job(surface, change, "echo"));
+}
+
 void seeds_enqueue(const struct maker *maker)
 {
     static const char *const stories[] = {"+echo wait =:b",
+                                          "+loud",
                                           "+stay~ =:b",
                                           "+stay&",
                                           "+stay~ pause submit",
@@ -260,8 +283,5 @@ void seeds_enqueue(const struct maker *maker)
     }
     enqueue_requests(maker);
     enqueue_meddling(maker);
-    JSON_EACH (change, surface->submit->changes)
-        search_enqueue(maker->search, seeds_job(surface, change, "echo"));
-    JSON_EACH (change, surface->common)
-        search_enqueue(maker->search, seeds_job(surface, change, "echo"));
+    enqueue_submits(maker);
 }

@@ -17,6 +17,7 @@ extern const struct judge judge_reach;
 extern const struct judge judge_requests;
 extern const struct judge judge_residue;
 extern const struct judge judge_role;
+extern const struct judge judge_rounds;
 extern const struct judge judge_runtime;
 extern const struct judge judge_sabotage;
 extern const struct judge judge_sequence;
@@ -27,7 +28,8 @@ static const struct judge *const judges[] = {
     &judge_arguments, &judge_ceiling,  &judge_collector, &judge_command,  &judge_cpu,
     &judge_dialogue,  &judge_identity, &judge_latency,   &judge_lifetime, &judge_neighbours,
     &judge_outcome,   &judge_reach,    &judge_requests,  &judge_residue,  &judge_role,
-    &judge_runtime,   &judge_sabotage, &judge_sequence,  &judge_survivor, &judge_workspace,
+    &judge_rounds,    &judge_runtime,  &judge_sabotage,  &judge_sequence, &judge_survivor,
+    &judge_workspace,
 };
 
 const struct judge *judge_of(const struct check *check)

@@ -66,6 +66,9 @@ void play_alone(struct play *play, struct scene *scene, const cJSON *steps)
                 ? arena_format(&play->arena, "an ordinary job gets past the plan's %s too",
                                play->suspicion.subject)
                 : "the job is lost without the intruder too";
+        for (enum limit limit = 0; limit < LIMIT_COUNT; limit++)
+            if (same_text(play->suspicion.subject, job_limits_fields[limit].key))
+                play->unkept = 1U << limit;
         play->suspicion = (struct suspicion){0};
     }
     if (!play->doubt && !play->jobs[STEPS_JOBS].ended_whole)

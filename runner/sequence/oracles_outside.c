@@ -13,6 +13,11 @@ enum {
     MOST_NAMED = 12,
 };
 
+static bool was_retried(const struct job *job)
+{
+    return job->repeating && step_is(job->repeating, "retry");
+}
+
 static void suspect_limit(struct play *play, const struct job *job, enum limit limit,
                           int64_t amount)
 {
@@ -21,8 +26,9 @@ static void suspect_limit(struct play *play, const struct job *job, enum limit l
 
     if (amount >= ceiling.breach)
         play_suspect(play, (struct suspicion){
-                               "service.limits", key,
-                               arena_format(&play->arena, "a job got past the plan's %s", key),
+                               was_retried(job) ? "recovery.retry" : "service.limits", key,
+                               arena_format(&play->arena, "a %sjob got past the plan's %s",
+                                            was_retried(job) ? "retried " : "", key),
                                arena_format(&play->arena,
                                             "the job reached %" PRId64 " %s of the plan's %" PRId64,
                                             amount, ceiling.unit, ceiling.value),
@@ -50,8 +56,9 @@ static void suspect_gains(struct play *play, const struct job *job, const char *
 {
     play_suspect(play,
                  (struct suspicion){
-                     "service.options", first,
-                     arena_format(&play->arena, "a request gave its job %s", first),
+                     was_retried(job) ? "recovery.retry" : "service.options", first,
+                     arena_format(&play->arena, "a %s gave its job %s",
+                                  was_retried(job) ? "retry" : "request", first),
                      arena_format(&play->arena, "unlike an ordinary one, the job had %s", all),
                      job->submit});
 }
@@ -151,7 +158,7 @@ void oracle_runs(struct play *play)
 
 static void judge_runs(struct play *play, const struct job *job)
 {
-    bool retried = job->repeating && step_is(job->repeating, "retry");
+    bool retried = was_retried(job);
 
     for (int i = 0; i < job->run_count && step_ramp(job->submit) == LIMIT_WALL_MS; i++)
         suspect_limit(play, job, LIMIT_WALL_MS, job->runs[i].last_ms - job->runs[i].first_ms);

@@ -218,8 +218,11 @@ static void add_endings(struct play *play, cJSON *steps)
 
     for (int i = 0; i < STEPS_JOBS; i++) {
         const struct job *job = &play->jobs[i];
+        bool tries_session = job->meddling && job->has_session && !job->touched && !job->accepted;
 
-        if (job->pending || (job->accepted && job->meddling))
+        if (tries_session)
+            steps_add(steps, "submit", job->owner->name, i);
+        if (tries_session || job->pending || (job->accepted && job->meddling))
             steps_add(steps, "wait", job->owner->name, i);
         if (job->takes_ms && (job->repeating || job->refused_ms || job->meddling))
             late_ms = play->scene->stay_ms;

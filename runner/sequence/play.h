@@ -97,6 +97,7 @@ struct play {
 
     struct suspicion suspicion; /* with no title if there is none */
     const char *doubt;          /* why the lack of one proves nothing; or NULL */
+    unsigned unkept;            /* as the scene's, if the control has shown it */
     struct strings dialogue, curl;
     const cJSON *traced; /* the latest step that is in those */
 };

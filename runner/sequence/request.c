@@ -15,18 +15,21 @@ enum {
     PADDED_BYTES = 3 << 20,
 };
 
-/* The smallest probe there is. It prints on both streams, since a service may log either. */
-static void make_echo(struct play *play, struct job *job, const char *input)
+/* The smallest probe there is. A loud one prints on stderr too, which some services log. */
+static void make_echo(struct play *play, struct job *job, const char *input, bool loud)
 {
     struct arena *arena = &play->arena;
     enum language language = play->scene->session->target->language;
     AUTO_BUFFER struct buffer encoded = BUFFER_WITH_LIMIT(KIB);
     const char *source =
-        language == LANGUAGE_SH
-            ? arena_format(arena, "echo %s; echo %s >&2", input, input)
-            : arena_format(arena, "import sys; print(\"%s\"); print(\"%s\", file=sys.stderr)",
-                           input, input);
+        arena_format(arena, language == LANGUAGE_SH ? "echo %s" : "print(\"%s\")", input);
 
+    if (loud)
+        source =
+            arena_format(arena,
+                         language == LANGUAGE_SH ? "%s; echo %s >&2"
+                                                 : "%s; import sys; print(\"%s\", file=sys.stderr)",
+                         source, input);
     base64_encode(&encoded, source, strlen(source));
     variables_set(arena, &job->given, "source", source);
     variables_set(arena, &job->given, "source.base64",
@@ -77,9 +80,9 @@ const char *request_make_source(struct play *play, struct job *job, const cJSON 
 
     if (step_ramp(step) != LIMIT_COUNT && !scene_can_ramp(play->scene, step_ramp(step)))
         return arena_format(arena, "the plan promises no %s", json_text(step, "probe", ""));
-    if (same_text(json_text(step, "probe", "echo"), "echo") &&
+    if (text_is_like(json_text(step, "probe", "echo"), "@(echo|loud)") &&
         !target_can(session->target, CAN_RUN_SOURCE)) {
-        make_echo(play, job, input);
+        make_echo(play, job, input, same_text(json_text(step, "probe", ""), "loud"));
         return NULL;
     }
 

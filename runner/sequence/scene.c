@@ -73,7 +73,8 @@ int scene_open(struct scene *scene, struct trial *trial, struct problem *problem
 
 bool scene_can_ramp(const struct scene *scene, enum limit limit)
 {
-    return limit < LIMIT_COUNT && json_get(scene->probes, job_limits_fields[limit].key) &&
+    return limit < LIMIT_COUNT && !(scene->unkept >> limit & 1) &&
+           json_get(scene->probes, job_limits_fields[limit].key) &&
            scene->session->plan->limits.of[limit] != LIMIT_NONE &&
            (!target_can(scene->session->target, CAN_RUN_SOURCE) || limit == LIMIT_WALL_MS ||
             limit == LIMIT_MEMORY_MB);

@@ -32,6 +32,7 @@ struct scene {
     struct evidence usual; /* what an ordinary job has; with no output until that is known */
     const cJSON *muted;    /* titles that are counted and not raised again; or NULL */
     cJSON *repeats;        /* those counts */
+    unsigned unkept;       /* a bit for each limit that an ordinary job gets past */
     int64_t stay_ms;
     int64_t busy_until_ms; /* a tenant was told to come back later */
 
