@@ -2,7 +2,8 @@
 #include "runner/fuzz_service/search.h"
 
 enum {
-    BURST_STEPS = 1500,
+    BURST_STEPS = 2000,
+    COSTLY_ONE_IN = 10,
     MOST_STEPS = 14,
     MOST_EDITS = 8,
 };
@@ -89,22 +90,29 @@ static void inherit(const struct maker *maker, cJSON *step)
     }
 }
 
+/* A body or an odd method takes a new connection. The seeds have tried each of them. */
+static bool is_costly(const struct maker *maker, const cJSON *step)
+{
+    bool costly = step_is(step, "submit");
+
+    JSON_EACH (edit, json_get(step, "edits"))
+        costly = costly || text_is_like(json_text(edit, "at", ""), "@(body|method|/*)");
+    return costly && !maker->surface->scene->api->tool;
+}
+
 static cJSON *make_requests(const struct maker *maker)
 {
     cJSON *steps = seeds_opening(maker->surface);
 
     for (int i = 0; i < BURST_STEPS; i++) {
         const struct surface_call *call = any_call(maker);
-
-        /* A body takes a new connection, and a stranger's is seldom read. */
-        if (call->verb == API_SUBMIT && !one_in(maker, 4))
-            call = any_call(maker);
-
         cJSON *step = seeds_add_call(maker->surface, steps, call, any_caller(maker));
         if (step && one_in(maker, 8))
             inherit(maker, step);
         for (uint64_t more = search_random(maker->search, 3); step && more > 0; more--)
             change(maker, step, call);
+        if (step && is_costly(maker, step) && !one_in(maker, COSTLY_ONE_IN))
+            cJSON_Delete(cJSON_DetachItemViaPointer(steps, step));
     }
     return steps;
 }

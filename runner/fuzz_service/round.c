@@ -7,11 +7,14 @@
 #include "runner/plant/decoy.h"
 #include "runner/range/services.h"
 
+#include <malloc.h>
+
 enum {
     TURN_MS = 5,
     LOG_EVERY_MS = 100,
     REMEMBERED = 12,           /* sequences that have ended, and may yet show in a log */
     LONGEST_TRYING_MS = 30000, /* after which no further suspect is begun */
+    KEPT_FREE_BYTES = 64 << 20,
     LONGEST_ENDING_MS = 3000,
 };
 
@@ -19,8 +22,8 @@ enum {
 static const struct {
     enum lane_kind kind;
     int64_t rest_ms;
-} lane_kinds[] = {{LANE_REQUESTS},  {LANE_REQUESTS},   {LANE_REQUESTS},  {LANE_ECHO, 20},
-                  {LANE_ECHO, -1},  {LANE_PROBE, 200}, {LANE_STAY, 100}, {LANE_STAY, -1},
+} lane_kinds[] = {{LANE_REQUESTS},  {LANE_REQUESTS},   {LANE_REQUESTS},  {LANE_ECHO, 100},
+                  {LANE_ECHO, -1},  {LANE_PROBE, 500}, {LANE_STAY, 200}, {LANE_STAY, -1},
                   {LANE_WALL, 100}, {LANE_WALL, -1},   {LANE_WALL, -1},  {LANE_RAMP, -1}};
 
 struct lane {
@@ -222,10 +225,26 @@ static cJSON *played_part(const struct play *play)
     return steps;
 }
 
+/* For a fault that takes other jobs at the same moment. */
+static cJSON *in_company(const struct play *play)
+{
+    AUTO_JSON cJSON *own = played_part(play);
+    cJSON *steps = cJSON_CreateArray();
+
+    for (int job = STEPS_JOBS - 2; job < STEPS_JOBS; job++)
+        cJSON_AddTrueToObject(steps_add_job(steps, play->scene->api, "a", job, "stay"),
+                              "meanwhile");
+    while (own->child)
+        cJSON_AddItemToArray(steps, cJSON_DetachItemFromArray(own, 0));
+    return steps;
+}
+
 static void list_suspects(const struct round *round, const struct play *play, cJSON *suspects)
 {
     if (play->suspicion.doubt != DOUBT_WHOSE) {
         cJSON_AddItemToArray(suspects, played_part(play));
+        if (play->suspicion.doubt == DOUBT_NONE)
+            cJSON_AddItemToArray(suspects, in_company(play));
         return;
     }
     for (const struct lane *lane = round->lanes; lane < round->lanes + COUNT_OF(lane_kinds); lane++)
@@ -284,6 +303,10 @@ static const char *visit_for_round(struct session *session)
         seeds_enqueue(&round->learner.maker);
     JSON_EACH (steps, search->seeded ? NULL : search->corpus)
         search_enqueue(search, cJSON_Duplicate(steps, true));
+
+    /* Each sequence needs about the memory that the last one gave back. */
+    mallopt(M_TRIM_THRESHOLD, KEPT_FREE_BYTES);
+    mallopt(M_MMAP_THRESHOLD, KEPT_FREE_BYTES / 8);
 
     int64_t began_ms = clock_now_ms();
     const struct play *suspected = play_lanes(round);
