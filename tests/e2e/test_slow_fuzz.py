@@ -60,7 +60,8 @@ class EnginesTest(ScratchTest):
         if not os.path.exists(actionlint):  # Debian has none
             self.run_well(need_tool("micromamba"), "create", "-y", "-p", actionlint.parents[1],
                           "-c", "conda-forge", "actionlint")
-        self.run_well(actionlint, *(SOURCE / ".github/workflows").glob("*.yml"))
+        self.run_well(actionlint, *(SOURCE / ".github/workflows").glob("*.yml"),
+                      SOURCE / "corpora/templates/github-fuzz.yml")
 
 
 class HangTest(test_fuzz.FuzzTest):
