@@ -7,6 +7,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -16,17 +17,22 @@ enum {
     MOST_AT_ONCE = 16 << 10,
 };
 
-static volatile sig_atomic_t interrupted;
+/* In shared memory if there is any, so that a worker in a range learns of it too. */
+static volatile sig_atomic_t own_flag, *interrupted = &own_flag;
 
 static void note_interrupt(int signal_number)
 {
-    interrupted = signal_number;
+    *interrupted = signal_number;
 }
 
 void process_catch_interrupts(void)
 {
     const struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = SA_RESTART};
+    void *shared =
+        mmap(NULL, sizeof own_flag, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
+    if (shared != MAP_FAILED)
+        interrupted = shared;
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
     sigaction(SIGHUP, &action, NULL);
@@ -34,7 +40,7 @@ void process_catch_interrupts(void)
 
 bool process_interrupted(void)
 {
-    return interrupted != 0;
+    return *interrupted != 0;
 }
 
 static _Noreturn void become(struct process_request request, int output, pid_t parent)

@@ -105,27 +105,41 @@ void hunt_settle(struct arena *arena, struct hunt *hunt)
     }
 }
 
-/* Returns whether the input still shows a fault, or could not be tried. */
+/* Any other of the baseline's faults would end the play before its own could show. */
+static cJSON *muted_beside(struct arena *arena, const struct hunt *hunt, const cJSON *known)
+{
+    cJSON *muted = arena_own(arena, cJSON_Duplicate(hunt->search.muted, true));
+
+    for (const struct known_finding *other = known ? hunt->run->campaign->known : NULL; other;
+         other = other->next)
+        if (other->entry != known)
+            cJSON_AddItemToArray(muted, cJSON_CreateString(json_text(other->entry, "title", "")));
+    return muted;
+}
+
+/* Returns whether the input may still show a fault. A race gets a few chances to. */
 static bool retry(struct hunt *hunt, const char *name, const char *text, size_t size,
                   const cJSON *known)
 {
     AUTO_ARENA struct arena arena = {0};
-    struct search unmuted = hunt->search;
-    const cJSON *steps = NULL;
+    struct search search = hunt->search;
+    const cJSON *steps = NULL, *answer = NULL;
     struct problem problem;
+    bool readable = steps_parse(&arena, name, text, size, &steps, &problem) == 0;
 
-    unmuted.muted = NULL;
+    search.muted = muted_beside(&arena, hunt, known);
+    for (int tries = 0; readable && tries < MOST_FALSE_STARTS && !json_get(answer, "title") &&
+                        (known || !json_first(json_get(answer, "repeats")));
+         tries++)
+        answer = hunt_try(&arena, &search, steps, &problem);
 
-    const cJSON *answer = steps_parse(&arena, name, text, size, &steps, &problem) < 0
-                              ? NULL
-                              : hunt_try(&arena, &unmuted, steps, &problem);
     const char *title = json_text(answer, "title", NULL);
     if (!answer)
         hunt_note(hunt,
                   arena_format(&arena, "An earlier finding was not replayed: %s.", problem.text));
-    if (title && !json_lists(hunt->search.muted, title))
+    if (title)
         record(hunt, steps, answer, true, same_text(title, json_text(known, "title", "")));
-    return !answer || title || json_get(answer, "doubt");
+    return !answer || title || json_get(answer, "doubt") || json_first(json_get(answer, "repeats"));
 }
 
 void hunt_retry_earlier(struct hunt *hunt)

@@ -124,6 +124,7 @@ static const char *visit_to_try(struct session *session)
         index++;
     }
     cJSON_AddNumberToObject(answer, "index", index);
+    cJSON_AddItemReferenceToObject(answer, "repeats", scene->repeats);
     return value_text(arena, answer);
 }
 

@@ -55,7 +55,8 @@ struct search {
 cJSON *search_round(struct arena *arena, const struct search *search, struct problem *problem);
 
 /* Plays each alone until one raises a suspicion, which then has its "index". The answer has the
- * "dialogue" and "curl" of the last that was played, and perhaps a "doubt" and "unkept". */
+ * "dialogue" and "curl" of the last that was played, and "repeats", and perhaps a "doubt" and
+ * "unkept". */
 cJSON *search_try(struct arena *arena, const struct search *search, const cJSON *sequences,
                   struct problem *problem);
 

@@ -171,6 +171,22 @@ static bool has_room_for_ramps(const struct plan *plan)
            stop_ceiling(plan, LIMIT_PROCESSES).breach < budget.processes;
 }
 
+/* With a second tenant who is refused everything, nothing would be found, and nothing proven. */
+static void try_both_tenants(struct hunt *hunt)
+{
+    AUTO_ARENA struct arena arena = {0};
+    struct fuzz_campaign *campaign = hunt->run->campaign;
+    cJSON *steps = arena_own(&arena, cJSON_CreateArray());
+    struct problem problem;
+
+    steps_add_job(steps, &hunt->setting->target.api, "a", 0, "echo");
+
+    const cJSON *answer = hunt_try(&arena, &hunt->search, steps, &problem);
+    if (!json_get(answer, "title") && json_get(answer, "doubt"))
+        strings_add_once(campaign->arena, &campaign->errors,
+                         arena_format(campaign->arena, "%s", json_text(answer, "doubt", "")));
+}
+
 static void hunt_with(struct hunt *hunt, int64_t most_findings)
 {
     struct fuzz_run *run = hunt->run;
@@ -187,6 +203,7 @@ static void hunt_with(struct hunt *hunt, int64_t most_findings)
         strings_add(arena, &run->campaign->errors,
                     "no job went past the plan's memory or processes: that takes more than half of "
                     "what is free");
+    try_both_tenants(hunt);
     load_corpus(hunt);
     hunt_retry_earlier(hunt);
     run_rounds(hunt, most_findings);

@@ -72,7 +72,9 @@ void play_alone(struct play *play, struct scene *scene, const cJSON *steps)
         play->suspicion = (struct suspicion){0};
     }
     if (!play->doubt && !play->jobs[STEPS_JOBS].ended_whole)
-        play->doubt = "an ordinary job afterwards did not work";
+        play->doubt =
+            arena_format(&play->arena, "an ordinary job of tenant %s did not work",
+                         play->jobs[STEPS_JOBS].owner ? play->jobs[STEPS_JOBS].owner->name : "a");
     if (!play->doubt)
         play->doubt = scene->log_trouble;
 }
@@ -112,6 +114,7 @@ static struct cost estimate(const struct check *check, const struct plan *plan)
         enum limit limit = step_ramp(step);
         int64_t amount = limit == LIMIT_COUNT ? 0 : larger(stop_ceiling(plan, limit).breach, 0);
 
+        amount *= json_flag(step, "meanwhile", false) ? json_integer(step, "times", 1) : 1;
         cost.memory_mb += limit == LIMIT_MEMORY_MB ? amount : 0;
         cost.processes += limit == LIMIT_PROCESSES ? amount : 0;
         cost.wait_ms += limit == LIMIT_WALL_MS || limit == LIMIT_CPU_MS ? amount : 0;

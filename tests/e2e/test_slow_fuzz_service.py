@@ -47,6 +47,21 @@ class Oracles(ServiceTest):
         self.assertEqual(self.fuzz(0, "--target", "service.json", seconds=30), {})
         self.assertLessEqual({"submit", "poll", "cancel"}, set(self.report["runs"][0]["accepted"]))
 
+    def test_a_second_tenant_who_is_refused_everything_proves_nothing(self):
+        self.description["env"] = {"RUNNER_TOKENS": "{token.a},not-{token.b}"}
+        self.write("service.json", self.description)
+        self.fuzz(3, "--target", "service.json")
+        self.assertIn("an ordinary job of tenant b did not work", self.report["errors"])
+
+    def test_an_interrupt_ends_a_round_and_keeps_the_results(self):
+        with subprocess.Popen(self.command("--target", "service.json", "--seconds", "3600"),
+                              cwd=self.scratch, stdout=subprocess.DEVNULL) as campaign:
+            wait_until(lambda: list(self.scratch.glob("out/corpus/service/inputs/*")), 240)
+            campaign.terminate()
+            self.assertEqual(campaign.wait(20), 3)
+        self.load()
+        self.assertTrue(self.report["interrupted"])
+
     def test_an_mcp_tool_gives_its_job_the_network(self):
         done = self.sandproof("init", "--ci", "none", "--mcp", "--", "node",
                               SERVICES / "mcp_server.cjs", RECIPE, env=runtimes.environment())
