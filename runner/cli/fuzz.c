@@ -3,25 +3,43 @@
 #include "lib/io.h"
 #include "runner/campaign/budget.h"
 #include "runner/cli/setup.h"
+#include "runner/fuzz_service/service.h"
 #include "runner/report/console.h"
 #include "runner/report/publish.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
 
-static int choose_harnesses(struct invocation *invocation, struct fuzz_campaign *campaign)
+static int choose_target(struct invocation *invocation, struct fuzz_campaign *campaign,
+                         struct campaign *setting)
+{
+    struct arena *arena = invocation->arena;
+    const char *name = cli_value(invocation, "--target", NULL);
+
+    if (setup_checks(invocation, setting) < 0 || setup_plan_and_target(invocation, setting) < 0)
+        return -EINVAL;
+    campaign->subject_file = path_below_here(arena, setting->target.document.name);
+    setting->cgroups = cli_has(invocation, "--cgroups");
+    if (target_can(&setting->target, CAN_BE_DESCRIBED))
+        return fuzz_add_service(campaign, setting, &invocation->problem);
+    return fuzz_add_target(campaign, name ? name : setting->target.document.name,
+                           &invocation->problem);
+}
+
+static int choose_harnesses(struct invocation *invocation, struct fuzz_campaign *campaign,
+                            struct campaign *setting)
 {
     struct strings lists = cli_values(invocation, "--harness");
     struct strings programs = cli_values(invocation, "--harness-bin");
-    const char *target = cli_value(invocation, "--target", NULL);
+    bool target = cli_has(invocation, "--target") || cli_has(invocation, "--plan");
     struct problem *problem = &invocation->problem;
     struct strings globs = {0};
 
-    if ((lists.count > 0) + (programs.count > 0) + (target != NULL) > 1)
+    if ((lists.count > 0) + (programs.count > 0) + target > 1)
         return problem_set(problem, -EINVAL,
                            "give only one of --harness, --harness-bin and --target");
     if (target)
-        return fuzz_add_target(campaign, target, problem);
+        return choose_target(invocation, campaign, setting);
     if (programs.count)
         return fuzz_add_foreign(campaign, programs, problem);
     STRINGS_EACH (list, lists)
@@ -34,17 +52,18 @@ static int choose_harnesses(struct invocation *invocation, struct fuzz_campaign 
 static int choose_engines(struct invocation *invocation, struct fuzz_campaign *campaign)
 {
     const char *name = cli_value(invocation, "--engine", NULL);
-    bool by_build = !name && !cli_has(invocation, "--harness") &&
-                    (cli_has(invocation, "--harness-bin") || cli_has(invocation, "--target"));
+    bool of_target = cli_has(invocation, "--target") || cli_has(invocation, "--plan");
     bool any = false;
 
-    if (name && cli_has(invocation, "--target"))
+    campaign->by_build = !name && (of_target || cli_has(invocation, "--harness-bin"));
+    if (name && of_target)
         return problem_set(&invocation->problem, -EINVAL, "--target has an engine of its own");
     for (enum fuzz_engine engine = 0; engine < FUZZ_ENGINE_COUNT; engine++) {
         bool named = !name || same_text(name, "both") || same_text(name, fuzz_engine_names[engine]);
 
-        campaign->engines[engine] =
-            by_build ? campaign->harnesses->programs[engine] != NULL : named && engine != FUZZ_WIRE;
+        campaign->engines[engine] = !campaign->by_build && named && engine != FUZZ_WIRE;
+        for (size_t i = 0; campaign->by_build && i < campaign->harness_count; i++)
+            campaign->engines[engine] |= campaign->harnesses[i].programs[engine] != NULL;
         any = any || campaign->engines[engine];
     }
     return any ? 0
@@ -65,28 +84,74 @@ static int require_path(struct invocation *invocation, const char *option, const
     return 0;
 }
 
+/* The harness that a value is for, as NAME=PATH or as the only one; or NULL and the problem. */
+static struct fuzz_harness *harness_of(struct invocation *invocation,
+                                       const struct fuzz_campaign *campaign, const char **value)
+{
+    for (size_t i = 0; i < campaign->harness_count; i++) {
+        const char *name = campaign->harnesses[i].name;
+
+        if (starts_with(*value, name) && (*value)[strlen(name)] == '=') {
+            *value += strlen(name) + 1;
+            return &campaign->harnesses[i];
+        }
+    }
+    if (campaign->harness_count == 1)
+        return campaign->harnesses;
+    problem_set(&invocation->problem, -EINVAL,
+                "--corpus and --dict are for one harness; name it as in NAME=PATH, or choose it "
+                "with --harness");
+    return NULL;
+}
+
 static int add_seeds(struct invocation *invocation, struct fuzz_campaign *campaign)
 {
     struct strings folders = cli_values(invocation, "--corpus");
-    const char *dictionary = cli_value(invocation, "--dict", NULL);
+    struct strings dictionaries = cli_values(invocation, "--dict");
 
-    if (campaign->harness_count != 1 &&
-        (folders.count || dictionary || cli_has(invocation, "--replay")))
+    if (campaign->harness_count != 1 && cli_has(invocation, "--replay"))
         return problem_set(&invocation->problem, -EINVAL,
-                           "--corpus, --dict and --replay are for one harness; choose it with "
-                           "--harness, --harness-bin or --target");
+                           "--replay is for one harness; choose it with --harness, --harness-bin "
+                           "or --target");
     STRINGS_EACH (folder, folders) {
-        if (require_path(invocation, "--corpus", folder, true) < 0)
+        struct fuzz_harness *harness = harness_of(invocation, campaign, &folder);
+
+        if (!harness || require_path(invocation, "--corpus", folder, true) < 0)
             return -EINVAL;
-        strings_add(invocation->arena, &campaign->harnesses->seeds, folder);
+        strings_add(invocation->arena, &harness->seeds, folder);
     }
-    if (!dictionary)
-        return 0;
-    campaign->harnesses->dictionary = dictionary;
-    return require_path(invocation, "--dict", dictionary, false);
+    STRINGS_EACH (file, dictionaries) {
+        struct fuzz_harness *harness = harness_of(invocation, campaign, &file);
+
+        if (!harness || require_path(invocation, "--dict", file, false) < 0)
+            return -EINVAL;
+        harness->dictionary = file;
+    }
+    return 0;
 }
 
-static int set_up(struct invocation *invocation, struct fuzz_campaign *campaign)
+static bool is_service(const struct campaign *setting)
+{
+    return target_can(&setting->target, CAN_BE_DESCRIBED);
+}
+
+static int refuse_strays(struct invocation *invocation, const struct campaign *setting)
+{
+    static const char *const of_service[] = {"--set", "--cgroups", "--findings", NULL};
+    static const char *const of_others[] = {"--engine", "--dict", NULL};
+
+    for (const char *const *name = is_service(setting) ? of_others : of_service; *name; name++)
+        if (cli_has(invocation, *name))
+            return problem_set(&invocation->problem, -EINVAL, "%s is %s an HTTP or MCP service",
+                               *name, is_service(setting) ? "not for" : "only for");
+    return invocation->rest.count && !is_service(setting)
+               ? problem_set(&invocation->problem, -EINVAL,
+                             "a command after -- is only for an HTTP or MCP service")
+               : 0;
+}
+
+static int set_up(struct invocation *invocation, struct fuzz_campaign *campaign,
+                  struct campaign *setting)
 {
     const char *out = cli_value(invocation, "--out", DEFAULT_OUT "/fuzz");
     const char *baseline = cli_value(invocation, "--baseline", NULL);
@@ -105,13 +170,18 @@ static int set_up(struct invocation *invocation, struct fuzz_campaign *campaign)
     if (cli_number(invocation, "--seconds", 1, 7 * 86400, &campaign->seconds) < 0 ||
         cli_number(invocation, "--jobs", 1, 256, &campaign->jobs) < 0 ||
         cli_number(invocation, "--seed", 1, INT32_MAX, &campaign->seed) < 0 ||
-        choose_harnesses(invocation, campaign) < 0 || choose_engines(invocation, campaign) < 0 ||
+        choose_harnesses(invocation, campaign, setting) < 0 ||
+        refuse_strays(invocation, setting) < 0 ||
+        (!is_service(setting) && choose_engines(invocation, campaign) < 0) ||
         add_seeds(invocation, campaign) < 0)
         return -EINVAL;
-    return baseline ? fuzz_load_baseline(campaign, baseline, &invocation->problem) : 0;
+    if (baseline && fuzz_load_baseline(campaign, baseline, &invocation->problem) < 0)
+        return -EINVAL;
+    return fuzz_require_built(campaign, &invocation->problem);
 }
 
-static enum exit_status replay(struct invocation *invocation, struct fuzz_campaign *campaign)
+static enum exit_status replay(struct invocation *invocation, struct fuzz_campaign *campaign,
+                               struct campaign *setting)
 {
     const char *input = cli_value(invocation, "--replay", NULL);
 
@@ -119,8 +189,11 @@ static enum exit_status replay(struct invocation *invocation, struct fuzz_campai
         return cli_fail(invocation, STATUS_USAGE);
 
     enum exit_status status =
-        fuzz_replay(campaign, path_from(invocation->arena, ".", input), &invocation->problem);
-    return status == STATUS_UNPROVEN ? cli_fail(invocation, status) : status;
+        is_service(setting)
+            ? fuzz_replay_service(campaign, setting, input, &invocation->problem)
+            : fuzz_replay(campaign, path_from(invocation->arena, ".", input), &invocation->problem);
+    return status == STATUS_UNPROVEN || status == STATUS_USAGE ? cli_fail(invocation, status)
+                                                               : status;
 }
 
 /* The corpus, and the inputs of the findings. */
@@ -140,11 +213,14 @@ static struct strings files_of(const struct fuzz_campaign *campaign)
 static enum exit_status run(struct invocation *invocation)
 {
     struct fuzz_campaign campaign;
+    struct campaign setting = {0};
+    int64_t most_findings = 0;
 
-    if (set_up(invocation, &campaign) < 0)
+    if (cli_number(invocation, "--findings", 1, 1000, &most_findings) < 0 ||
+        set_up(invocation, &campaign, &setting) < 0)
         return cli_fail(invocation, STATUS_USAGE);
     if (cli_has(invocation, "--replay"))
-        return replay(invocation, &campaign);
+        return replay(invocation, &campaign, &setting);
     if (report_prepare_folder(campaign.out, &invocation->problem) < 0)
         return cli_fail(invocation, STATUS_USAGE);
     console_print(stdout, COLOUR_NONE,
@@ -152,7 +228,9 @@ static enum exit_status run(struct invocation *invocation)
                   campaign.subject, campaign.seconds, campaign.jobs, campaign.seed);
     fputs("\n\n", stdout);
     fflush(stdout);
-    if (fuzz_run_campaign(&campaign, &invocation->problem) < 0)
+    if ((is_service(&setting)
+             ? fuzz_run_service(&campaign, &setting, most_findings, &invocation->problem)
+             : fuzz_run_campaign(&campaign, &invocation->problem)) < 0)
         return cli_fail(invocation, STATUS_USAGE);
 
     const cJSON *summary = fuzz_summarise(&campaign);
@@ -170,10 +248,15 @@ static const struct option_spec options[] = {
     {"--seconds", "N", "the time for the whole campaign (default: 60)"},
     {"--engine", "NAME", "libfuzzer, afl or both (default: both)"},
     {"--harness", "GLOB,...", "only these of the shipped harnesses", true},
-    {"--harness-bin", "PATH", "your own libFuzzer or AFL++ harness; twice for both builds", true},
-    {"--target", "NAME|FILE", "your own broker, through its socket, in a range"},
+    {"--harness-bin", "PATH",
+     "a libFuzzer or AFL++ harness of yours, with any arguments after blanks", true},
+    {"--target", "NAME|FILE", "your own HTTP API, MCP server or broker, in a range"},
+    OPTION_PLAN,
+    OPTION_SET,
+    {"--cgroups", NULL, "leave cgroups writable in the range, for a service that uses them"},
+    {"--findings", "N", "stop fuzzing a service after N new findings"},
     {"--corpus", "DIR", "more inputs to start from; the folder is only read", true},
-    {"--dict", "FILE", "a dictionary, as both engines read it"},
+    {"--dict", "FILE", "a dictionary, as both engines read it", true},
     {"--baseline", "FILE", "an earlier fuzz.json; its findings do not fail the run"},
     {"--replay", "FILE", "run one input, and show what it does"},
     {"--jobs", "N", "use N cores (default: all)"},
@@ -185,9 +268,10 @@ static const struct option_spec options[] = {
 
 const struct command command_fuzz = {
     .name = "fuzz",
-    .operands = "",
-    .summary = "fuzz a broker's protocol, for wrong answers as well as crashes",
-    .example = "sandproof fuzz --target my-broker.json --seconds 300",
+    .operands = "[-- COMMAND...]",
+    .summary = "fuzz a service or a broker's protocol, for wrong answers as well as crashes",
+    .example = "sandproof fuzz --plan sandproof.json --seconds 300",
     .options = options,
+    .takes_command = true,
     .run = run,
 };

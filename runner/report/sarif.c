@@ -34,10 +34,11 @@ static const char *as_message(struct arena *arena, const char *text)
 }
 
 /* The file that someone would edit to fix a finding, as a relative URI. */
-static const char *location_of(struct arena *arena, const cJSON *report)
+static const char *location_of(struct arena *arena, const cJSON *report, const cJSON *entry)
 {
-    const char *path = json_text(json_get(report, "target"), "file",
-                                 json_text(json_get(report, "plan"), "file", "sandproof.json"));
+    const char *path =
+        json_text(json_text(entry, "file", NULL) ? entry : json_get(report, "target"), "file",
+                  json_text(json_get(report, "plan"), "file", "sandproof.json"));
     char *uri = arena_take(arena, 3 * strlen(path) + 1);
     char *end = uri;
 
@@ -101,8 +102,9 @@ static void describe_result(struct arena *arena, const cJSON *report, const cJSO
     cJSON *location = cJSON_AddObjectToObject(
         append_object(cJSON_AddArrayToObject(result, "locations")), "physicalLocation");
     cJSON_AddStringToObject(cJSON_AddObjectToObject(location, "artifactLocation"), "uri",
-                            location_of(arena, report));
-    cJSON_AddNumberToObject(cJSON_AddObjectToObject(location, "region"), "startLine", 1);
+                            location_of(arena, report, entry));
+    cJSON_AddNumberToObject(cJSON_AddObjectToObject(location, "region"), "startLine",
+                            (double)larger(json_integer(entry, "line", 1), 1));
     sha256_hex_of(identity, strlen(identity), fingerprint);
     /* GitHub computes primaryLocationLineHash itself, and warns about any other value. */
     cJSON_AddStringToObject(cJSON_AddObjectToObject(result, "partialFingerprints"),
