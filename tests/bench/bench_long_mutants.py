@@ -1,0 +1,171 @@
+#!/usr/bin/env python3
+"""Measures how many mechanical mutants of the broker's core the harnesses catch.
+
+All mutants are compiled into one copy of the source, behind a switch. A corpus is grown from the
+seeds with the switch off. Each mutant of the sample then meets that corpus, the corpus again under
+ASan and UBSan, and libFuzzer, until one of them fails. Budgets are counts of executions, so a busy
+machine gives the same score. Mutants in fuzz/equivalent-mutants.json are left out of the score.
+"""
+
+import argparse
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+from typing import Optional
+
+import mutants
+from mutants import Mutant
+
+SOURCE = Path(__file__).resolve().parents[2]
+FOLDERS = ["broker/protocol", "broker/policy", "broker/jobs"]
+GOAL = 0.95
+# Executions that grow each harness's corpus. A survivor is fuzzed for a share of as many.
+GROWTH = {"message": 100_000, "policy": 100_000, "config": 100_000, "dialogue": 100_000}
+BUILDS = {
+    "plain": "-fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp,stack-depth "
+             f"-fsanitize-coverage-ignorelist={SOURCE}/fuzz/engine/unguided.txt",
+    "sanitized": "-fsanitize=address,undefined -fno-sanitize-recover=all",
+}
+# A mutant may loop, or allocate, without end.
+BOUNDS = ["-timeout=20", "-rss_limit_mb=1024", "-malloc_limit_mb=512"]
+MOST_SECONDS = 1800
+OPTIONS = ["-" + option
+           for option in (SOURCE / "runner/fuzz/libfuzzer.options").read_text().split()
+           if "exec_time" not in option]  # which would make the search depend on the machine
+
+
+def write_if_changed(path: Path, content: bytes) -> None:
+    if not path.exists() or path.read_bytes() != content:
+        path.write_bytes(content)
+
+
+class Copy:
+    """The source with its mutants, its two builds and its corpus."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.root = folder / "source"
+        self.mutants = [mutant for part in FOLDERS for file in sorted((SOURCE / part).glob("*.c"))
+                        for mutant in mutants.find(SOURCE, f"{part}/{file.name}")]
+        self.reached: dict[str, bytes] = {}
+        shutil.copytree(SOURCE, self.root, ignore=shutil.ignore_patterns("build", ".git"),
+                        copy_function=self.copy_file, dirs_exist_ok=True)
+        write_if_changed(self.root / "broker/jobs/mutant_switch.c", mutants.SWITCH.encode())
+
+    def copy_file(self, source: str, copy: str) -> None:
+        file = str(Path(source).relative_to(SOURCE))
+        own = [each for each in enumerate(self.mutants) if each[1].file == file]
+        text = Path(source).read_bytes().decode("latin-1")
+        write_if_changed(Path(copy), (mutants.weave(text, own) if own else text).encode("latin-1"))
+
+    def build(self) -> None:
+        for name, flags in BUILDS.items():
+            build = self.folder / name
+            for command in (
+                    ["-S", self.root, "-B", build, "-GNinja", "-DCMAKE_C_COMPILER=clang",
+                     "-DCMAKE_BUILD_TYPE=Fuzz", "-DCMAKE_C_FLAGS_FUZZ=-O1",
+                     f"-DSANDPROOF_INSTRUMENT={flags}", "-DSANDPROOF_FUZZ_ENGINE=-fsanitize=fuzzer",
+                     f"-DSANDPROOF_FUZZ_OUTPUT={build}/harnesses",
+                     f"-DSANDPROOF_CJSON_SOURCE={SOURCE}/build/cjson"],
+                    ["--build", build, "-j1", "--target", *(f"fuzz-{each}" for each in GROWTH)]):
+                done = subprocess.run(["cmake", *map(str, command)], stdout=subprocess.PIPE,
+                                      stderr=subprocess.STDOUT, text=True, timeout=MOST_SECONDS)
+                if done.returncode != 0:
+                    sys.exit(done.stdout)
+
+    def run(self, build: str, harness: str, *arguments: object, **variables: str) -> Optional[str]:
+        """What made the harness fail, or None."""
+        done = subprocess.run(
+            [self.folder / build / "harnesses" / harness, *BOUNDS, *map(str, arguments)],
+            cwd=self.folder, timeout=MOST_SECONDS, capture_output=True, text=True, errors="replace",
+            env=os.environ | variables | {"ASAN_OPTIONS": "symbolize=0:malloc_context_size=2",
+                                          "UBSAN_OPTIONS": "symbolize=0"})
+        found = re.search(r"ORACLE .*|(Sanitizer|libFuzzer): [\w -]+|runtime error", done.stderr)
+        return (found[0] if found else "crash") if done.returncode else None
+
+    def inputs(self, harness: str) -> list[Path]:
+        return [*sorted((self.root / "corpora/fuzz" / harness).glob("*/*")),
+                *sorted((self.folder / "corpus" / harness).iterdir())]
+
+    def fuzz(self, harness: str, into: Path, runs: int, *more: Path,
+             **variables: str) -> Optional[str]:
+        data = self.root / "corpora/fuzz" / harness
+        shutil.rmtree(into, ignore_errors=True)
+        into.mkdir(parents=True)
+        return self.run("plain", harness, "-seed=1", f"-runs={runs}", "-max_len=4096", "-reload=0",
+                        f"-dict={data}/words.dict", *OPTIONS, into, *more,
+                        *sorted(data.glob("*/")), **variables)
+
+    def grow_corpus(self) -> None:
+        for harness, runs in GROWTH.items():
+            reached = self.folder / "reached"
+            failure = (self.fuzz(harness, self.folder / "corpus" / harness, runs)
+                       or self.run("sanitized", harness, *self.inputs(harness),
+                                   MUTANTS_REACHED=str(reached)))
+            if failure:
+                sys.exit(f"{harness} fails with no mutant: {failure}")
+            self.reached[harness] = reached.read_bytes()
+
+    def catch(self, mutant: Mutant, share: float) -> tuple[str, str]:
+        """The stage that catches the mutant, and how; or two empty texts."""
+        number = self.mutants.index(mutant)
+        harnesses = [each for each in GROWTH if self.reached[each][number]]
+        for build in BUILDS:
+            for harness in harnesses:
+                if failure := self.run(build, harness, *self.inputs(harness), MUTANT=str(number)):
+                    return f"{build} replay", f"{harness}: {failure}"
+        for harness in (harnesses or ["dialogue"]) if share else []:
+            runs = len(self.inputs(harness)) + int(share * GROWTH[harness])
+            if failure := self.fuzz(harness, self.folder / "found", runs,
+                                    self.folder / "corpus" / harness, MUTANT=str(number)):
+                return "fuzzing", f"{harness}: {failure}"
+        return "", ""
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=1, help="puts the mutants in order")
+    parser.add_argument("--skip", type=int, default=0, help="leaves out the first in that order")
+    parser.add_argument("--count", type=int, default=400, help="and takes so many")
+    parser.add_argument("--share", type=float, default=0.05, help="of the corpus's executions")
+    parser.add_argument("--work", type=Path, help="keeps the builds here, for the next run")
+    options = parser.parse_args()
+    listed = json.loads((SOURCE / "fuzz/equivalent-mutants.json").read_text())["mutants"]
+    stages: Counter[str] = Counter()
+    wrongly_listed = 0
+
+    with tempfile.TemporaryDirectory(prefix="sandproof-mutants-") as folder:
+        copy = Copy((options.work or Path(folder)).resolve())
+        ordered = sorted(copy.mutants, key=lambda mutant: mutant.rank(options.seed))
+        sample = ordered[options.skip:options.skip + options.count]
+        print(f"{len(sample)} of {len(ordered)} mutants:",
+              dict(Counter(mutant.kind for mutant in sample)), flush=True)
+        for name in listed.keys() - {mutant.name for mutant in ordered}:
+            print("listed as equivalent, and no longer there:", name)
+        copy.build()
+        copy.grow_corpus()
+        for mutant in sample:
+            stage, how = copy.catch(mutant, 0 if mutant.name in listed else options.share)
+            if stage and mutant.name in listed:
+                wrongly_listed += 1
+                print("listed as equivalent, and caught:", mutant.name)
+            stage = stage or ("equivalent" if mutant.name in listed else "survived")
+            stages[stage] += 1
+            print(stage, mutant.name, how, sep="\t", flush=True)
+
+    changing = len(sample) - stages["equivalent"]
+    caught = changing - stages["survived"]
+    print(dict(stages))
+    print(f"caught {caught} of {changing} that change behaviour: {caught / changing:.1%}, "
+          f"goal {GOAL:.0%}")
+    return int(caught < GOAL * changing or wrongly_listed > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
