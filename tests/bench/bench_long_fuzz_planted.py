@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Plants each bug of fuzz/planted in a copy of the source, and times each engine's search for it.
 
-Every search starts from the ordinary seeds, on one core, and ends at the first finding or after 60
-seconds of CPU time. That time includes the engine's start.
+Every search starts from the seeds that do not trigger the bug, on one core, and ends at the first
+finding or after 60 seconds of CPU time. That time includes the engine's start.
 Names of bugs as arguments select them.
 """
 
@@ -60,6 +60,7 @@ class Copy:
     def __init__(self, folder: Path) -> None:
         self.root = folder / "source"
         self.work = folder / "work"
+        self.seeds = folder / "seeds"
         self.build = self.root / "build" / "fuzz"
         self.programs = self.build / "libexec" / "sandproof" / "fuzz"
         shutil.copytree(SOURCE, self.root, ignore=shutil.ignore_patterns("build", ".git"))
@@ -86,14 +87,23 @@ class Copy:
         found = re.search(r"ORACLE ([\w-]+)|Sanitizer: ([\w-]+)|runtime (error)", done.stderr)
         return (found[found.lastindex or 0] if found else "crash") if done.returncode else None
 
+    def choose_seeds(self, harness: str) -> None:
+        shutil.rmtree(self.seeds, ignore_errors=True)
+        self.seeds.mkdir()
+        for seed in (self.root / "corpora" / "fuzz" / harness).glob("seeds/*"):
+            if not self.replay(harness, seed):
+                shutil.copy(seed, self.seeds)
+        if not any(self.seeds.iterdir()):
+            sys.exit(f"every seed of {harness} triggers the bug")
+
     def command(self, engine: str, harness: str, mutator: bool, seed: int) -> list[str]:
         data = self.root / "corpora" / "fuzz" / harness
         program = str(self.programs / engine / harness)
         if engine == "libfuzzer":
             return [program, f"-seed={seed}", "-max_len=4096", f"-dict={data}/words.dict",
                     *(WITH_THE_MUTATOR if mutator else []), f"-artifact_prefix={self.work}/",
-                    str(self.work), str(data / "seeds")]
-        return ["afl-fuzz", "-i", str(data / "seeds"), "-o", str(self.work), "-M", "main",
+                    str(self.work), str(self.seeds)]
+        return ["afl-fuzz", "-i", str(self.seeds), "-o", str(self.work), "-M", "main",
                 "-s", str(seed), "-t", "2000", "-x", str(data / "words.dict"),
                 "-c", str(self.programs / "cmplog" / harness), "--", program]
 
@@ -151,8 +161,7 @@ def main() -> int:
             harness = header(patch, "Harness")
             copy.run("patch", "-p1", "-i", patch)
             copy.compile(harness, engines)
-            if copy.replay(harness, *(copy.root / "corpora" / "fuzz" / harness).glob("seeds/*")):
-                sys.exit(f"{patch.stem}: a seed triggers it")
+            copy.choose_seeds(harness)
             results = [copy.search(engine, harness, mode == "with", options.seed)
                        for engine, mode in times]
             end_orphans()

@@ -2,14 +2,16 @@
 """Measures how many mechanical mutants of the broker's core the harnesses catch.
 
 All mutants are compiled into one copy of the source, behind a switch. A corpus is grown from the
-seeds with the switch off. Each mutant of the sample then meets that corpus, the corpus again under
-ASan and UBSan, and libFuzzer, until one of them fails. Budgets are counts of executions, so a busy
-machine gives the same score. Mutants in fuzz/equivalent-mutants.json are left out of the score.
+seeds with the switch off. Each mutant of the sample then meets the inputs that reach it, some of
+them again under ASan and UBSan, and libFuzzer, until a harness fails. Budgets are counts of
+executions, not time. Mutants in fuzz/equivalent-mutants.json are left out of the score.
 """
 
 import argparse
+import hashlib
 import json
 import os
+import pickle
 import re
 import shutil
 import subprocess
@@ -25,8 +27,9 @@ from mutants import Mutant
 SOURCE = Path(__file__).resolve().parents[2]
 FOLDERS = ["broker/protocol", "broker/policy", "broker/jobs"]
 GOAL = 0.95
-# Executions that grow each harness's corpus. A survivor is fuzzed for a share of as many.
-GROWTH = {"message": 100_000, "policy": 100_000, "config": 100_000, "dialogue": 100_000}
+# The executions that grow each harness's corpus.
+GROWTH = {"dialogue": 30_000, "message": 30_000, "policy": 30_000, "config": 30_000}
+MOST_COSTLY = 40  # grown inputs that are replayed with sanitizers, or that a search starts from
 BUILDS = {
     "plain": "-fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp,stack-depth "
              f"-fsanitize-coverage-ignorelist={SOURCE}/fuzz/engine/unguided.txt",
@@ -36,13 +39,26 @@ BUILDS = {
 BOUNDS = ["-timeout=20", "-rss_limit_mb=1024", "-malloc_limit_mb=512"]
 MOST_SECONDS = 1800
 OPTIONS = ["-" + option
-           for option in (SOURCE / "runner/fuzz/libfuzzer.options").read_text().split()
-           if "exec_time" not in option]  # which would make the search depend on the machine
+           for option in (SOURCE / "runner/fuzz/libfuzzer.options").read_text().split()]
 
 
 def write_if_changed(path: Path, content: bytes) -> None:
     if not path.exists() or path.read_bytes() != content:
         path.write_bytes(content)
+
+
+def list_mutants(folder: Path) -> list[Mutant]:
+    files = sorted(file for part in FOLDERS for file in (SOURCE / part).glob("*.[ch]"))
+    digest = hashlib.sha256(b"".join(map(Path.read_bytes, [Path(mutants.__file__), *files])))
+    kept = folder / f"mutants-{digest.hexdigest()}"
+    if not kept.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        kept.write_bytes(pickle.dumps(
+            [mutant for file in files if file.suffix == ".c"
+             for mutant in mutants.find(SOURCE, str(file.relative_to(SOURCE)))]))
+    found: list[Mutant] = pickle.loads(kept.read_bytes())
+    assert len(found) <= mutants.MOST
+    return found
 
 
 class Copy:
@@ -51,9 +67,10 @@ class Copy:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.root = folder / "source"
-        self.mutants = [mutant for part in FOLDERS for file in sorted((SOURCE / part).glob("*.c"))
-                        for mutant in mutants.find(SOURCE, f"{part}/{file.name}")]
-        self.reached: dict[str, bytes] = {}
+        self.mutants = list_mutants(folder)
+        self.seeds = {harness: sorted((SOURCE / "corpora/fuzz" / harness).glob("*/*"))
+                      for harness in GROWTH}
+        self.reached: dict[str, dict[Path, bytes]] = {}
         shutil.copytree(SOURCE, self.root, ignore=shutil.ignore_patterns("build", ".git"),
                         copy_function=self.copy_file, dirs_exist_ok=True)
         write_if_changed(self.root / "broker/jobs/mutant_switch.c", mutants.SWITCH.encode())
@@ -71,6 +88,7 @@ class Copy:
                     ["-S", self.root, "-B", build, "-GNinja", "-DCMAKE_C_COMPILER=clang",
                      "-DCMAKE_BUILD_TYPE=Fuzz", "-DCMAKE_C_FLAGS_FUZZ=-O1",
                      f"-DSANDPROOF_INSTRUMENT={flags}", "-DSANDPROOF_FUZZ_ENGINE=-fsanitize=fuzzer",
+                     "-DCMAKE_EXE_LINKER_FLAGS=-Wl,--wrap=LLVMFuzzerTestOneInput",
                      f"-DSANDPROOF_FUZZ_OUTPUT={build}/harnesses",
                      f"-DSANDPROOF_CJSON_SOURCE={SOURCE}/build/cjson"],
                     ["--build", build, "-j1", "--target", *(f"fuzz-{each}" for each in GROWTH)]):
@@ -89,43 +107,46 @@ class Copy:
         found = re.search(r"ORACLE .*|(Sanitizer|libFuzzer): [\w -]+|runtime error", done.stderr)
         return (found[0] if found else "crash") if done.returncode else None
 
-    def inputs(self, harness: str) -> list[Path]:
-        return [*sorted((self.root / "corpora/fuzz" / harness).glob("*/*")),
-                *sorted((self.folder / "corpus" / harness).iterdir())]
-
-    def fuzz(self, harness: str, into: Path, runs: int, *more: Path,
+    def fuzz(self, harness: str, into: Path, runs: int, inputs: list[Path],
              **variables: str) -> Optional[str]:
-        data = self.root / "corpora/fuzz" / harness
+        listing = self.folder / "inputs"
+        listing.write_text(",".join(map(str, inputs)))
         shutil.rmtree(into, ignore_errors=True)
         into.mkdir(parents=True)
         return self.run("plain", harness, "-seed=1", f"-runs={runs}", "-max_len=4096", "-reload=0",
-                        f"-dict={data}/words.dict", *OPTIONS, into, *more,
-                        *sorted(data.glob("*/")), **variables)
+                        f"-dict={SOURCE}/corpora/fuzz/{harness}/words.dict", *OPTIONS,
+                        f"-seed_inputs=@{listing}", into, **variables)
 
     def grow_corpus(self) -> None:
+        """A corpus from an earlier run in the same folder is used as it is."""
         for harness, runs in GROWTH.items():
-            reached = self.folder / "reached"
-            failure = (self.fuzz(harness, self.folder / "corpus" / harness, runs)
-                       or self.run("sanitized", harness, *self.inputs(harness),
+            grown, reached = self.folder / "corpus" / harness, self.folder / "reached"
+            failure = not grown.exists() and self.fuzz(harness, grown, runs, self.seeds[harness])
+            inputs = self.seeds[harness] + sorted(grown.iterdir())
+            failure = (failure or self.run("sanitized", harness, *inputs)
+                       or self.run("plain", harness, "-detect_leaks=0", *inputs,
                                    MUTANTS_REACHED=str(reached)))
             if failure:
                 sys.exit(f"{harness} fails with no mutant: {failure}")
-            self.reached[harness] = reached.read_bytes()
+            with reached.open("rb") as file:
+                self.reached[harness] = {each: file.read(mutants.MOST) for each in inputs}
 
-    def catch(self, mutant: Mutant, share: float) -> tuple[str, str]:
-        """The stage that catches the mutant, and how; or two empty texts."""
+    def catch(self, mutant: Mutant, runs: int) -> tuple[str, str]:
+        """The stage that catches the mutant, and how; the stage is empty if none does."""
         number = self.mutants.index(mutant)
-        harnesses = [each for each in GROWTH if self.reached[each][number]]
-        for build in BUILDS:
-            for harness in harnesses:
-                if failure := self.run(build, harness, *self.inputs(harness), MUTANT=str(number)):
+        reaching = {harness: inputs for harness, reached in self.reached.items()
+                    if (inputs := [each for each in reached if reached[each][number]])}
+        few = {harness: inputs[:MOST_COSTLY + len(set(inputs) & set(self.seeds[harness]))]
+               for harness, inputs in reaching.items()}
+        for build, corpus in (("plain", reaching), ("sanitized", few)):
+            for harness, inputs in corpus.items():
+                if failure := self.run(build, harness, *inputs, MUTANT=str(number)):
                     return f"{build} replay", f"{harness}: {failure}"
-        for harness in (harnesses or ["dialogue"]) if share else []:
-            runs = len(self.inputs(harness)) + int(share * GROWTH[harness])
-            if failure := self.fuzz(harness, self.folder / "found", runs,
-                                    self.folder / "corpus" / harness, MUTANT=str(number)):
+        for harness, inputs in few.items() if runs else []:
+            if failure := self.fuzz(harness, self.folder / "found", runs, inputs,
+                                    MUTANT=str(number)):
                 return "fuzzing", f"{harness}: {failure}"
-        return "", ""
+        return "", "" if reaching else "not reached"
 
 
 def main() -> int:
@@ -133,8 +154,8 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=1, help="puts the mutants in order")
     parser.add_argument("--skip", type=int, default=0, help="leaves out the first in that order")
     parser.add_argument("--count", type=int, default=400, help="and takes so many")
-    parser.add_argument("--share", type=float, default=0.05, help="of the corpus's executions")
-    parser.add_argument("--work", type=Path, help="keeps the builds here, for the next run")
+    parser.add_argument("--runs", type=int, default=1000, help="executions to fuzz a survivor")
+    parser.add_argument("--work", type=Path, help="keeps the builds and the corpus here")
     options = parser.parse_args()
     listed = json.loads((SOURCE / "fuzz/equivalent-mutants.json").read_text())["mutants"]
     stages: Counter[str] = Counter()
@@ -151,7 +172,7 @@ def main() -> int:
         copy.build()
         copy.grow_corpus()
         for mutant in sample:
-            stage, how = copy.catch(mutant, 0 if mutant.name in listed else options.share)
+            stage, how = copy.catch(mutant, 0 if mutant.name in listed else options.runs)
             if stage and mutant.name in listed:
                 wrongly_listed += 1
                 print("listed as equivalent, and caught:", mutant.name)

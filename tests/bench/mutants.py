@@ -17,29 +17,37 @@ Node = dict[str, Any]
 Span = tuple[int, int]
 MOVED = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 
-# $MUTANT chooses one by its number. $MUTANTS_REACHED names a file for a byte on each.
-SWITCH = """
+MOST = 4096
+# $MUTANT chooses one by its number. The file $MUTANTS_REACHED gets MOST bytes for each input, which
+# say what mutants it reached.
+SWITCH = f"""
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 int mutant_chosen = -1;
-char mutants_reached[1 << 14];
+char mutants_reached[{MOST}];
+static FILE *file;
 
 __attribute__((constructor)) static void choose(void)
-{
+{{
     if (getenv("MUTANT"))
         mutant_chosen = atoi(getenv("MUTANT"));
-}
+    if (getenv("MUTANTS_REACHED"))
+        file = fopen(getenv("MUTANTS_REACHED"), "w");
+}}
 
-__attribute__((destructor)) static void tell(void)
-{
-    FILE *file = getenv("MUTANTS_REACHED") ? fopen(getenv("MUTANTS_REACHED"), "w") : NULL;
+int __real_LLVMFuzzerTestOneInput(const void *data, size_t size);
 
-    if (file) {
+int __wrap_LLVMFuzzerTestOneInput(const void *data, size_t size)
+{{
+    __real_LLVMFuzzerTestOneInput(data, size);
+    if (file) {{
         fwrite(mutants_reached, 1, sizeof mutants_reached, file);
-        fclose(file);
-    }
-}
+        memset(mutants_reached, 0, sizeof mutants_reached);
+    }}
+    return 0;
+}}
 """
 PREAMBLE = """#pragma clang diagnostic ignored "-Weverything"
 extern int mutant_chosen;
