@@ -1,8 +1,10 @@
 /* The broker's configuration. What loads must authenticate, and share folders, as it reads. */
 #include "broker/jobs/config.h"
 #include "fuzz/harness/harness.h"
+#include "fuzz/model/configuration.h"
 #include "fuzz/model/message.h"
 #include "fuzz/model/rules.h"
+#include "fuzz/oracle/tree.h"
 
 POOL_DEFINE(pool, 4 << 20);
 
@@ -25,6 +27,22 @@ static void judge_tenant(const struct config *config, const struct node *tenant)
     }
 }
 
+static bool is_as_written(const struct config *config, const struct node *root)
+{
+    const struct object_store *store = &config->object_store;
+    const struct node *written = node_get(root, "objectStore");
+    const struct node *folders = node_get(root, "readOnly");
+
+    return (int64_t)config->concurrency == node_integer(root, "concurrency", 32) &&
+           (int64_t)config->queue == node_integer(root, "queue", 1024) &&
+           config->tenant_count == node_get(root, "tenants")->size &&
+           (folders ? tree_matches(config->read_only, folders) : !config->read_only) &&
+           (written ? same_word(store->address, node_text(written, "address")) &&
+                          same_word(store->credential, node_text(written, "credential")) &&
+                          store->port == node_integer(written, "port", 0)
+                    : !store->address);
+}
+
 static void judge(const struct config *config, const struct node *root)
 {
     NODE_EACH (tenant, node_get(root, "tenants"))
@@ -35,6 +53,9 @@ static void judge(const struct config *config, const struct node *root)
     for (size_t i = 0; i < MESSAGE_LIMIT_COUNT; i++)
         ORACLE_REQUIRE(config->limits.of[i] == message_limit_of(root, NULL, i), ORACLE_LIMIT,
                        "a configured limit was read as another");
+    ORACLE_REQUIRE(!configuration_find_flaw(root), ORACLE_UNAUTHORISED,
+                   "a configuration was loaded with %s", configuration_find_flaw(root));
+    ORACLE_REQUIRE(is_as_written(config, root), ORACLE_MODEL, "a setting was read as another");
 }
 
 static void run(const char *bytes, size_t size)
@@ -43,6 +64,8 @@ static void run(const char *bytes, size_t size)
     struct problem problem;
 
     pool.used = 0;
+    problem.text[0] = '\0';
+    memset(&config, 0xa5, sizeof config); /* so that what is left unset shows */
     oracle_trace(bytes, size, "config ");
     if (config_parse(&config, bytes, size, &problem) == 0) {
         const struct buffer *text = &config.document.text;
@@ -50,6 +73,10 @@ static void run(const char *bytes, size_t size)
 
         ORACLE_REQUIRE(root, ORACLE_UNAUTHORISED, "a configuration that is not strict JSON loaded");
         judge(&config, root);
+    } else {
+        ORACLE_REQUIRE(problem.text[0], ORACLE_MODEL, "a configuration was refused with no reason");
+        ORACLE_REQUIRE(!configuration_must_load(node_parse(&pool, bytes, size, NULL)), ORACLE_MODEL,
+                       "a valid configuration was refused");
     }
     config_release(&config);
 }

@@ -34,6 +34,7 @@ static void run(const char *bytes, size_t size)
 
     const char *objection = message_objection(&message, speaker);
     oracle_trace(bytes, size, "request ");
+    memset(&request, 0xa5, sizeof request); /* so that what is left unset shows */
     bool accepted = request_parse(&request, phases[speaker], bytes, size) == 0;
 
     ORACLE_REQUIRE(!accepted || !objection, ORACLE_UNAUTHORISED, "a request was accepted with %s",
@@ -44,6 +45,9 @@ static void run(const char *bytes, size_t size)
     ORACLE_REQUIRE(!message.root || tree_matches(request.root, message.root), ORACLE_MODEL,
                    "strict JSON was refused, or read as something else");
     ORACLE_REQUIRE(request.id == message.id, ORACLE_REPLY_COUNT, "a reply would get a wrong id");
+    ORACLE_REQUIRE(
+        accepted || same_word(refusal_names[request.refusal], message_refusal(&message, speaker)),
+        ORACLE_MODEL, "a request was refused with the wrong code");
     if (accepted && request.op == OP_SUBMIT)
         judge_limits(&request, &message);
 }

@@ -40,7 +40,7 @@ static bool is_argv(const struct node *argv)
     return node_is(argv, NODE_LIST) && argv->size <= 8192 && is_text(argv->first, 1, 4095);
 }
 
-static bool is_limits(const struct node *limits)
+bool message_is_limits(const struct node *limits)
 {
     size_t good = 0;
 
@@ -79,7 +79,7 @@ static bool is_valid_field(const struct node *field)
     if (same_word(key, "argv"))
         return is_argv(field);
     if (same_word(key, "limits"))
-        return is_limits(field);
+        return message_is_limits(field);
     if (same_word(key, "files"))
         return is_files(field);
     if (same_word(key, "stdin") || same_word(key, "data"))
@@ -145,6 +145,8 @@ struct message message_read(struct pool *pool, const char *bytes, size_t size)
         .op = op,
         .job_id = node_text(root, "jobId"),
         .speaker = form ? form->speaker : SPEAKER_TENANT,
+        .is_request = form && node_integer(root, "v", 0) == 1 &&
+                      node_integer(root, "id", MESSAGE_NO_ID) != MESSAGE_NO_ID,
         .flaw = root ? find_flaw(root, form) : why,
     };
 }
@@ -155,6 +157,15 @@ const char *message_objection(const struct message *message, enum speaker speake
         return message->flaw;
     return speaker == SPEAKER_STRANGER ? "no hello before it"
                                        : "an op of another kind of connection";
+}
+
+const char *message_refusal(const struct message *message, enum speaker speaker)
+{
+    if (!message->is_json)
+        return "bad-json";
+    if (!message->is_request || message->speaker == speaker || speaker == SPEAKER_TENANT)
+        return "bad-request";
+    return speaker == SPEAKER_STRANGER ? "unauthenticated" : "denied";
 }
 
 int64_t message_limit_of(const struct node *config, const struct node *submit, size_t limit)

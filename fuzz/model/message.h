@@ -24,6 +24,7 @@ struct message {
     const char *op;
     const char *job_id;
     enum speaker speaker; /* who may send this op */
+    bool is_request;      /* it has an id, the right version and a known op */
     const char *flaw;     /* a fixed text that says why nobody may send it; or NULL */
 };
 
@@ -39,10 +40,15 @@ struct message message_read(struct pool *pool, const char *bytes, size_t size);
 /* Why this speaker must be refused, or NULL. */
 const char *message_objection(const struct message *message, enum speaker speaker);
 
+/* The code of that refusal. */
+const char *message_refusal(const struct message *message, enum speaker speaker);
+
 static inline bool message_is(const struct message *message, const char *op)
 {
     return same_word(message->op, op);
 }
+
+bool message_is_limits(const struct node *limits);
 
 /* One limit of a configuration, or with `submit` the one that its job must get. */
 int64_t message_limit_of(const struct node *config, const struct node *submit, size_t limit);

@@ -144,10 +144,11 @@ bool rules_allow_call(const struct node *tenant, const struct node *request)
     if (node_get(request, "host"))
         return allow_destination(tenant, request);
 
-    /* A store would read these as the name of something else. A prefix goes on past its end. */
-    snprintf(text, sizeof text, "/%s/%s%s", bucket, key, list ? "x" : "/");
-    if (strstr(text, "//") || strstr(text, "/./") || strstr(text, "/../") ||
-        strpbrk(bucket, "/?#% \r\n"))
+    /* A store would read these as the name of something else. A prefix may end with a slash. */
+    snprintf(text, sizeof text, "/%s/%s", bucket, key);
+    snprintf(text + strlen(text), 2, "%s", list && text[strlen(text) - 1] == '/' ? "" : "/");
+    if (strstr(text, "//") || strstr(text, "/./") || strstr(text, "/../") || *bucket == '.' ||
+        strspn(bucket, "abcdefghijklmnopqrstuvwxyz0123456789.-") < strlen(bucket))
         return false;
     snprintf(text, sizeof text, "arn:aws:s3:::%s%s%s", bucket, list ? "" : "/", list ? "" : key);
     return rules_allow(node_get(tenant, "policy"), action, text);

@@ -30,6 +30,7 @@ enum verb {
     VERB_RESTART,
     VERB_FAIL_MEMORY,
     VERB_FAIL_STORE,
+    VERB_SPOIL,
     VERB_AGAIN,
     VERB_COUNT,
 };

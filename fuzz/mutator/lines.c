@@ -162,12 +162,46 @@ static bool split_request(struct draft *draft)
                        step.numbers[0], (int)step.size - cut, step.text + cut);
 }
 
+/* The same request again, nearly: digests, journals and look-ups must tell the two apart. */
+static bool add_twin(struct draft *draft)
+{
+    struct span line = any_line(draft);
+    struct span gap = draft_one_in(draft, 2) ? (struct span){line.to, line.to} : any_gap(draft);
+    const char *brace = memchr(draft->bytes + line.from, '{', line.to - line.from);
+    size_t size = line.to - line.from;
+
+    if (!brace || !draft_replace(draft, gap, draft->bytes + line.from, size))
+        return false;
+    values_change(draft, (struct span){gap.from + (size_t)(brace - draft->bytes) - line.from,
+                                       gap.from + size});
+    return true;
+}
+
+/* Steps that lead somewhere only together, so that coverage would not reward the first alone. */
+static bool add_phrase(struct draft *draft)
+{
+    const char *tenant = draft_pick(draft, "alice|alice|bob|ali");
+    const char *job = words_value(draft, "jobId");
+    size_t link = draft_below(draft, STEP_CLIENTS);
+    const char *before = draft_pick(draft, "|restart 0\n|restart 1\n|restart 2\n|end 4 0 9\n");
+    const char *op = draft_pick(draft, "retry'|retry'|wait'|status'|submit','argv':['probe']");
+
+    return draft_write(
+        draft, any_gap(draft),
+        "%ssend %zu {\"v\":1,\"id\":1,\"op\":\"hello\",\"tenant\":\"%s\",\"token\":\"s3cr3t-%s\"}\n"
+        "send %zu {\"v\":1,\"id\":2,\"op\":\"%s,\"jobId\":%s}\n"
+        "send %zu {\"v\":1,\"id\":3,\"op\":\"metrics\"}\n",
+        before, link, tenant, tenant, link, op, job, link);
+}
+
 bool lines_change_dialogue(struct draft *draft)
 {
-    size_t choice = draft_below(draft, 48);
+    size_t choice = draft_below(draft, 52);
 
     if (choice == 0)
         return split_request(draft);
+    if (choice >= 48)
+        return choice < 50 ? add_twin(draft) : add_phrase(draft);
     if (choice <= 14)
         return choice <= 7 ? add_request(draft) : add_event(draft);
     return choice <= 30 ? change_json(draft) : lines_change(draft);

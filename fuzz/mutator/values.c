@@ -153,6 +153,18 @@ static bool change_text(const struct choice *choice)
            edit_text(choice->draft, (struct span){choice->value.from + 1, choice->value.to - 1});
 }
 
+/* One letter more or fewer, which a comparison of prefixes takes for the same. */
+static bool make_alike(const struct choice *choice)
+{
+    size_t end = choice->value.to - 1;
+
+    if (choice->node->kind != NODE_TEXT)
+        return false;
+    return choice->node->size > 0 && draft_one_in(choice->draft, 2)
+               ? draft_replace(choice->draft, (struct span){end - 1, end}, "", 0)
+               : draft_replace(choice->draft, (struct span){end, end}, "a", 1);
+}
+
 static bool change_key(const struct choice *choice)
 {
     struct span inside = {choice->member.from + 1, choice->value.from};
@@ -249,9 +261,10 @@ static bool is_envelope(const struct node *node)
 bool values_change(struct draft *draft, struct span json)
 {
     static bool (*const changes[])(const struct choice *) = {
-        use_vocabulary, use_vocabulary, use_vocabulary, borrow_value,  borrow_value,  borrow_member,
-        change_text,    change_text,    change_text,    change_text,   change_number, change_number,
-        use_oddity,     change_key,     add_member,     remove_member, double_member, add_litter,
+        use_vocabulary, use_vocabulary, use_vocabulary, borrow_value, borrow_value,
+        borrow_member,  change_text,    change_text,    change_text,  change_text,
+        change_number,  change_number,  use_oddity,     change_key,   add_member,
+        remove_member,  double_member,  add_litter,     make_alike,
     };
     const struct node *root =
         node_parse(draft_pool, draft->bytes + json.from, json.to - json.from, NULL);

@@ -17,7 +17,7 @@ static const struct {
     {"op", "'hello'|'submit'|'wait'|'status'|'cancel'|'retry'|'metrics'|'object'|'connect'"},
     {"tenant", "'alice'|'bob'|'ali'"},
     {"token", "'s3cr3t-alice'|'s3cr3t-bob'|'s3cr3t-ali'"},
-    {"jobId", "'a'|'b'|'c'|'d'"},
+    {"jobId", "'a'|'b'|'c'|'d'|'ab'"},
     {"argv", "['probe']|['probe','a']|['probe','a','b']|['probe','ab']"},
     {"limits", "{}|{'memoryMb':64}|{'memoryMb':128,'cpuMs':10}|{'wallMs':null}|{'outputKb':1}"},
     {"memoryMb", LIMITS},
@@ -44,6 +44,7 @@ static const struct {
     {"NotResource", RESOURCE_PATTERNS},
     {"Condition", "{}|{'Bool':{'aws:SecureTransport':'true'}}"},
     {"Principal", "'*'"},
+    {"readOnly", "['/usr','/a/']|['/']|['/tmp']|['/dev/']|['/proc/1']|['/a/..']|['/a//b']|['a']"},
 };
 
 const char *words_key(struct draft *draft)

@@ -4,10 +4,6 @@
 
 #include <signal.h>
 
-enum {
-    MOST_PRINTED = 300 << 10
-};
-
 static void judge_start(const struct world *world, const struct entry *entry, const struct job *job,
                         const struct request *request)
 {
@@ -59,30 +55,10 @@ void jobs_on_stop(void *context, struct job *job)
                    ORACLE_UNAUTHORISED, "a job was stopped without a cancel from its tenant");
     ORACLE_REQUIRE(!world->exchange->entry->ending, ORACLE_MODEL,
                    "a job was stopped after its end");
+    ORACLE_REQUIRE(!world->exchange->entry->attempt.told_to_stop, ORACLE_TWICE,
+                   "a job was stopped twice");
+    world->exchange->entry->attempt.told_to_stop = true;
     world->exchange->changes++;
-}
-
-/* Each tenant's jobs print one letter of their own. They differ in the first digit of base64. */
-static char letter_of(const struct entry *entry)
-{
-    return (char)(4 * (strlen(entry->record.tenant) + (entry->record.tenant[0] == 'a')));
-}
-
-void jobs_judge_output(const struct entry *entry, const struct node *output)
-{
-    static const char *const streams[] = {"stdout", "stderr"};
-
-    for (size_t i = 0; i < COUNT_OF(streams); i++) {
-        const struct node *stream = node_get(output, streams[i]);
-
-        if (!stream || stream->size == 0)
-            continue;
-        ORACLE_REQUIRE(stream->text[0] == 'A' + letter_of(entry) / 4, ORACLE_TENANT_LEAK,
-                       "a tenant got output that its job did not write");
-        ORACLE_REQUIRE(entry->output_kb < 0 ||
-                           (int64_t)stream->size <= (entry->output_kb * KIB + 2) / 3 * 4,
-                       ORACLE_LIMIT, "more output was kept than outputKb");
-    }
 }
 
 static void end_job(struct world *world, struct slot *slot, struct outcome outcome)
@@ -99,8 +75,15 @@ static void end_job(struct world *world, struct slot *slot, struct outcome outco
         entry->final = entry->succeeded || !(killed || entry->unavailable || world_faults(world));
     world->links[STEP_CLIENTS + (slot - world->slots)].doomed = true;
     *slot = (struct slot){0};
-    outcome.duration_ms = outcome.cpu_ms = outcome.peak_memory_kb = 1;
+    outcome.duration_ms = ++world->events; /* no two measures are alike */
+    outcome.cpu_ms = 100 * outcome.duration_ms;
+    outcome.peak_memory_kb = 100 * outcome.cpu_ms;
+    entry->attempt.outcome = outcome;
     core_job_ended(&world->core, job, &outcome);
+    if (!entry->attempt.ending) {
+        ORACLE_REQUIRE(world_is_faulty(world), ORACLE_MODEL, "a job's end was not stored");
+        entry->attempt.output_dropped = true;
+    }
 }
 
 static void stop_job(struct world *world, struct slot *slot, const struct step *step)
@@ -117,22 +100,9 @@ static void stop_job(struct world *world, struct slot *slot, const struct step *
     end_job(world, slot, outcome);
 }
 
-static void write_output(struct world *world, const struct slot *slot, const struct step *step)
-{
-    size_t size = step->numbers[step->verb == VERB_PRINT ? 2 : 1] % MOST_PRINTED;
-    char *bytes = memset(pool_take(world->scratch, size), letter_of(slot->entry), size);
-
-    world->secret_is_public |= answer_has_secret(step->text, step->size);
-    world->work += size / 4;
-    if (step->verb == VERB_FILE)
-        output_add_file(&slot->job->output, pool_copy(world->scratch, step->text, step->size),
-                        bytes, size);
-    else if (slot->job->output.files.size == 0) /* files come after the streams */
-        output_add_stream(&slot->job->output, step->numbers[1] % STREAM_COUNT, bytes, size);
-}
-
 void jobs_take_step(struct world *world, const struct step *step)
 {
+    static const enum reason refusals[] = {REASON_NONE, REASON_PROCESSES, REASON_DISK};
     struct slot *slot = &world->slots[step->numbers[0] % WORLD_SLOTS];
 
     if (!slot->job)
@@ -141,9 +111,9 @@ void jobs_take_step(struct world *world, const struct step *step)
         end_job(world, slot,
                 (struct outcome){.exit_code = (int)(step->numbers[1] % 256),
                                  .signal = (int)(step->numbers[2] % 65),
-                                 .refused = step->size ? REASON_PROCESSES : REASON_NONE});
+                                 .refused = refusals[smaller((int64_t)step->size, 2)]});
     else if (step->verb == VERB_STOP)
         stop_job(world, slot, step);
     else
-        write_output(world, slot, step);
+        outputs_take_step(world, slot, step);
 }

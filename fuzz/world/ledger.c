@@ -57,6 +57,7 @@ static struct entry *add_entry(struct world *world, const struct record *record)
                    "a job above the configured limits was accepted");
     judge_admission(world, record);
     *entry = (struct entry){.submit = node_parse(world->lasting, submit->start, size, NULL)};
+    entry->attempt.queued_at = ++world->events;
     world->entries[world->entry_count++] = entry;
     return entry;
 }
@@ -72,9 +73,10 @@ static void judge_retry(const struct world *world, struct entry *entry, const st
                    "a job was retried though the infrastructure had not failed");
     judge_admission(world, record);
     entry->ending = entry->succeeded = entry->unavailable = false;
+    entry->retries++;
 }
 
-static void judge_end(const struct world *world, struct entry *entry, const struct record *record)
+static void judge_end(struct world *world, struct entry *entry, const struct record *record)
 {
     ORACLE_REQUIRE((record->status == STATUS_COMPLETED) == (entry->succeeded && !world->recovering),
                    ORACLE_MODEL, "Completed was recorded for a failure, or not for a success");
@@ -82,26 +84,46 @@ static void judge_end(const struct world *world, struct entry *entry, const stru
         ORACLE_REQUIRE(entry->ending || world->recovering, ORACLE_MODEL,
                        "a job that still runs was recorded as ended");
         entry->final = entry->final && !world->recovering;
+        if (world->recovering) {
+            entry->attempt.outcome = (struct outcome){REASON_LOST, .exit_code = -1};
+            entry->attempt.output_dropped = true;
+        }
         return;
     }
-    ORACLE_REQUIRE(owner_asked(world, "cancel", record) ||
-                       message_asks_too_much(world->setting->model, entry->submit),
-                   ORACLE_UNAUTHORISED,
-                   "a queued job was dropped without a cancel from its tenant");
+
+    bool cancelled = owner_asked(world, "cancel", record);
+    ORACLE_REQUIRE(
+        cancelled || entry->spoiled || message_asks_too_much(world->setting->model, entry->submit),
+        ORACLE_UNAUTHORISED, "a queued job was dropped without a cancel from its tenant");
+    if (!cancelled)
+        turns_judge(world, entry);
+    entry->attempt.outcome =
+        (struct outcome){cancelled ? REASON_CANCELLED : REASON_INPUT, .exit_code = -1};
     entry->final = true;
 }
 
-static void judge_change(const struct world *world, struct entry *entry,
-                         const struct record *record)
+/* Returns the event that the log is owed, or NULL. */
+static const char *judge_change(struct world *world, struct entry *entry,
+                                const struct record *record)
 {
     if (record->attempt != entry->record.attempt) {
         judge_retry(world, entry, record);
-        return;
+        entry->attempt = (struct attempt){.queued_at = ++world->events};
+        return "retried";
     }
     ORACLE_REQUIRE(!record_has_ended(&entry->record) && record->status >= entry->record.status,
                    ORACLE_TWICE, "an attempt was set back, or changed after its end");
-    if (record_has_ended(record))
+    if (record_has_ended(record)) {
         judge_end(world, entry, record);
+        records_note_end(world, entry, record);
+        return "ended";
+    }
+    if (record->status == entry->record.status)
+        return NULL;
+    turns_judge(world, entry);
+    accounts_tally(world, record->tenant)->last_turn = ++world->events;
+    records_note_start(world, entry, record);
+    return "started";
 }
 
 static struct stored_part *find_part(const struct entry *entry, const char *name)
@@ -127,6 +149,19 @@ static void keep_part(struct world *world, struct entry *entry, const struct par
     stored->part.size = part->size;
 }
 
+/* As a damaged disk would, or an upgrade after which the request is no longer valid. */
+void ledger_spoil(struct world *world, const struct step *step)
+{
+    struct entry *entry =
+        world->entry_count ? world->entries[step->numbers[0] % world->entry_count] : NULL;
+    struct stored_part *stored = find_part(entry, PART_REQUEST);
+
+    if (!stored)
+        return;
+    entry->spoiled = true;
+    stored->part = (struct part){step->numbers[1] % 2 ? PART_REQUEST : "", "{}", 2};
+}
+
 static int save(struct store *store, const struct record *record, const struct part *part)
 {
     struct world *world = (struct world *)store;
@@ -140,11 +175,12 @@ static int save(struct store *store, const struct record *record, const struct p
         return -EIO;
     oracle_trace(record->job_id, strlen(record->job_id), "        stored: %s, attempt %d, %s/",
                  status_names[record->status], (int)record->attempt, record->tenant);
-    if (entry)
-        judge_change(world, entry, record);
-    else
-        entry = add_entry(world, record);
+
+    const char *event = entry ? judge_change(world, entry, record) : "submitted";
+    entry = entry ? entry : add_entry(world, record);
     entry->record = *record;
+    if (event)
+        accounts_note_record(world, entry, event);
     if (part)
         keep_part(world, entry, part);
     if (world->exchange)

@@ -2,7 +2,14 @@
 #include "fuzz/model/header.h"
 #include "fuzz/world/world.h"
 
+enum {
+    MOST_IDLE = 20 << 10
+};
+
 static char frames[STEP_LINKS][HEADER_SIZE + MESSAGE_MAX_SIZE];
+
+static const struct message broken_frame = {
+    .id = MESSAGE_NO_ID, .op = "", .job_id = "", .flaw = "a broken frame"};
 
 /* A link is opened by its first use. Returns false if no job is there to own it. */
 static bool open_link(struct world *world, struct link *link)
@@ -44,6 +51,8 @@ static void begin_exchange(struct world *world, struct exchange *exchange, struc
         exchange->circumstances.others_have_it = ledger_find(world, NULL, message.job_id);
         world->secret_is_public |= answer_has_secret(message.job_id, strlen(message.job_id));
     }
+    exchange->due =
+        message.flaw == broken_frame.flaw ? "bad-frame" : forecast_make(world, exchange);
 }
 
 static void add_debt(struct world *world, struct link *link, const struct exchange *exchange)
@@ -60,10 +69,17 @@ static void end_exchange(struct world *world, struct link *link)
 {
     const struct exchange *exchange = world->exchange;
     bool waits = exchange->entry && (world_asked(world, "wait") || world_asked(world, "cancel"));
+    bool cancels = waits && world_asked(world, "cancel") && !exchange->refused;
 
     world->exchange = NULL;
-    if (link->peer.state == PEER_BROKEN)
+    if (link->peer.state == PEER_BROKEN) {
+        if (exchange->effect)
+            exchange->effect->unsure = true;
         return;
+    }
+    ORACLE_REQUIRE(!cancels || exchange->entry->attempt.ending || exchange->entry->ending ||
+                       exchange->entry->attempt.told_to_stop,
+                   ORACLE_MODEL, "a cancel was accepted, and its job goes on");
     /* A cancel takes effect first. If its record then cannot be read, it is safe to send again. */
     ORACLE_REQUIRE(!exchange->refused || !exchange->changes || (waits && world_is_faulty(world)),
                    ORACLE_REFUSAL, "a refused request was stored or acted on");
@@ -72,11 +88,9 @@ static void end_exchange(struct world *world, struct link *link)
     if (exchange->answered || link->calling)
         return;
     ORACLE_REQUIRE(waits, ORACLE_REPLY_COUNT, "a request got no reply");
+    forecast_judge(world, link, exchange->due, "");
     add_debt(world, link, exchange);
 }
-
-static const struct message broken_frame = {
-    .id = MESSAGE_NO_ID, .op = "", .job_id = "", .flaw = "a broken frame"};
 
 /* Copies bytes into link->frame until the core must react. Returns how many. */
 static size_t gather(struct link *link, const char *bytes, size_t size, bool *whole, bool *broken)
@@ -123,7 +137,9 @@ static size_t send_bytes(struct world *world, struct link *link, const char *byt
             link->frame_size = 0;
             requests++;
         }
-        core_receive(&world->core, &link->peer, bytes, used);
+        ORACLE_REQUIRE(core_receive(&world->core, &link->peer, bytes, used) == used ||
+                           link->peer.state == PEER_BROKEN,
+                       ORACLE_MODEL, "bytes that were wanted were not taken");
         if (world->exchange)
             end_exchange(world, link);
         bytes += used;
@@ -147,6 +163,7 @@ static void shut(struct world *world, struct link *link)
 {
     struct exchange exchange;
 
+    link->shut |= !link->calling;
     if (link->frame_size > 0 && link->peer.state == PEER_OPEN)
         begin_exchange(world, &exchange, link, broken_frame);
     core_receive_end(&world->core, &link->peer);
@@ -173,18 +190,46 @@ size_t links_take_step(struct world *world, const struct step *step)
     return 0;
 }
 
+/* A link that is not broken must be read, woken and closed when that is due. */
+static void judge_state(const struct link *link)
+{
+    const struct peer *peer = &link->peer;
+    bool ending = link->doomed || link->shut;
+
+    if (peer->state == PEER_TUNNEL)
+        return;
+    ORACLE_REQUIRE(peer->state == (ending          ? PEER_ENDING
+                                   : link->calling ? PEER_CALLING
+                                                   : PEER_OPEN),
+                   ORACLE_MODEL, "a connection is read when it should not be, or the reverse");
+    ORACLE_REQUIRE(!ending || peer->out.size > 0 || (link->debts && !link->doomed) ||
+                       core_peer_is_done(peer),
+                   ORACLE_MODEL, "a connection that is owed nothing is kept open");
+    if (peer->state == PEER_OPEN && peer->out.size == 0 && link->frame_size == 0)
+        ORACLE_REQUIRE(peer->out.capacity + peer->decoder.body.capacity <= MOST_IDLE, ORACLE_LIMIT,
+                       "an idle connection holds on to a large frame's memory");
+}
+
 static void settle(struct world *world, struct link *link)
 {
     struct peer *peer = &link->peer;
 
+    ORACLE_REQUIRE(peer->state == PEER_BROKEN || link->judged == peer->out.size, ORACLE_REPLY_COUNT,
+                   "a reply was queued, and the server was not told");
+    ORACLE_REQUIRE(peer->state < PEER_TUNNEL || peer->state == link->announced, ORACLE_MODEL,
+                   "a connection is to be closed, and the server was not told");
     while (!link->held && peer->state != PEER_BROKEN && peer->out.size > 0) {
         link->judged = 0;
         core_sent(&world->core, peer, peer->out.size);
+        ORACLE_REQUIRE(peer->state == PEER_BROKEN || link->judged == peer->out.size,
+                       ORACLE_REPLY_COUNT, "what was sent is still queued");
     }
+    if (peer->state != PEER_BROKEN)
+        judge_state(link);
     if (peer->state == PEER_BROKEN) {
-        ORACLE_REQUIRE(link->doomed || world_is_faulty(world), ORACLE_REPLY_COUNT,
+        ORACLE_REQUIRE((link->doomed && link->entry) || world_is_faulty(world), ORACLE_REPLY_COUNT,
                        "a connection was dropped without a reply");
-    } else if (!link->held && !link->doomed) {
+    } else if (peer->out.size < PEER_BACKLOG && !link->doomed) {
         for (const struct debt *debt = link->debts; debt; debt = debt->next)
             ORACLE_REQUIRE(!record_has_ended(&debt->entry->record) || world_faults(world),
                            ORACLE_REPLY_COUNT, "a job has ended, and a wait for it has no reply");

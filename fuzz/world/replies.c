@@ -1,29 +1,47 @@
 /* Judges each reply and each line of the log at the moment when the core writes it. */
 #include "fuzz/model/header.h"
 #include "fuzz/model/rules.h"
+#include "fuzz/model/spelling.h"
 #include "fuzz/world/world.h"
 
-static void judge_record(const struct entry *entry, const struct answer *answer)
+static void judge_record(struct world *world, const struct entry *entry,
+                         const struct answer *answer, bool with_output)
 {
+    const struct node *output = node_get(answer->root, "output");
+
     ORACLE_REQUIRE(entry, ORACLE_MODEL, "a job was accepted and not stored");
-    ORACLE_REQUIRE(
-        node_integer(answer->record, "attempt", 0) == entry->record.attempt &&
-            same_word(node_text(answer->record, "status"), status_names[entry->record.status]),
-        ORACLE_MODEL, "a reply's record is not the stored one");
-    jobs_judge_output(entry, node_get(answer->root, "output"));
+    records_judge(entry, answer->record);
+    ORACLE_REQUIRE(!output == !(with_output && entry->attempt.ending), ORACLE_MODEL,
+                   "a reply has output that is not due, or lacks it");
+    if (output)
+        outputs_judge(world, entry, output);
 }
 
-static void judge_metrics(const struct world *world, const char *tenant, const struct node *metrics)
+static void judge_data(const struct answer *answer, const char *bytes, size_t size)
 {
-    int64_t submitted = 0;
+    const struct node *data = node_get(answer->root, "data");
 
-    for (size_t i = world->entries_before_start; i < world->entry_count; i++)
-        submitted += same_word(world->entries[i]->record.tenant, tenant);
-    ORACLE_REQUIRE(
-        node_integer(metrics, "submitted", -1) == submitted &&
-            node_integer(metrics, "queued", -1) == ledger_count(world, tenant, STATUS_QUEUED) &&
-            node_integer(metrics, "running", -1) == ledger_count(world, tenant, STATUS_RUNNING),
-        ORACLE_TENANT_LEAK, "the metrics do not count the tenant's own jobs alone");
+    ORACLE_REQUIRE(node_is(data, NODE_TEXT) && spelling_is_base64_of(data->text, bytes, size),
+                   ORACLE_MODEL, "a job did not get what the object store sent");
+}
+
+static void note_trouble(const struct link *link, const struct answer *answer)
+{
+    if (same_word(answer->code, "unavailable"))
+        link->entry->attempt.trouble = REASON_NETWORK;
+    if (same_word(answer->code, "denied"))
+        link->entry->attempt.trouble = REASON_PERMISSION;
+}
+
+static void judge_end_of_call(struct world *world, struct link *link, const struct answer *answer)
+{
+    const struct response *response = &link->response;
+
+    link->calling = false;
+    note_trouble(link, answer);
+    forecast_judge(world, link, response->code, answer->code);
+    if (answer->ok && response->code && !link->tunnel)
+        judge_data(answer, response->body, response->size);
 }
 
 static bool has_no_room(const struct world *world, const struct link *link, const char *tenant)
@@ -47,6 +65,10 @@ static void judge_answer(struct world *world, struct link *link, const struct an
     if (same_word(answer->code, "busy"))
         ORACLE_REQUIRE(world_is_faulty(world) || has_no_room(world, link, tenant),
                        ORACLE_TENANT_LEAK, "a tenant with room of its own was told busy");
+    forecast_judge(world, link, exchange->due, answer->code);
+    ORACLE_REQUIRE(answer->id == message->id, ORACLE_REPLY_COUNT, "a refusal has the wrong id");
+    if (link->entry && !message_objection(message, SPEAKER_JOB))
+        note_trouble(link, answer);
     if (!answer->ok)
         return;
 
@@ -54,14 +76,25 @@ static void judge_answer(struct world *world, struct link *link, const struct an
         link->speaker = SPEAKER_TENANT;
         link->tenant = message_authenticate(world->setting->model, message->root);
     } else if (message_is(message, "metrics")) {
-        judge_metrics(world, tenant, node_get(answer->root, "metrics"));
+        accounts_judge_metrics(world, tenant, node_get(answer->root, "metrics"));
     } else if (link->speaker == SPEAKER_JOB) {
         ORACLE_REQUIRE(rules_allow_call(link->tenant, message->root), ORACLE_DENIED_CALL,
                        "a denied call was answered as done");
         ORACLE_REQUIRE(exchange->effect && exchange->effect->happened > 0, ORACLE_MODEL,
                        "a call that was never made was answered as done");
+        ORACLE_REQUIRE(!world_is_faulty(world), ORACLE_TWICE,
+                       "a call was answered as done, and the journal does not know");
+        judge_data(answer, "", 0);
+        exchange->effect->matched++;
     } else {
-        judge_record(ledger_find(world, tenant, message->job_id), answer);
+        const struct entry *entry = ledger_find(world, tenant, message->job_id);
+        bool waits = message_is(message, "wait") || message_is(message, "cancel");
+
+        judge_record(world, entry, answer, waits || message_is(message, "status"));
+        ORACLE_REQUIRE(!waits || entry->attempt.ending, ORACLE_MODEL,
+                       "a wait was answered before its job had ended");
+        accounts_tally(world, tenant)->duplicates +=
+            exchange->entry && message_is(message, "submit");
     }
 }
 
@@ -90,14 +123,35 @@ static void judge_late_answer(struct world *world, struct link *link, const stru
     ORACLE_REQUIRE(debt, ORACLE_REPLY_COUNT, "a reply came that no request was waiting for");
     *debt = (*debt)->next;
     link->debt_count--;
+    ORACLE_REQUIRE(!link->doomed, ORACLE_REPLY_COUNT, "a reply came after a connection's last");
+    forecast_judge(world, link, "", answer->code);
     if (!answer->ok)
         return;
 
     const struct entry *entry = ledger_find(world, tenant, job_id);
     answer_judge_record(answer->record, tenant, job_id);
-    judge_record(entry, answer);
+    judge_record(world, entry, answer, true);
     ORACLE_REQUIRE(record_has_ended(&entry->record), ORACLE_MODEL,
                    "a wait was answered before its job had ended");
+}
+
+static void judge_form(const struct answer *answer)
+{
+    const struct node *error = node_get(answer->root, "error");
+    bool passing = same_word(answer->code, "busy") || same_word(answer->code, "unavailable");
+
+    ORACLE_REQUIRE(answer->id != MESSAGE_NO_ID || node_is(node_get(answer->root, "id"), NODE_NULL),
+                   ORACLE_REPLY_FORM, "a reply's id is neither an integer nor null");
+    ORACLE_REQUIRE(answer->ok || (*node_text(error, "message") &&
+                                  node_is(node_get(error, "retryable"), NODE_TRUE) == passing),
+                   ORACLE_REPLY_FORM, "a refusal has no message, or the wrong retryable");
+}
+
+static bool is_printable(const char *bytes, size_t size)
+{
+    while (size > 0 && bytes[size - 1] >= ' ' && bytes[size - 1] <= '~')
+        size--;
+    return size == 0;
 }
 
 static void judge_reply(struct world *world, struct link *link, const char *bytes, size_t size)
@@ -113,8 +167,11 @@ static void judge_reply(struct world *world, struct link *link, const char *byte
     struct answer answer = answer_read(world->scratch, bytes, size);
     if (link->entry && same_word(answer.code, "unavailable"))
         link->entry->unavailable = true;
+    judge_form(&answer);
+    if (!answer.ok && link->speaker == SPEAKER_TENANT)
+        accounts_tally(world, node_text(link->tenant, "name"))->refused++;
     if (link->calling && answer.id == link->call_id)
-        link->calling = false;
+        judge_end_of_call(world, link, &answer);
     else if (exchange && exchange->link == link && !exchange->answered &&
              (answer.id == exchange->message.id || !link->debts))
         judge_answer(world, link, &answer);
@@ -127,6 +184,7 @@ void replies_on_wake(void *context, struct peer *peer)
 {
     struct link *link = peer->owner;
 
+    link->announced = peer->state;
     while (peer->state != PEER_BROKEN && link->judged < peer->out.size) {
         const char *frame = peer->out.data + link->judged;
         size_t left = peer->out.size - link->judged;
@@ -134,6 +192,8 @@ void replies_on_wake(void *context, struct peer *peer)
 
         ORACLE_REQUIRE(size <= MESSAGE_MAX_SIZE && HEADER_SIZE + size <= left, ORACLE_REPLY_FORM,
                        "a reply is not a whole frame");
+        ORACLE_REQUIRE(link->judged < PEER_BACKLOG || link->calling || link->frame_size > 0,
+                       ORACLE_LIMIT, "a reply was built for a client that reads none");
         link->judged += HEADER_SIZE + size;
         judge_reply(context, link, frame + HEADER_SIZE, size);
     }
@@ -144,12 +204,13 @@ void replies_on_audit(void *context, const char *line, size_t size)
     struct world *world = context;
     size_t mark = world->scratch->used;
     bool leaks = !world->secret_is_public && answer_has_secret(line, size);
-    bool strict =
-        node_parse(world->scratch, line, size, NULL) && memchr(line, '\n', size) == line + size - 1;
+    const struct node *root = node_parse(world->scratch, line, size, NULL);
+    bool strict = root && line[size - 1] == '\n' && is_printable(line, size - 1);
 
     if (leaks || !strict)
         oracle_trace(line, size, "        logged: ");
     ORACLE_REQUIRE(!leaks, ORACLE_SECRET, "the log holds a token");
     ORACLE_REQUIRE(strict, ORACLE_REPLY_FORM, "a line of the log is not one line of strict JSON");
+    accounts_judge_line(world, root);
     world->scratch->used = mark;
 }

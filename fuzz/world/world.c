@@ -1,5 +1,7 @@
 #include "fuzz/world/world.h"
 
+#include "fuzz/model/spelling.h"
+
 enum {
     MOST_AGAIN = 1100,     /* enough to pass PEER_MAX_WAITS */
     MOST_WORK = 400 << 10, /* bytes of steps and replies; then the dialogue is cut short */
@@ -36,7 +38,11 @@ static void stop_core(struct world *world)
 static void start_core(struct world *world, const struct setting *setting)
 {
     world->setting = setting;
-    world->entries_before_start = world->entry_count;
+    world->memory_faults_before_start = fault_of_memory.fired;
+    world->strangers = 0;
+    memset(world->tallies, 0, sizeof world->tallies);
+    for (size_t i = 0; i < world->entry_count; i++) /* the store gives them back in this order */
+        world->entries[i]->attempt.queued_at = ++world->events;
     world->recovering = true;
     for (;;) {
         uint64_t faults = world_faults(world);
@@ -68,6 +74,10 @@ static size_t take_step(struct world *world, const struct step *step)
         return 0;
     case VERB_CLOCK:
         world->core.now_ms += step->numbers[0];
+        clock_format_utc(world->core.now_ms, world->now);
+        return 0;
+    case VERB_SPOIL:
+        ledger_spoil(world, step);
         return 0;
     case VERB_DRAIN:
         world->core.draining = true;
@@ -86,6 +96,14 @@ static size_t take_step(struct world *world, const struct step *step)
     }
 }
 
+static bool has_slot(const struct world *world, const struct entry *entry)
+{
+    for (size_t i = 0; i < WORLD_SLOTS; i++)
+        if (world->slots[i].entry == entry)
+            return true;
+    return false;
+}
+
 static void judge_progress(const struct world *world)
 {
     int64_t room = node_integer(world->setting->model, "concurrency", 0);
@@ -96,11 +114,11 @@ static void judge_progress(const struct world *world)
         const struct entry *entry = world->entries[i];
 
         if (entry->record.status == STATUS_QUEUED)
-            ORACLE_REQUIRE(room == 0 || world->core.draining ||
-                               !settings_find_tenant(world->setting, entry->record.tenant),
+            ORACLE_REQUIRE(room == 0 || !settings_find_tenant(world->setting, entry->record.tenant),
                            ORACLE_MODEL, "a job stays queued though there is room");
         else if (entry->record.status == STATUS_RUNNING)
-            ORACLE_REQUIRE(!entry->ending, ORACLE_MODEL, "a job has ended and is still Running");
+            ORACLE_REQUIRE(!entry->ending && has_slot(world, entry), ORACLE_MODEL,
+                           "a job is Running, and has ended or never started");
     }
 }
 
@@ -110,13 +128,20 @@ static size_t play_step(struct world *world, const struct step *step)
     world->faults_before_step = world_faults(world);
     world->work += 16 + step->size;
 
-    size_t requests = take_step(world, step);
+    struct step stretched = *step;
+    if (step->verb == VERB_SEND || step->verb == VERB_ANSWER) {
+        stretched.text = spelling_stretch(&scratch, step->text, &stretched.size, MESSAGE_MAX_SIZE);
+        world->work += stretched.text == step->text ? 0 : stretched.size / 8;
+    }
+
+    size_t requests = take_step(world, &stretched);
     links_settle(world);
     if (core_tick(&world->core))
         judge_progress(world);
     else
         ORACLE_REQUIRE(world_is_faulty(world), ORACLE_MODEL, "a working store was called failing");
     links_settle(world);
+    accounts_settle(world);
     return requests;
 }
 
@@ -129,6 +154,7 @@ size_t world_play(const char *dialogue, size_t size)
 
     lasting.used = scratch.used = 0;
     world.core.now_ms = INT64_C(1800000000000);
+    clock_format_utc(world.core.now_ms, world.now);
     start_core(&world, &settings[0]);
     for (struct step step; step_next(&dialogue, end, &step);) {
         uint32_t count = step.verb == VERB_AGAIN ? step.numbers[0] % MOST_AGAIN : 1;

@@ -6,16 +6,19 @@
 #pragma once
 
 #include "broker/jobs/core.h"
+#include "fuzz/model/response.h"
 #include "fuzz/model/step.h"
 #include "fuzz/oracle/answer.h"
 #include "fuzz/oracle/oracle.h"
 #include "fuzz/world/fault.h"
+#include "lib/clock.h"
 
 enum {
     WORLD_MAX_INPUT = 64 << 10,
     WORLD_MAX_JOBS = 24, /* then the store is full */
     WORLD_SLOTS = STEP_LINKS - STEP_CLIENTS,
     WORLD_SETTINGS = 3,
+    WORLD_TENANTS = 3,
 };
 
 /* One configuration, as the broker read it and as the model did. */
@@ -29,7 +32,51 @@ struct effect {
     const struct node *request;
     int64_t attempt, asked; /* how often the latest attempt has asked for it */
     int64_t happened;       /* how often it may have been carried out */
+    int64_t done;           /* how often it is known to have been */
+    int64_t matched;        /* how many of those the latest attempt has been told of */
+    bool open;              /* it was begun, and its end is unknown */
+    bool unsure;            /* the model has lost track of these three */
     struct effect *next;
+};
+
+struct ending {
+    const char *reason, *status, *class;
+};
+
+/* What the world did to a job's latest attempt. */
+struct attempt {
+    int64_t queued_at;   /* in world->events */
+    const char *sandbox; /* NULL until it starts */
+    char started_at[CLOCK_UTC_SIZE];
+    int64_t calls;
+    enum reason trouble; /* what its last refused call would make of a failure */
+    bool told_to_stop;
+    size_t printed[STREAM_COUNT];
+    struct written_file *files, *last_file;
+    bool output_unsure;  /* memory failed while it was written */
+    bool output_dropped; /* its end could not be stored with it */
+    struct outcome outcome;
+    const struct ending *ending; /* NULL until that is stored */
+};
+
+struct word_count {
+    const char *word;
+    int64_t count;
+};
+
+/* What a tenant has done since the broker started. */
+struct tally {
+    int64_t submitted, duplicates, retries, refused, calls_allowed, calls_denied, cpu_ms;
+    struct word_count ended[STATUS_COUNT], reasons[REASON_COUNT];
+    int64_t last_turn; /* in world->events */
+};
+
+struct log_line {
+    const char *event;
+    const struct entry *entry;
+    const char *tenant; /* NULL for a line with the entry's whole record */
+    const char *action;
+    bool allowed;
 };
 
 /* A job as it is stored, and what the model knows of it. */
@@ -38,6 +85,9 @@ struct entry {
     struct stored_part *parts;
     const struct node *submit;
     int64_t started; /* the latest attempt that ran */
+    int64_t retries;
+    struct attempt attempt;
+    bool spoiled; /* its stored request is missing or damaged */
     int64_t output_kb;
     struct effect *effects;
     bool ending;      /* the core was told of this attempt's end */
@@ -62,8 +112,11 @@ struct link {
     struct peer peer;
     int number;
     bool open;
-    bool held;   /* its replies are not being read */
-    bool doomed; /* it broke the framing, or its job has ended */
+    bool held;                 /* its replies are not being read */
+    bool doomed;               /* it broke the framing, or its job has ended */
+    bool shut;                 /* the other side sends no more */
+    bool tunnel;               /* its latest call is a connect */
+    enum peer_state announced; /* at the latest wake */
     enum speaker speaker;
     const struct node *tenant; /* of the configuration */
     struct entry *entry;       /* on a channel */
@@ -75,6 +128,7 @@ struct link {
     bool calling;
     int64_t call_id;
     struct effect *call_effect;
+    struct response response; /* that ends the call */
 };
 
 /* The request that the core is handling. */
@@ -84,6 +138,7 @@ struct exchange {
     struct circumstances circumstances;
     struct entry *entry;   /* the job that it names, if it is valid and the tenant has that job */
     struct effect *effect; /* that it asks for, or NULL */
+    const char *due;       /* see forecast_make */
     bool answered, refused;
     size_t changes; /* writes, stops and dials */
 };
@@ -96,6 +151,13 @@ struct world {
     struct pool *scratch; /* until the step ends */
     struct fault fault_of_store;
     uint64_t faults_before_step;
+    uint64_t memory_faults_before_start;
+    char now[CLOCK_UTC_SIZE];
+    int64_t events;
+    struct tally tallies[WORLD_TENANTS + 1]; /* the last is for one that has left */
+    struct log_line owed;
+    int64_t strangers_second, strangers;
+    struct sandbox_name *sandbox_names;
     size_t work;
     bool recovering;
     bool secret_is_public; /* the dialogue made it a name, so it may be echoed */
@@ -103,7 +165,6 @@ struct world {
     struct slot slots[WORLD_SLOTS];
     struct link links[STEP_LINKS];
     size_t entry_count;
-    size_t entries_before_start;
     struct entry *entries[WORLD_MAX_JOBS];
 };
 
@@ -123,6 +184,12 @@ static inline uint64_t world_faults(const struct world *world)
 static inline bool world_is_faulty(const struct world *world)
 {
     return world_faults(world) != world->faults_before_step;
+}
+
+/* Whether the core may have dropped a request, a reply or a line of the log since it started. */
+static inline bool world_lost_memory(const struct world *world)
+{
+    return fault_of_memory.fired != world->memory_faults_before_start;
 }
 
 /* The message being handled, if it is a valid one with this op from one who may send it. */
@@ -148,13 +215,51 @@ extern const struct store ledger_store;
 /* With no tenant, any tenant's. */
 struct entry *ledger_find(const struct world *world, const char *tenant, const char *job_id);
 int64_t ledger_count(const struct world *world, const char *tenant, enum status status);
+void ledger_spoil(struct world *world, const struct step *step);
 
 /* jobs.c */
 
 void jobs_on_start(void *context, struct job *job, const struct request *request);
 void jobs_on_stop(void *context, struct job *job);
 void jobs_take_step(struct world *world, const struct step *step);
-void jobs_judge_output(const struct entry *entry, const struct node *output);
+
+/* outputs.c */
+
+void outputs_take_step(struct world *world, const struct slot *slot, const struct step *step);
+void outputs_judge(struct world *world, const struct entry *entry, const struct node *output);
+
+/* records.c */
+
+void records_note_start(struct world *world, struct entry *entry, const struct record *record);
+void records_note_end(struct world *world, struct entry *entry, const struct record *record);
+bool records_may_retry(const struct entry *entry);
+void records_judge(const struct entry *entry, const struct node *record);
+
+/* turns.c */
+
+/* The queued job is about to start, or to be dropped in place of that. */
+void turns_judge(struct world *world, const struct entry *entry);
+
+/* accounts.c */
+
+struct tally *accounts_tally(struct world *world, const char *name);
+void accounts_note_record(struct world *world, const struct entry *entry, const char *event);
+void accounts_note_hello(struct world *world, const struct node *tenant);
+void accounts_note_call(struct world *world, struct entry *entry, const char *action, bool allowed);
+void accounts_judge_line(struct world *world, const struct node *line);
+void accounts_judge_metrics(struct world *world, const char *tenant, const struct node *metrics);
+
+/* By now, the log must have the line that it was owed. */
+void accounts_settle(struct world *world);
+
+/* forecast.c */
+
+#define FORECAST_DIAL "a call"
+
+/* A refusal's code, "" for ok, FORECAST_DIAL, or NULL if the model cannot tell. */
+const char *forecast_make(struct world *world, const struct exchange *exchange);
+void forecast_judge(const struct world *world, const struct link *link, const char *due,
+                    const char *given);
 
 /* calls.c */
 
