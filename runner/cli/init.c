@@ -143,7 +143,7 @@ static enum exit_status add_fuzzing(struct invocation *invocation)
     if (make_workflow(invocation, true, files) < 0 || create_all(invocation, files) < 0)
         return cli_fail(invocation, STATUS_USAGE);
     printf("Wrote %s, which fuzzes the target of " PLAN_FILE " every night\n", files->path);
-    return cli_finish_output(STATUS_HELD);
+    return STATUS_HELD;
 }
 
 static enum exit_status run(struct invocation *invocation)
