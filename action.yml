@@ -57,7 +57,7 @@ runs:
     # A cache cannot be changed, so each run saves its own and restores the latest.
     - name: Restore the corpus
       if: inputs.fuzz-seconds != ''
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v6
       with:
         path: ${{ inputs.corpus }}
         key: ${{ inputs.corpus }}-run-${{ github.run_id }}-${{ github.run_attempt }}
@@ -83,7 +83,7 @@ runs:
     # Also after a finding: its input is in the corpus, and fails each run until it is fixed.
     - name: Save the corpus
       if: always() && inputs.fuzz-seconds != '' && steps.run.outputs.status != '' && steps.run.outputs.status != '2'
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v6
       with:
         path: ${{ inputs.corpus }}
         key: ${{ inputs.corpus }}-run-${{ github.run_id }}-${{ github.run_attempt }}

@@ -23,10 +23,10 @@ jobs:
         run: |
           echo "::error::Set the repository variable SANDPROOF_REPOSITORY"
           exit 2
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           repository: ${{ vars.SANDPROOF_REPOSITORY }}
           ref: ${{ vars.SANDPROOF_REF }}

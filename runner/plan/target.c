@@ -255,6 +255,7 @@ static int read_target(struct arena *arena, const char *name, const char *path,
     const cJSON *root = target->document.root;
     const char *real = path_real(arena, path_folder(arena, path));
 
+    *target = (struct target){.document = target->document};
     target->name = json_text(root, "name", name);
     target->folder = real ? real : ".";
     target->command = settings_fill_in(arena, root, "command");

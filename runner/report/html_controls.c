@@ -22,6 +22,7 @@ static const char *control_name(const char *id)
         {"SC-6", "Resource availability"},
         {"SC-7", "Boundary protection"},
         {"SC-7(5)", "Deny by default, allow by exception"},
+        {"SC-23", "Session authenticity"},
         {"SC-24", "Fail in known state"},
         {"SC-28", "Protection of information at rest"},
         {"SC-39", "Process isolation"},

@@ -41,8 +41,8 @@ class Init(CampaignTest):
 
         first_on_node_24 = {"checkout": 5, "cache": 5, "upload-artifact": 6,
                             "download-artifact": 7, "codeql-action": 4}
-        for path in (template, SOURCE / "action.yml", *SOURCE.glob("docs/*.md"),
-                     *SOURCE.glob(".github/workflows/*.yml")):
+        for path in (*template.parent.glob("*.yml"), SOURCE / "action.yml",
+                     *SOURCE.glob("docs/*.md"), *SOURCE.glob(".github/workflows/*.yml")):
             for name, major in re.findall(r"uses: \w+/([\w-]+)\S*@v(\d+)", path.read_text()):
                 self.assertGreaterEqual(int(major), first_on_node_24[name], (path, name))
 
