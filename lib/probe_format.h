@@ -1,4 +1,4 @@
-/* The words that probes print and the runner reads. docs/extending.md describes the format. */
+/* The words that probes print and the runner reads. docs/check-files.md has the format. */
 #pragma once
 
 #define PROBE_LINE_TAG "@sandproof"

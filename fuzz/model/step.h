@@ -1,6 +1,6 @@
 /*
  * A dialogue is text, one step a line: a verb, up to three numbers, and for some verbs the rest of
- * the line. Lines with no known verb are skipped, so any bytes are a dialogue. docs/fuzzing.md
+ * the line. Lines with no known verb are skipped, so any bytes are a dialogue. docs/fuzzers.md
  * says what each step does.
  */
 #pragma once

@@ -10,30 +10,53 @@ from support import SANDPROOF, SOURCE
 private_host.enter()
 
 PAGES = [SOURCE / "README.md", *sorted((SOURCE / "docs").glob("*.md"))]
+GUIDES = {"first-campaign.md", "agents.md", "runtimes.md", "services.md", "live.md", "packs.md",
+          "ci.md", "fuzzing.md", "retest.md", "extending.md"}
+
+
+def script_of(page):
+    """Its sh blocks. A command that ends with "# exits with N" must do so, and others with 0."""
+    blocks = re.findall(r"^```sh\n(.*?)^```$", page.read_text(), re.M | re.S)
+    return re.sub(r"# exits with (\d)$", r"&& exit 99 || test $? = \1", "".join(blocks), flags=re.M)
+
+
+def prose_of(page):
+    return re.sub(r"^```.*?^```$", "", page.read_text(), flags=re.M | re.S)
+
+
+def anchors_of(page):
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+            for heading in re.findall(r"^#+ (.*)", prose_of(page), re.M)}
 
 
 class Manual(private_host.PrivateHostTest):
     def test_the_sh_blocks_of_each_page_run_in_order(self):
         ran = set()
         for page in PAGES:
-            blocks = re.findall(r"^```sh\n(.*?)^```$", page.read_text(), re.M | re.S)
-            if not blocks:
+            script = script_of(page)
+            if not script:
                 continue
             with self.subTest(page.name):
                 folder = self.scratch / page.stem
                 folder.mkdir()
                 process = subprocess.run(
-                    ["bash", "-euo", "pipefail", "-c", "\n".join(blocks)], cwd=folder, text=True,
+                    ["bash", "-euo", "pipefail", "-c", script], cwd=folder, text=True,
                     env={**os.environ, "PATH": f"{SANDPROOF.parent}:{os.environ['PATH']}"},
                     stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
                 self.assertEqual(process.returncode, 0, process.stdout[-3000:])
                 ran.add(page.name)
-        self.assertLessEqual({"first-campaign.md", "plans.md", "extending.md", "ci.md"}, ran)
+        self.assertLessEqual(GUIDES, ran)
 
-    def test_links_lead_to_files_and_every_page_is_in_the_readme(self):
-        for page in PAGES:
-            for link in re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", page.read_text()):
-                self.assertTrue((page.parent / link).exists(), f"{page.name}: {link}")
+    def test_links_lead_to_files_and_headings(self):
+        for page in [*PAGES, SOURCE / "CHANGELOG.md", SOURCE / "results" / "README.md"]:
+            for path, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", prose_of(page)):
+                with self.subTest(f"{page.name}: {path}#{anchor}"):
+                    linked = page.parent / path if path else page
+                    self.assertTrue(linked.exists())
+                    if anchor:
+                        self.assertIn(anchor, anchors_of(linked))
+
+    def test_every_page_is_in_the_readme(self):
         for page in PAGES[1:]:
             self.assertIn(f"(docs/{page.name})", PAGES[0].read_text())
 
