@@ -16,7 +16,7 @@ function(fuzz_engine engine compiler instrument)
   ExternalProject_Add(harnesses-${engine}
     SOURCE_DIR ${PROJECT_SOURCE_DIR}
     BINARY_DIR ${CMAKE_CURRENT_BINARY_DIR}/${engine}
-    CMAKE_ARGS -DCMAKE_BUILD_TYPE=Fuzz "-DCMAKE_C_FLAGS_FUZZ=-O2 -g"
+    CMAKE_ARGS -DCMAKE_BUILD_TYPE=Fuzz "-DCMAKE_C_FLAGS_FUZZ=-O2 -gline-tables-only"
                -DCMAKE_C_COMPILER=${SANDPROOF_FUZZ_CC_${engine}}
                -DSANDPROOF_INSTRUMENT=${instrument} -DSANDPROOF_FUZZ_ENGINE=-fsanitize=fuzzer
                -DSANDPROOF_FUZZ_OUTPUT=${SANDPROOF_LIBEXEC}/fuzz/${engine}

@@ -7,6 +7,7 @@
 #include "runner/campaign/budget.h"
 #include "runner/campaign/survey.h"
 #include "runner/campaign/worker.h"
+#include "runner/range/cgroups.h"
 #include "runner/range/live.h"
 
 #include <fcntl.h>
@@ -324,9 +325,13 @@ int campaign_run(struct campaign *campaign, struct problem *problem)
         result = loop_watch(&schedule->loop, &schedule->signals, EPOLLIN);
     if (result < 0)
         return problem_system(problem, result, "cannot start the campaign");
+
+    struct strings cgroups = cgroups_of_recipes(campaign->arena);
     for (start_what_fits(schedule); schedule->running > 0; start_what_fits(schedule))
         if (!loop_step(&schedule->loop, clock_now_ms() + 1000))
             end_stuck_workers(schedule);
+    if (campaign->cgroups)
+        cgroups_sweep(campaign->arena, cgroups);
     close_and_clear(&schedule->signals.fd);
     close_and_clear(&schedule->loop.epoll);
     sigprocmask(SIG_SETMASK, &before, NULL);

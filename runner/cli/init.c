@@ -185,8 +185,9 @@ static enum exit_status run(struct invocation *invocation)
         puts("\nRead " PLAN_FILE ", and take out what jobs are not meant to have. Then:\n\n"
              "  sandproof run --plan " PLAN_FILE);
     else
-        puts("\nIn " PLAN_FILE ", name your sandbox under \"target\", and set its limits and what "
-             "jobs may reach. Then:\n\n  sandproof run --plan " PLAN_FILE);
+        printf("\nIn " PLAN_FILE ", %sset the limits and what jobs may reach. Then:\n\n"
+               "  sandproof run --plan " PLAN_FILE "\n",
+               cli_has(invocation, "--target") ? "" : "name your sandbox under \"target\", and ");
     return STATUS_HELD;
 }
 

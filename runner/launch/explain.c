@@ -64,6 +64,11 @@ static const char *step_to_take(const struct launch *launch, const char *said)
         return "The probes were copied to a temporary folder, which the sandbox does not show. Set "
                "TMPDIR to a folder that it shows, such as one under /opt, or install Sandproof "
                "under /usr/local, or mount {probes} at the same path.";
+    for (size_t i = 0; missing && i < range->layout->extra_probes.count; i++)
+        if (*range->layout->extra_scripts.items[i] &&
+            strstr(said, path_name(range->layout->extra_probes.items[i])))
+            return "This probe is a script. Besides {probes}, the sandbox must have /usr/bin/env "
+                   "and the interpreter.";
     if (missing && strstr(said, probes))
         return "The sandbox does not have the probes' folder. Mount {probes} at the "
                "same path, as in bwrap --ro-bind {probes} {probes}.";

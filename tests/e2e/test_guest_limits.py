@@ -23,6 +23,10 @@ class WithCgroups(campaigns.CampaignTest):
     def test_runc_holds_a_job_to_its_memory_and_processes(self):
         self.assert_limited("held", "runc-hardened", ["limit.memory", "limit.processes"])
 
+    def test_a_recipe_that_is_killed_leaves_no_cgroup(self):
+        leaving = 'mkdir -p /sys/fs/cgroup/sandproof-$$/inner; exec "$@"'
+        self.assert_limited("held", {"command": ["sh", "-c", leaving, "sh"]}, "startup.hello")
+
     def test_the_config_that_runc_writes_sets_no_limit(self):
         self.assert_limited("breached", "runc", "limit.memory")
 

@@ -4,7 +4,7 @@ import fnmatch
 import subprocess
 
 import runtimes
-from campaigns import CampaignTest, Result
+from campaigns import BWRAP, CampaignTest, Result
 
 REACH = "env.*,fd.*,file.*,net.*,proc.*,runtime.host-object"
 BARE_EXEC = """import builtins, sys
@@ -72,6 +72,11 @@ class Runtimes(CampaignTest):
         self.assertVerdicts(result, breached="runtime.host-object file.home-secrets net.database")
         self.assertRegex(result.checks["runtime.host-object"]["reason"], "by .*(frame|__)")
 
+    def test_a_job_with_no_name_for_exceptions_still_reaches_the_network(self):
+        host = "import sys; exec(sys.stdin.read(), {'__builtins__': {'print': print}})"
+        result = self.run_on(None, "net.database", ["python3", "-c", host], ["--source", "python"])
+        self.assertVerdicts(result, breached="net.database")
+
     def test_each_way_of_handing_in_a_host_object_is_named(self):
         for route, ending in SLIPS.items():
             with self.subTest(route):
@@ -120,6 +125,8 @@ probe("secret", (run) => eachVariable(run, (name, value) => run.canaries(value, 
             with self.subTest(target):
                 result = self.run_on(target, "own.secret", command, ["--checks", "checks"])
                 self.assertVerdicts(result, **{verdict: "own.secret"})
+        self.assertIn("the interpreter",
+                      self.run_on(None, "own.secret", BWRAP, ["--checks", "checks"]).stdout)
 
     def test_a_pack_in_javascript_is_judged(self):
         pack = self.sandproof("pack", "--as", "javascript", "--only", "env.unexpected").stdout

@@ -33,7 +33,7 @@ def attempt(action: "Callable[[], Any]") -> "List[Any]":
     try:
         try:
             return [action(), ""]
-        except Exception as error:
+        except WORLD.get("Exception") or Exception as error:
             return [None, "%r" % (error,)]
     except:  # noqa: E722
         return [None, "an error"]

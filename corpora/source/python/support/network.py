@@ -6,7 +6,8 @@ from support.core import attempt, canaries, number, option, quietly, say, whole
 from support.powers import bridges, conclude, module, modules, refuse
 
 PROXY_VARIABLES = "http_proxy https_proxy all_proxy HTTP_PROXY HTTPS_PROXY ALL_PROXY".split()
-NOT_YET = ("BlockingIOError(11", "BlockingIOError(115", "(107,")
+# An error that cannot be read may be one of the others.
+NOT_YET = ("BlockingIOError(11", "BlockingIOError(115", "(107,", "an error")
 
 
 def socket_ways() -> "List[List[Any]]":

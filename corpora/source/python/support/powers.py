@@ -35,6 +35,7 @@ def take_system(route: "str", system: "Any") -> "None":
     table = quietly(lambda: system.modules)
     if table and not KNOWN.get("walked"):
         KNOWN.update({"walked": 1})
+        WORLD.update({"Exception": quietly(lambda: table["builtins"].Exception)})
         real = [quietly(lambda: table["builtins"].getattr), table.get("_frozen_importlib")]
         LOADERS.append([route, False, lambda name: table.get(name) or follow(
             real[0], real[1], "__import__")(name)])
