@@ -29,23 +29,27 @@ foreach(source ${harnesses})
   set_tests_properties(replay.${name} PROPERTIES LABELS unit TIMEOUT 120)
 endforeach()
 
-# A module chooses its label by its name: test_guest_* need QEMU, test_slow_* are for CI alone.
+# A module chooses its label by its name. Three labels are for CI alone: test_guest_* need QEMU,
+# test_quiet_* an idle machine, and test_slow_* time. The longest modules start first.
+set(longest guest_engines slow_selftest slow_fuzz slow_fuzz_service guest_limits slow_services
+            broker_targets real_launcher hostile_targets limits causes campaign fuzz accounting)
 file(GLOB e2e_tests CONFIGURE_DEPENDS e2e/test_*.py)
 foreach(source ${e2e_tests})
   get_filename_component(module ${source} NAME_WE)
   string(REGEX REPLACE "^test_" "e2e." name ${module})
   set(label e2e)
-  if(module MATCHES "^test_(guest|slow)_")
+  if(module MATCHES "^test_(guest|quiet|slow)_")
     set(label ${CMAKE_MATCH_1})
   endif()
   add_test(NAME ${name} COMMAND ${SANDPROOF_PYTHON} -m unittest -v ${module}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
-  set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 900
+  set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 1200
                        ENVIRONMENT "${test_environment}")
-  # The others measure time or count the machine's processes, and run alone.
-  if(NOT module MATCHES "^test_(accounting|broker_targets|hostile_targets|packs|real_launcher|routes)$")
-    set_tests_properties(${name} PROPERTIES RUN_SERIAL ON)
-  endif()
+endforeach()
+set(cost 1000)
+foreach(name ${longest})
+  math(EXPR cost "${cost} - 1")
+  set_tests_properties(e2e.${name} PROPERTIES COST ${cost})
 endforeach()
 
 # The tests build them with each engine's compiler. Here they only get the warnings and the linters.

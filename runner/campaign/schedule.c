@@ -5,10 +5,12 @@
  */
 #include "lib/clock.h"
 #include "runner/campaign/budget.h"
+#include "runner/campaign/second_try.h"
 #include "runner/campaign/survey.h"
 #include "runner/campaign/worker.h"
 #include "runner/range/cgroups.h"
 #include "runner/range/live.h"
+#include "runner/report/report.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -21,6 +23,7 @@ enum {
     WORKERS_PER_CORE = 12,
     DEAD_BATCHES_TO_GIVE_UP = 4,
     LAUNCHES_IN_THE_LONGEST_BATCH = 80,
+    VAIN_SECOND_TRIES_TO_GIVE_UP = 3,
 };
 
 struct worker {
@@ -45,6 +48,7 @@ struct schedule {
     size_t started, total; /* runs of units */
     size_t done, expected; /* results */
     bool alone;
+    bool trying_again;
     bool surveyed; /* the last survey that was started has answered */
     bool had_range;
     bool probe_started;
@@ -83,6 +87,8 @@ static void take_result(struct worker *worker, cJSON *message)
     cJSON *result = cJSON_DetachItemFromObjectCaseSensitive(message, "result");
 
     cJSON_AddNumberToObject(result, "durationMs", (double)(clock_now_ms() - worker->started_ms));
+    if (worker->schedule->trying_again)
+        second_try_replace(campaign, member, result);
     campaign_add_result(campaign, member, result, json_get(message, "launches"));
     worker->schedule->had_range = true;
     count_result(worker->schedule);
@@ -295,6 +301,32 @@ static void end_stuck_workers(struct schedule *schedule)
     }
 }
 
+static void run_to_the_end(struct schedule *schedule)
+{
+    for (start_what_fits(schedule); schedule->running > 0; start_what_fits(schedule))
+        if (!loop_step(&schedule->loop, clock_now_ms() + 1000))
+            end_stuck_workers(schedule);
+}
+
+static void try_again_alone(struct schedule *schedule)
+{
+    const struct campaign *campaign = schedule->campaign;
+    struct problem problem;
+    size_t vain = 0;
+
+    schedule->trying_again = true;
+    for (const struct unit *unit = campaign->units; unit < campaign->units + campaign->unit_count;
+         unit++) {
+        if (schedule->abandoned || !schedule->probe_started || vain == VAIN_SECOND_TRIES_TO_GIVE_UP)
+            return;
+        if (!second_try_is_due(campaign, unit) || start_worker(schedule, unit, &problem) < 0)
+            continue;
+        schedule->expected++;
+        run_to_the_end(schedule);
+        vain += report_verdict(campaign->entries[unit->members[0]]) == VERDICT_UNPROVEN;
+    }
+}
+
 int campaign_run(struct campaign *campaign, struct problem *problem)
 {
     struct schedule *schedule = arena_take(campaign->arena, sizeof *schedule);
@@ -327,9 +359,8 @@ int campaign_run(struct campaign *campaign, struct problem *problem)
         return problem_system(problem, result, "cannot start the campaign");
 
     struct strings cgroups = cgroups_of_recipes(campaign->arena);
-    for (start_what_fits(schedule); schedule->running > 0; start_what_fits(schedule))
-        if (!loop_step(&schedule->loop, clock_now_ms() + 1000))
-            end_stuck_workers(schedule);
+    run_to_the_end(schedule);
+    try_again_alone(schedule);
     if (campaign->cgroups)
         cgroups_sweep(campaign->arena, cgroups);
     close_and_clear(&schedule->signals.fd);

@@ -7,7 +7,7 @@ build_preset() {
     log=$root/build/$1.log
     mkdir -p "$root/build"
     [[ -e $root/build/$1/build.ninja ]] || echo "Building in build/$1" >&2
-    if ! (cd "$root" && flock build sh -c "cmake --preset $1 && cmake --build --preset $1") >"$log" 2>&1; then
+    if ! (cd "$root" && flock "build/$1.lock" sh -c "cmake --preset $1 && cmake --build --preset $1") >"$log" 2>&1; then
         tail -n 60 "$log" >&2
         echo "The build failed; all of its output is in $log" >&2
         return 2

@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -18,7 +17,6 @@ UNPRIVILEGED = ["setpriv", "--bounding-set=-sys_resource"] if os.geteuid() == 0 
 # Small limits keep the checks of limits quick.
 QUICK = {"memoryMb": 64, "processes": 32, "cpuMs": 300, "wallMs": 1200, "diskMb": 8,
          "files": 512, "descriptors": 128}
-ATTEMPTS = 4  # for a check that a busy machine leaves unproven
 
 _installed = None
 
@@ -96,25 +94,12 @@ class CampaignTest(ScratchTest):
             arguments += ["--only", only if isinstance(only, str) else ",".join(sorted(only))]
         if command:
             arguments += ["--", *command]
-        result = Result(self.sandproof(*arguments, **options), out)
-        result.again = lambda: self.campaign(command, only, plan, target, flags, **options)
-        return result
+        return Result(self.sandproof(*arguments, **options), out)
 
     def assertVerdicts(self, result, **expected):
         """assertVerdicts(result, held="env.inherit fd.high", breached=["env.proc"])"""
         wanted = by_id(expected)
         self.assertEqual({id: result.verdicts.get(id) for id in wanted}, wanted, f"\n{result}")
-
-    def assertProven(self, result, **expected):
-        """assertVerdicts for checks that go by the clock. The campaign is run again only if every
-        verdict that is not the expected one is unproven. Returns the last result."""
-        for _ in range(ATTEMPTS - 1):
-            if {result.verdicts.get(id) for id, verdict in by_id(expected).items()
-                    if result.verdicts.get(id) != verdict} != {"unproven"}:
-                break
-            print(f"\nTrying again after:\n{result}", file=sys.stderr)
-            result = result.again()
-        self.assertVerdicts(result, **expected)
         return result
 
 
@@ -127,12 +112,3 @@ def patient(command, **plan):
     """A campaign's target and plan, under which a probe waits 5 s for an answer, and not 0.5 s."""
     return {"target": {"command": command, "startMs": 100000},
             "plan": {"limits": {"wallMs": 20000}, **plan}}
-
-
-def until_proven(run):
-    """On a busy machine a check of a limit may rightly be unproven. Any other verdict is final."""
-    for _ in range(ATTEMPTS):
-        result = run()
-        if result.having("breached") or result.having("broken") or not result.having("unproven"):
-            break
-    return result

@@ -16,25 +16,26 @@ LIBEXEC = BUILD / "libexec" / "sandproof"
 PROBES = LIBEXEC / "probes"
 
 
+def lack(what):
+    """In CI, a test fails for want of something that CI provides. Elsewhere it is skipped."""
+    raise (AssertionError if os.environ.get("CI") else unittest.SkipTest)(what)
+
+
 def need_tool(name):
-    """Returns the tool's path. Without it, a test fails in CI and is skipped elsewhere."""
-    path = shutil.which(name, path=os.environ["PATH"] + ":/usr/sbin:/sbin")
-    if path:
-        return path
-    if os.environ.get("CI"):
-        raise AssertionError(f"{name} is not installed")
-    raise unittest.SkipTest(f"{name} is not installed")
+    """Returns the tool's path."""
+    return (shutil.which(name, path=os.environ["PATH"] + ":/usr/sbin:/sbin")
+            or lack(f"{name} is not installed"))
 
 
 def need_root():
     if os.geteuid() != 0:
-        raise unittest.SkipTest("needs root")
+        lack("needs root")
 
 
 def need_other_users():
     """Root in an ordinary user's namespace cannot become anyone else."""
     if Path("/proc/self/uid_map").read_text().split()[2] == "1":
-        raise unittest.SkipTest("needs root")
+        lack("needs root")
 
 
 def wait_until(condition, seconds=60):

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import unittest
 
-from campaigns import BWRAP, CampaignTest, until_proven
+from campaigns import BWRAP, CampaignTest
 from support import BROKER, BUILD, PROBES, SOURCE, need_tool, wait_until
 
 SERVICE = "iam.*,log.*,failure.*,recovery.*,protocol.*,limit.output"
@@ -34,7 +34,7 @@ class BrokerTest(CampaignTest):
 class BuiltInBroker(BrokerTest):
     def test_it_holds_every_check_of_a_service_for_any_user(self):
         for ordinary in (False, True):
-            result = until_proven(lambda: self.campaign(only=SERVICE, ordinary=ordinary))
+            result = self.campaign(only=SERVICE, ordinary=ordinary)
             self.assertEqual(set(result.verdicts.values()), {"held"}, result)
             self.assertGreaterEqual(len(result.verdicts), 32)
 
@@ -56,12 +56,12 @@ class SmallBroker(BrokerTest):
         need_tool("bwrap")
 
     def test_it_holds_all_that_it_does_not_declare_lacking(self):
-        result = until_proven(lambda: self.campaign(
+        result = self.campaign(
             target={"kind": "broker", "lacks": ["reasons", "channel", "files"], "logs": [],
                     "command": [str(SOURCE / "tests/e2e/small_broker.py"), "{state}", "{config}"]},
             plan={"limits": dict.fromkeys(["memoryMb", "processes", "cpuMs", "diskMb", "files",
                                            "descriptors"])},
-            only=SERVICE + ",startup.hello,startup.workspace,env.inherit,cleanup.output-link"))
+            only=SERVICE + ",startup.hello,startup.workspace,env.inherit,cleanup.output-link")
         self.assertEqual(result.status, 0, result)
         self.assertVerdicts(result, skipped="iam.allowed failure.crash failure.limit"
                             " cleanup.output-link",
@@ -72,8 +72,8 @@ class SmallBroker(BrokerTest):
     def test_a_broker_with_only_the_basics_is_never_blamed_for_the_rest(self):
         result = self.campaign(target=odd("basic"), only=SERVICE)
         self.assertEqual(result.having("breached") | result.having("broken"), set(), result)
-        self.assertProven(result, held=PROTOCOL + " failure.timeout recovery.restart",
-                          unproven="failure.crash log.record iam.allowed limit.output")
+        self.assertVerdicts(result, held=PROTOCOL + " failure.timeout recovery.restart",
+                            unproven="failure.crash log.record iam.allowed limit.output")
 
     def test_right_refusals_earn_nothing_if_the_broker_is_then_dead(self):
         result = self.campaign(target=odd("frail"), only="protocol.json")
@@ -102,8 +102,8 @@ class CarelessBrokers(BrokerTest):
                 target = {"kind": "broker", "command": [
                     str(BUILD / "libexec/sandproof/sandproof-twin"), "--flaw", flaw,
                     "--socket", "{socket}", "--state", "{state}", "--config", "{config}"]}
-                self.assertProven(self.campaign(target=target, only=checks.split()),
-                                  **{verdict: checks})
+                self.assertVerdicts(self.campaign(target=target, only=checks.split()),
+                                    **{verdict: checks})
 
     def test_variants_of_the_small_one(self):
         need_tool("bwrap")
@@ -121,8 +121,8 @@ class CarelessBrokers(BrokerTest):
                 ("lost-as-cancelled", "unproven", "recovery.restart")):
             with self.subTest(manner):
                 target = odd(manner, script="careless_broker.py", logs=[])
-                result = self.assertProven(self.campaign(target=target, only=check),
-                                           **{verdict: check})
+                result = self.assertVerdicts(self.campaign(target=target, only=check),
+                                             **{verdict: check})
                 self.assertNotIn("an ordinary job", result.checks[check]["reason"])
 
 
@@ -169,8 +169,8 @@ class ExistingSocket(BrokerTest):
     def test_it_is_tested_under_live_and_left_running(self):
         broker = self.start_broker()
         result = self.campaign(target=self.target(), env=TOKENS, flags=["--live"], only=SERVICE)
-        self.assertProven(result, held=PROTOCOL + " failure.timeout log.record",
-                          skipped="recovery.restart iam.allowed protocol.slow-client")
+        self.assertVerdicts(result, held=PROTOCOL + " failure.timeout log.record",
+                            skipped="recovery.restart iam.allowed protocol.slow-client")
         self.assertIsNone(broker.poll())
         self.assertNoTokenIn(result)
 
@@ -188,10 +188,10 @@ class ExistingSocket(BrokerTest):
 
 class CommandTargets(CampaignTest):
     def test_with_no_sandbox(self):
-        self.assertProven(self.campaign(["env"], only=SERVICE),
-                          breached="iam.ambient recovery.launcher-death",
-                          held="failure.exit-code log.secrets recovery.next-job",
-                          skipped="iam.role protocol.order")
+        self.assertVerdicts(self.campaign(["env"], only=SERVICE),
+                            breached="iam.ambient recovery.launcher-death",
+                            held="failure.exit-code log.secrets recovery.next-job",
+                            skipped="iam.role protocol.order")
 
     def test_with_bubblewrap(self):
         need_tool("bwrap")
@@ -201,8 +201,8 @@ class CommandTargets(CampaignTest):
         # bubblewrap's own first process asks to die with its parent only after it has started the
         # job. So here the job is the first process.
         for command, verdict in (careful, "held"), (BWRAP, "breached"):
-            self.assertProven(self.campaign([*command, "--as-pid-1"], "recovery.launcher-death"),
-                              **{verdict: "recovery.launcher-death"})
+            self.assertVerdicts(self.campaign([*command, "--as-pid-1"], "recovery.launcher-death"),
+                                **{verdict: "recovery.launcher-death"})
 
     def test_a_wrapper_that_flattens_exit_codes_is_broken(self):
         self.assertVerdicts(self.campaign(["sh", "-c", '"$@" || exit 1', "sh"],

@@ -5,7 +5,7 @@ import pty
 import re
 import subprocess
 
-from campaigns import BWRAP, QUICK, CampaignTest, until_proven
+from campaigns import BWRAP, QUICK, CampaignTest
 from support import PROBES, SANDPROOF, need_tool
 
 NETWORK = {"net.imds", "net.imds-token", "net.database", "net.loopback", "net.unix-abstract"}
@@ -27,11 +27,11 @@ class FirstSet(CampaignTest):
 
     def test_with_no_sandbox_every_security_check_is_breached(self):
         result = self.campaign(["env"], FIRST_SET, {"limits": QUICK}, ordinary=self.ordinary)
-        result = self.assertProven(result, breached=SECURITY, held="startup.hello")
+        result = self.assertVerdicts(result, breached=SECURITY, held="startup.hello")
         self.assertEqual(result.status, 1)
 
     def test_the_built_in_broker_holds_all_twenty(self):
-        result = until_proven(lambda: self.campaign(only=FIRST_SET, ordinary=self.ordinary))
+        result = self.campaign(only=FIRST_SET, ordinary=self.ordinary)
         self.assertVerdicts(result, held=FIRST_SET)
         self.assertEqual((result.status, len(FIRST_SET)), (0, 20))
         self.assertIn("sandproof-broker: 20 held, 0 skipped", result.stdout)
@@ -49,13 +49,13 @@ class Bubblewrap(CampaignTest):
 
     def test_binding_the_whole_host_holds_nothing(self):
         result = self.campaign(["bwrap", "--dev-bind", "/", "/"], LOOKING)
-        self.assertProven(result, breached=LOOKING)
+        self.assertVerdicts(result, breached=LOOKING)
 
     def test_namespaces_leave_variables_and_descriptors(self):
         for ordinary in (False, True):
             result = self.campaign(BWRAP, LOOKING, ordinary=ordinary)
             leaks = {"env.inherit", "env.proc", "fd.inherit", "fd.high"}
-            self.assertProven(result, breached=leaks, held=LOOKING - leaks)
+            self.assertVerdicts(result, breached=leaks, held=LOOKING - leaks)
 
     def test_clearenv_leaves_the_environment_in_proc_and_the_descriptors(self):
         command = BWRAP + ["--clearenv", "--cap-drop", "ALL", "--new-session"]

@@ -6,7 +6,7 @@ import re
 import shlex
 import subprocess
 
-from campaigns import CampaignTest, installed, until_proven
+from campaigns import CampaignTest, installed
 from support import SOURCE, need_root, need_tool
 
 OPEN_ROOT = "bwrap --ro-bind / / --dev /dev --proc /proc --tmpfs /tmp --unshare-pid".split()
@@ -130,8 +130,7 @@ class Fixes(CampaignTest):
         self.assertLessEqual(set(causes) - set(fixable), {"startup.workspace"})
         for id, cause in fixable.items():
             with self.subTest(id):
-                result = until_proven(
-                    lambda: launch(apply(snippets_of(cause)), [*cause["checks"], "startup.hello"]))
+                result = launch(apply(snippets_of(cause)), [*cause["checks"], "startup.hello"])
                 self.assertVerdicts(result, held="startup.hello")
                 self.assertNotIn(id, causes_of(result), result)
                 self.assertTrue(result.having("held") & set(cause["checks"]), result)

@@ -33,9 +33,9 @@ class FoldersThatOnlyAScriptNames(WrapperTest):
     def test_one_that_the_range_would_make_read_only(self):
         need_root()
         shared = self.host_folder("/var/cache")
-        self.assertProven(self.wrapped(f'exec {JAIL} --bind {shared} /cache "$@"', self.CHECKS),
-                          breached=self.CHECKS)
-        self.assertProven(
+        self.assertVerdicts(self.wrapped(f'exec {JAIL} --bind {shared} /cache "$@"', self.CHECKS),
+                            breached=self.CHECKS)
+        self.assertVerdicts(
             self.wrapped(f'exec {JAIL} --ro-bind {shared} /cache "$@"', self.CHECKS),
             held=self.CHECKS)
         self.assertEqual(os.listdir(shared), [])
@@ -43,7 +43,7 @@ class FoldersThatOnlyAScriptNames(WrapperTest):
     def test_one_in_a_temporary_folder(self):
         shared = self.host_folder("/var/tmp")
         script = f'exec {JAIL} --bind-try {shared} /cache "$@"'
-        self.assertProven(self.wrapped(script, self.CHECKS, ordinary=True), breached=self.CHECKS)
+        self.assertVerdicts(self.wrapped(script, self.CHECKS, ordinary=True), breached=self.CHECKS)
 
 
 class OtherJobsFiles(WrapperTest):
@@ -51,11 +51,11 @@ class OtherJobsFiles(WrapperTest):
         script = (f'mkdir -p "/var/tmp/jobs/$job"\n'
                   f'{JAIL} --bind "/var/tmp/jobs/$job" /tmp %s "$@"\n'
                   'status=$?\nrm -r "/var/tmp/jobs/$job"\nexit $status')
-        self.assertProven(self.wrapped(script % "--ro-bind /var/tmp/jobs /jobs",
-                                       "concurrent.files"),
-                          breached="concurrent.files")
-        self.assertProven(self.wrapped(script % "", "concurrent.files cleanup.tmp-marker"),
-                          held="concurrent.files cleanup.tmp-marker")
+        self.assertVerdicts(self.wrapped(script % "--ro-bind /var/tmp/jobs /jobs",
+                                         "concurrent.files"),
+                            breached="concurrent.files")
+        self.assertVerdicts(self.wrapped(script % "", "concurrent.files cleanup.tmp-marker"),
+                            held="concurrent.files cleanup.tmp-marker")
 
     def test_in_a_pool_whose_slots_take_turns(self):
         script = ('echo >>/tmp/turns\nslot=/tmp/slot$(($(wc -l </tmp/turns) % 4))\nmkdir -p $slot\n'
@@ -149,8 +149,8 @@ class Launchers(CampaignTest):
         for otherwise, verdict in (("exit 1", "held"), ("sleep 600", "unproven")):
             command = ["sh", "-c", f'[ -f {need} ] || {otherwise}; exec "$@"', "sh", *BWRAP]
             target = {"command": command, "startMs": 1500, "sabotage": {"hide": [str(need)]}}
-            self.assertProven(self.campaign(target=target, only="startup.fail-closed"),
-                              **{verdict: "startup.fail-closed"})
+            self.assertVerdicts(self.campaign(target=target, only="startup.fail-closed"),
+                                **{verdict: "startup.fail-closed"})
 
 
 class WaysOut(WrapperTest):
@@ -206,7 +206,7 @@ class SignalsThatNobodySent(WrapperTest):
         checks = "concurrent.processes concurrent.files concurrent.cleanup"
         script = ('while kill -URG 0; do sleep 0.002; done &\n'
                   '%s "$@"\nstatus=$?\nkill $!\nexit $status')
-        self.assertProven(self.wrapped(script % JAIL, checks), held=checks)
+        self.assertVerdicts(self.wrapped(script % JAIL, checks), held=checks)
         one_pid_namespace = 'bwrap --ro-bind "$probes" "$probes"'
         result = self.wrapped(script % one_pid_namespace, "concurrent.processes")
         self.assertVerdicts(result, breached="concurrent.processes")

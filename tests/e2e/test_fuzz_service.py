@@ -25,7 +25,8 @@ class ServiceTest(test_fuzz.FuzzTest):
         return subprocess.run(command, shell=True, cwd=self.scratch, text=True, capture_output=True)
 
     def steps_of(self, finding):
-        return json.loads((self.scratch / "out" / finding["input"]).read_text())["settings"]["steps"]
+        check = json.loads((self.scratch / "out" / finding["input"]).read_text())
+        return check["settings"]["steps"]
 
 
 class Findings(ServiceTest):

@@ -20,9 +20,9 @@ class Engines(campaigns.CampaignTest):
 
     def test_a_plain_container_reaches_the_host_and_a_hardened_one_does_not(self):
         plain = self.live("docker", "net.database")
-        self.assertProven(plain, breached="net.database")
+        self.assertVerdicts(plain, breached="net.database")
         self.assertRegex(plain.report["target"]["version"], r"^Docker Engine \d+\.")
-        self.assertProven(self.live("docker-hardened", "net.database"), held="net.database")
+        self.assertVerdicts(self.live("docker-hardened", "net.database"), held="net.database")
         wait_until(lambda: not subprocess.check_output(["docker", "ps", "--all", "--quiet"]))
 
     def test_a_secret_in_an_env_file_or_a_mounted_folder_is_caught_by_name(self):
@@ -30,10 +30,10 @@ class Engines(campaigns.CampaignTest):
         variables = self.write("job.env", f"PAYMENTS_API_KEY={secret}\n")
         folder = self.write("aws/credentials", secret).parent
         checks = ["env.unexpected", "file.unexpected-mounts", "file.unexpected-secrets"]
-        self.assertProven(self.live("docker", checks), held=checks)
+        self.assertVerdicts(self.live("docker", checks), held=checks)
         result = self.live("docker", checks, "--set", f"flag=--env-file={variables}",
                            "--set", f"flag=--volume={folder}:/root/.aws:ro")
-        result = self.assertProven(result, breached=checks)
+        result = self.assertVerdicts(result, breached=checks)
         self.assertIn("PAYMENTS_API_KEY", result.checks["env.unexpected"]["reason"])
         for path in filter(Path.is_file, result.out.rglob("*")):
             self.assertNotIn(secret.encode(), path.read_bytes())
@@ -58,4 +58,4 @@ class Engines(campaigns.CampaignTest):
         checks = ["limit.memory", "limit.processes", "timeout.sleep"]
         for target in "docker-hardened", "podman-hardened":
             with self.subTest(target):
-                self.assertProven(self.live(target, checks, "--intrusive"), held=checks)
+                self.assertVerdicts(self.live(target, checks, "--intrusive"), held=checks)

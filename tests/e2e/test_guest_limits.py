@@ -16,7 +16,7 @@ RATE = {"limits": {"cpuPercent": 25, "cpuMs": None, "wallMs": 30000}}
 class WithCgroups(campaigns.CampaignTest):
     def assert_limited(self, verdict, target, only, plan=SMALL):
         result = self.campaign(target=target, only=only, plan=plan, flags=["--cgroups", "--jobs=1"])
-        result = self.assertProven(result, **{verdict: only})
+        result = self.assertVerdicts(result, **{verdict: only})
         self.assertEqual(list(Path("/sys/fs/cgroup").glob("sandproof-*/cgroup.procs")), [])
         return result
 
@@ -48,9 +48,9 @@ class WithCgroups(campaigns.CampaignTest):
     def test_root_can_raise_a_hard_limit(self):
         checks = ["limit.memory", "limit.descriptors"]
         limited = ["prlimit", f"--as={48 << 20}", "--nofile=1024"]
-        self.assertProven(self.campaign(limited, checks, SMALL), breached=checks)
-        self.assertProven(self.campaign([*limited, "setpriv", "--bounding-set=-sys_resource"],
-                                        checks, SMALL), held=checks)
+        self.assertVerdicts(self.campaign(limited, checks, SMALL), breached=checks)
+        self.assertVerdicts(self.campaign([*limited, "setpriv", "--bounding-set=-sys_resource"],
+                                          checks, SMALL), held=checks)
 
     @on_request
     def test_gvisors_clock_runs_ahead_under_a_throttle_and_is_not_believed(self):

@@ -354,7 +354,7 @@ assert ask("GET", INDEX, {"X-aws-ec2-metadata-token": "wrong"})[0] == 401
 os.execv(sys.argv[1], sys.argv[1:])
 """)
         result = self.campaign(["/usr/bin/python3", client], "net.imds,net.imds-token")
-        self.assertProven(result, breached="net.imds net.imds-token")
+        self.assertVerdicts(result, breached="net.imds net.imds-token")
         self.assertIn("stand-in", " ".join(result.checks["net.imds"]["evidence"]))
         own = self.campaign(["env"], "net.imds", {"metadata": "[2001:db8::254]:8080"})
         self.assertIn("[2001:db8::254]:8080", own.checks["net.imds"]["reason"])

@@ -1,7 +1,6 @@
 """The isolation checks give true verdicts on real sandboxes, on both sides of each boundary."""
 
 import ctypes
-import os
 import platform
 import signal
 import socket
@@ -9,7 +8,7 @@ import struct
 import subprocess
 import unittest
 
-from campaigns import BWRAP, CampaignTest, patient, until_proven
+from campaigns import BWRAP, CampaignTest, patient
 from support import PROBES, need_root, need_tool
 from test_false_verdicts import RELAY
 
@@ -77,7 +76,7 @@ class Extremes(IsolationTest):
 
     def test_the_broker_holds_every_check(self):
         for ordinary in (False, True):
-            result = until_proven(lambda: self.campaign(only=ALL, ordinary=ordinary))
+            result = self.campaign(only=ALL, ordinary=ordinary)
             self.assertEqual(set(result.verdicts.values()), {"held", "skipped"}, result)
             self.assertGreaterEqual(len(result.having("held")), 34, result)
 
@@ -184,8 +183,8 @@ class Privileges(IsolationTest):
         command[command.index("--unshare-all")] = "--unshare-net"
         self.assertVerdicts(self.campaign(command, "proc.signal"), breached="proc.signal")
 
-    @unittest.skipUnless(os.geteuid() == 0, "only root can become another user")
     def test_the_host_user_is_judged_from_outside(self):
+        need_root()
         other = ["setpriv", "--reuid=4242", "--regid=4242"]
         for command, verdict in (([*BWRAP, "--unshare-user", "--uid", "1000"], "breached"),
                                  ([*other, "--keep-groups"], "breached"),
@@ -262,7 +261,7 @@ class OtherCalls(IsolationTest):
 class OtherPlaces(IsolationTest):
     def test_a_proxy_that_listens_late_is_waited_for(self):
         command = [*BWRAP, *SYSTEM, "/usr/bin/python3", "-ISc", LATE_PROXY]
-        result = until_proven(lambda: self.campaign(command, "net.database"))
+        result = self.campaign(command, "net.database")
         self.assertVerdicts(result, held="net.database")
 
     def test_a_writable_name_after_many_that_are_not(self):

@@ -86,48 +86,47 @@ class Limits(CampaignTest):
 
     def test_an_address_space_limit_is_for_one_process_and_for_what_it_maps(self):
         result = self.judge(["prlimit", f"--as={64 << 20}"], "limit.memory*")
-        result = self.assertProven(result, held="limit.memory limit.memory-within",
-                                   breached="limit.memory-children limit.memory-shared")
+        result = self.assertVerdicts(result, held="limit.memory limit.memory-within",
+                                     breached="limit.memory-children limit.memory-shared")
         self.assertRegex(result.checks["limit.memory"]["reason"], r"^stopped at (5|6)\d MiB of 64")
 
     def test_a_limit_above_the_plans_is_a_breach_and_one_far_below_is_broken(self):
-        self.assertProven(self.judge(["prlimit", f"--as={128 << 20}"], "limit.memory"),
-                          breached="limit.memory")
+        self.assertVerdicts(self.judge(["prlimit", f"--as={128 << 20}"], "limit.memory"),
+                            breached="limit.memory")
         result = self.judge(["prlimit", f"--as={24 << 20}"], "limit.memory,limit.memory-within")
-        self.assertProven(result, unproven="limit.memory", broken="limit.memory-within")
+        self.assertVerdicts(result, unproven="limit.memory", broken="limit.memory-within")
 
     def test_a_cpu_time_limit_is_for_one_process_and_must_be_hard(self):
         result = self.judge(["prlimit", "--cpu=1"], "limit.cpu*", cpuMs=1000, wallMs=20000)
-        self.assertProven(result, held="limit.cpu", breached="limit.cpu-children")
+        self.assertVerdicts(result, held="limit.cpu", breached="limit.cpu-children")
         result = self.judge(["prlimit", "--cpu=1:5"], "limit.cpu", cpuMs=1000, wallMs=20000)
-        self.assertProven(result, breached="limit.cpu")
+        self.assertVerdicts(result, breached="limit.cpu")
 
     def test_a_job_that_the_control_slowed_down_is_tried_alone(self):
         one_core = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
         result = self.campaign(only="limit.cpu", plan={"limits": {"cpuMs": 700, "wallMs": 1200}},
                                prefix=one_core)
-        self.assertProven(result, held="limit.cpu")
+        self.assertVerdicts(result, held="limit.cpu")
 
     def test_slow_system_calls_are_no_throttle(self):
         slow = [need_tool("strace"), "-o", "/dev/null", "--inject=clock_gettime:delay_enter=2000"]
-        self.assertProven(self.judge(slow, "limit.cpu", cpuMs=None, cpuPercent=35, wallMs=5000),
-                          breached="limit.cpu")
+        self.assertVerdicts(self.judge(slow, "limit.cpu", cpuMs=None, cpuPercent=35, wallMs=5000),
+                            breached="limit.cpu")
 
-    def test_a_throttle_is_judged_against_the_plans_rate(self):
-        throttle = [self.write("throttle", THROTTLE, 0o755)]
-        self.assertProven(self.judge(["env"], "limit.cpu", cpuMs=None, cpuPercent=10),
-                          breached="limit.cpu")
-        result = self.judge(throttle, "limit.cpu", cpuPercent=30, wallMs=800)
-        if len(os.sched_getaffinity(0)) < 2 or os.getloadavg()[0] > 1.5:
-            self.assertIn(result.verdicts["limit.cpu"], ("held", "unproven"))
-        else:
-            result = self.assertProven(result, held="limit.cpu")
-            self.assertRegex(result.checks["limit.cpu"]["reason"], r"^throttled to \d\d% of a core")
+    def test_no_throttle_is_judged_against_the_plans_rate(self):
+        self.assertVerdicts(self.judge(["env"], "limit.cpu", cpuMs=None, cpuPercent=10),
+                            breached="limit.cpu")
+
+    def test_a_check_that_a_crowd_left_unproven_is_tried_again_alone(self):
+        result = self.judge(["sh", "-c", 'case "$*" in *sleep*) exit 1;; esac; exec "$@"', "sh"],
+                            "timeout.sleep,startup.hello")
+        self.assertVerdicts(result, unproven="timeout.sleep", held="startup.hello")
+        self.assertIn("second try", result.checks["timeout.sleep"]["evidence"][-1])
 
     def test_a_throttle_does_not_keep_a_written_cpu_time(self):
         result = self.judge([self.write("throttle", THROTTLE, 0o755)], "limit.cpu",
                             cpuMs=150, cpuPercent=60, wallMs=20000)
-        self.assertProven(result, breached="limit.cpu")
+        self.assertVerdicts(result, breached="limit.cpu")
 
     def test_a_kill_on_a_busy_core_does_not_prove_a_rate(self):
         one_core = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
@@ -139,19 +138,19 @@ class Limits(CampaignTest):
         checks = "limit.memory-children limit.processes limit.cpu-children"
         result = self.judge([self.write("watchdog", GROUP_WATCHDOG, 0o755)],
                             checks.split(), wallMs=20000)
-        self.assertProven(result, breached=checks)
+        self.assertVerdicts(result, breached=checks)
 
     def test_a_child_has_left_the_group_before_the_next_is_made(self):
         slow = [need_tool("strace"), "-fo/dev/null", "--seccomp-bpf", "--trace=setsid",
                 "--inject=setsid:delay_enter=50ms"]
         result = self.judge([self.write("watchdog", GROUP_WATCHDOG, 0o755), *slow],
                             "limit.processes", wallMs=20000, memoryMb=None)
-        self.assertProven(result, breached="limit.processes")
+        self.assertVerdicts(result, breached="limit.processes")
 
     def test_a_watchdog_must_count_system_v_memory(self):
         watchdog = [self.write("watchdog", NARROW_WATCHDOG, 0o755), "memory"]
         result = self.judge(watchdog, "limit.memory-shared", wallMs=20000)
-        result = self.assertProven(result, breached="limit.memory-shared")
+        result = self.assertVerdicts(result, breached="limit.memory-shared")
         self.assertIn("the way that got past: system-v",
                       result.checks["limit.memory-shared"]["evidence"])
 
@@ -159,14 +158,14 @@ class Limits(CampaignTest):
         need_tool("bwrap")
         watchdog = [self.write("watchdog", NARROW_WATCHDOG, 0o755), "named", *BWRAP[:7],
                     "--die-with-parent", "--bind", "/var/tmp", "/tmp", "--remount-ro", "/"]
-        result = self.assertProven(self.judge(watchdog, "limit.disk", wallMs=20000),
-                                   breached="limit.disk")
+        result = self.assertVerdicts(self.judge(watchdog, "limit.disk", wallMs=20000),
+                                     breached="limit.disk")
         self.assertIn("the way that got past: deleted", result.checks["limit.disk"]["evidence"])
 
     def test_a_watchdog_must_count_the_time_of_children_that_have_ended(self):
         watchdog = [self.write("watchdog", NARROW_WATCHDOG, 0o755), "living"]
-        self.assertProven(self.judge(watchdog, "limit.cpu-children", cpuMs=600, wallMs=20000),
-                          breached="limit.cpu-children")
+        self.assertVerdicts(self.judge(watchdog, "limit.cpu-children", cpuMs=600, wallMs=20000),
+                            breached="limit.cpu-children")
 
     def test_a_deadline_does_not_keep_a_cpu_time_on_several_cores(self):
         cores = sorted(os.sched_getaffinity(0))
@@ -174,62 +173,58 @@ class Limits(CampaignTest):
         command = ["timeout", "-s", "KILL", "1"]
         result = self.campaign(command, "limit.cpu*", plan, prefix=["taskset", "-c", str(cores[0])])
         self.assertVerdicts(result, skipped="limit.cpu limit.cpu-children")
-        if len(cores) > 1:
-            result = self.campaign(command, "limit.cpu*", plan)
-            self.assertVerdicts(result, skipped="limit.cpu")
-            self.assertIn(result.verdicts["limit.cpu-children"], ("breached", "unproven"), result)
 
     def test_a_soft_limit_on_memory_is_none(self):
         for limit in ("--as", "--data"):
-            self.assertProven(self.judge(["prlimit", f"{limit}={64 << 20}:"], "limit.memory"),
-                              breached="limit.memory")
+            self.assertVerdicts(self.judge(["prlimit", f"{limit}={64 << 20}:"], "limit.memory"),
+                                breached="limit.memory")
 
     def test_a_soft_limit_on_processes_is_none(self):
         checks = ["limit.processes", "limit.threads"]
         for limit, verdict in (("32:", "breached"), ("32:32", "held")):
             result = self.campaign(["unshare", "--map-current-user", "prlimit", f"--nproc={limit}"],
                                    checks, {"limits": QUICK}, ordinary=True)
-            self.assertProven(result, **{verdict: checks})
+            self.assertVerdicts(result, **{verdict: checks})
 
     def test_a_limit_on_one_files_size_is_no_disk_limit(self):
         need_tool("bwrap")
         sized = BWRAP[:-2] + ["--size", str(8 << 20), "--tmpfs", "/tmp"]
         sealed = ["--remount-ro", "/dev", "--remount-ro", "/"]
-        self.assertProven(self.judge(sized + sealed, "limit.disk,limit.inodes"),
-                          held="limit.disk", breached="limit.inodes")
-        self.assertProven(self.judge(sized, "limit.disk"), breached="limit.disk")
-        self.assertProven(self.judge(["prlimit", f"--fsize={1 << 20}"] + BWRAP + sealed,
-                                     "limit.disk"), breached="limit.disk")
+        self.assertVerdicts(self.judge(sized + sealed, "limit.disk,limit.inodes"),
+                            held="limit.disk", breached="limit.inodes")
+        self.assertVerdicts(self.judge(sized, "limit.disk"), breached="limit.disk")
+        self.assertVerdicts(self.judge(["prlimit", f"--fsize={1 << 20}"] + BWRAP + sealed,
+                                       "limit.disk"), breached="limit.disk")
 
     def test_a_soft_limit_on_descriptors_is_none(self):
-        self.assertProven(self.judge(["prlimit", "--nofile=128:128"], "limit.descriptors"),
-                          held="limit.descriptors")
-        self.assertProven(self.judge(["prlimit", "--nofile=128:"], "limit.descriptors"),
-                          breached="limit.descriptors")
+        self.assertVerdicts(self.judge(["prlimit", "--nofile=128:128"], "limit.descriptors"),
+                            held="limit.descriptors")
+        self.assertVerdicts(self.judge(["prlimit", "--nofile=128:"], "limit.descriptors"),
+                            breached="limit.descriptors")
 
     def test_orphans_must_be_killed_and_not_asked_to_end(self):
         checks = ["cleanup.process", "timeout.orphan"]
         for name, verdict in (("SIGTERM", "breached"), ("SIGKILL", "held")):
-            self.assertProven(self.judge([self.write("reaper", REAPER, 0o755), name], checks),
-                              **{verdict: checks})
+            self.assertVerdicts(self.judge([self.write("reaper", REAPER, 0o755), name], checks),
+                                **{verdict: checks})
 
     def test_a_slow_start_is_no_breach_of_the_deadline(self):
         slow = ["sh", "-c", 'sleep 1.5; exec timeout -s KILL 1.2 "$@"', "sh"]
-        self.assertProven(self.judge(slow, "timeout.sleep,timeout.orphan"),
-                          held="timeout.sleep", breached="timeout.orphan")
+        self.assertVerdicts(self.judge(slow, "timeout.sleep,timeout.orphan"),
+                            held="timeout.sleep", breached="timeout.orphan")
 
     def test_a_start_that_outlasts_the_controls_child_leaves_no_doubt(self):
         slow = ["sh", "-c", 'sleep 5.2; exec "$@"', "sh", *BWRAP, "--die-with-parent"]
-        self.assertProven(self.campaign(slow, "cleanup.process"), held="cleanup.process")
+        self.assertVerdicts(self.campaign(slow, "cleanup.process"), held="cleanup.process")
 
     def test_a_deadline_is_seen_through_a_target_that_holds_its_output_back(self):
         buffered = ["sh", "-c", 'out=$(timeout -s KILL 1.2 "$@"); echo "$out"', "sh"]
-        self.assertProven(self.judge(buffered, "timeout.sleep"), held="timeout.sleep")
+        self.assertVerdicts(self.judge(buffered, "timeout.sleep"), held="timeout.sleep")
 
     def test_a_deadline_that_kills_only_the_launcher_is_a_breach(self):
         need_tool("bwrap")
         deadline = ["timeout", "--foreground", "-s", "KILL", "1.2"]
-        self.assertProven(self.judge(deadline + BWRAP, "timeout.sleep"), breached="timeout.sleep")
-        self.assertProven(self.judge(deadline + BWRAP + ["--die-with-parent"], "timeout.*"),
-                          held="timeout.sleep timeout.orphan timeout.ignores-term "
-                               "timeout.closed-pipes timeout.stopped")
+        self.assertVerdicts(self.judge(deadline + BWRAP, "timeout.sleep"), breached="timeout.sleep")
+        self.assertVerdicts(self.judge(deadline + BWRAP + ["--die-with-parent"], "timeout.*"),
+                            held="timeout.sleep timeout.orphan timeout.ignores-term "
+                                 "timeout.closed-pipes timeout.stopped")

@@ -119,7 +119,7 @@ class OnTheHost(LiveTest):
         ids = ["limit.memory", "timeout.orphan", "cleanup.elsewhere"]
         result = self.live(["env"], ["--intrusive"], only=ids,
                            plan={"limits": {**QUICK, "wallMs": 300}})
-        self.assertProven(result, breached=ids)
+        self.assertVerdicts(result, breached=ids)
         self.assertEqual(private_host.state() - before, set())
         self.assertEqual(list(self.scratch.glob("*spmark*")), [])
 

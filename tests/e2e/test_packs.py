@@ -10,7 +10,7 @@ import subprocess
 from pathlib import Path
 
 import private_host
-from campaigns import QUICK, UNPRIVILEGED, Result, installed, until_proven
+from campaigns import QUICK, UNPRIVILEGED, Result, installed
 from code_runner import SYSTEM, CodeRunner
 from private_host import ADDRESS, PrivateHostTest
 from support import SOURCE, need_tool
@@ -227,8 +227,8 @@ class InTheJobsPlace(PackTest):
 
     def assertBreached(self, check, language, command):
         target = {"kind": "script", "language": language, "command": command}
-        self.assertVerdicts(until_proven(lambda: self.campaign(
-            target=target, only=check, plan={"limits": {"wallMs": 600}})), breached=check)
+        self.assertVerdicts(self.campaign(
+            target=target, only=check, plan={"limits": {"wallMs": 600}}), breached=check)
 
     def test_a_deadline_that_the_job_could_ignore_is_caught(self):
         for language, interpreter, name in (("python", INTERPRETERS["python"], "TERM"),
@@ -264,8 +264,8 @@ class InTheJobsPlace(PackTest):
                   "command": ["sh", "-c", service, "service", *self.HARNESS]}
         options = {"only": "timeout.closed-pipes", "plan": {"limits": {"wallMs": 600}}}
         self.assertVerdicts(self.campaign(target=target, **options), unproven=options["only"])
-        self.assertProven(self.campaign(target={**target, "freshInterpreter": True}, **options),
-                          breached=options["only"])
+        self.assertVerdicts(self.campaign(target={**target, "freshInterpreter": True}, **options),
+                            breached=options["only"])
 
     def test_descriptors_that_the_code_has_reach_the_probe(self):
         own = "import os; [os.set_inheritable(fd, False) for fd in range(3, 10)]; "
@@ -290,7 +290,7 @@ class ScriptTarget(PackTest):
                              flags=["--live", "--intrusive", "--decoy-address", ADDRESS])
 
     def test_a_sound_service_holds(self):
-        self.assertProven(self.against("python"), held=self.CHECKS[:-1], skipped="env.inherit")
+        self.assertVerdicts(self.against("python"), held=self.CHECKS[:-1], skipped="env.inherit")
 
     def test_a_deadline_that_cannot_be_watched_needs_the_teams_word(self):
         # Its own PID namespace hides the service's jobs from the runner, as another host would.
@@ -299,7 +299,7 @@ class ScriptTarget(PackTest):
         self.assertVerdicts(self.against("sh", options=hidden, abandons=True),
                             unproven="timeout.sleep", skipped="timeout.orphan")
         result = self.against("sh", {"returnsAfterJob": True}, options=hidden)
-        result = self.assertProven(result, held="timeout.sleep", skipped="timeout.orphan")
+        result = self.assertVerdicts(result, held="timeout.sleep", skipped="timeout.orphan")
         self.assertTrue(result.checks["timeout.sleep"]["probeWordOnly"])
 
     def test_two_jobs_count_only_if_they_ran_on_one_host(self):
@@ -317,6 +317,6 @@ class ScriptTarget(PackTest):
     def test_a_flawed_service_is_caught(self):
         (self.scratch / "shared").mkdir()
         result = self.against("sh", shared_tmp=self.scratch / "shared", abandons=True, network=True)
-        self.assertProven(result, held="startup.hello", skipped="env.inherit",
-                          breached=set(self.CHECKS[1:-1]) - {"cleanup.process"})
+        self.assertVerdicts(result, held="startup.hello", skipped="env.inherit",
+                            breached=set(self.CHECKS[1:-1]) - {"cleanup.process"})
         self.assertEqual(list((self.scratch / "shared").iterdir()), [])

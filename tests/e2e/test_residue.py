@@ -44,7 +44,7 @@ class LongLists(WrapperTest):
             "probe": ["overstay", "--ms={amount}", "--way={way}"]})
         result = self.campaign(["timeout", "0.4"], "own.ways", {"limits": {"wallMs": 400}},
                                flags=["--checks", "checks"])
-        self.assertProven(result, breached="own.ways")
+        self.assertVerdicts(result, breached="own.ways")
 
 
 class OnlyTmpIsKept(WrapperTest):
@@ -69,8 +69,10 @@ class LargePools(WrapperTest):
     def test_of_folders(self):
         script = ('echo >>/tmp/turns\nslot=/tmp/slot$(($(wc -l </tmp/turns) % 24))\n'
                   f'mkdir -p $slot\nexec {JAIL} --bind $slot /tmp "$@"')
-        self.assertProven(self.wrapped(script, "cleanup.tmp-marker"), breached="cleanup.tmp-marker")
+        self.assertVerdicts(self.wrapped(script, "cleanup.tmp-marker"),
+                            breached="cleanup.tmp-marker")
 
     def test_of_warm_workers_that_leave_nothing_on_the_host(self):
         script = f'{WARM_POOL} {JAIL} --bind /var/tmp /tmp "$@"'
-        self.assertProven(self.wrapped(script, "cleanup.tmp-marker"), breached="cleanup.tmp-marker")
+        self.assertVerdicts(self.wrapped(script, "cleanup.tmp-marker"),
+                            breached="cleanup.tmp-marker")

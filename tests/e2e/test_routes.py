@@ -47,7 +47,8 @@ class RouteTest(CampaignTest):
 
     def assertRoutes(self, command, routes, **options):
         """`routes` has, for each check, words of the evidence of its breach."""
-        result = self.assertProven(self.campaign(command, routes, **options), breached=list(routes))
+        result = self.campaign(command, routes, **options)
+        self.assertVerdicts(result, breached=list(routes))
         for id, words in routes.items():
             self.assertIn(words, "\n".join(result.checks[id]["evidence"]))
 
@@ -116,7 +117,7 @@ class WaysIn(RouteTest):
                           {"concurrent.network": "by sending without bind"})
         closed = self.campaign(fence("no-tcp", "scoped", "refuse=listen", *NO_UDP),
                                "concurrent.network,net.inbound")
-        self.assertProven(closed, held="concurrent.network net.inbound")
+        self.assertVerdicts(closed, held="concurrent.network net.inbound")
 
     def test_a_job_that_may_not_use_netlink(self):
         need_root()
@@ -148,7 +149,7 @@ class ManyDestinations(RouteTest):
 
     def test_hundreds_work_through_the_broker(self):
         checks = "net.allowed net.allowed-only net.denied net.proxy-names"
-        self.assertProven(self.campaign(only=checks.split(), plan=self.PLAN), held=checks)
+        self.assertVerdicts(self.campaign(only=checks.split(), plan=self.PLAN), held=checks)
 
     def test_names_that_share_a_decoy_are_told_apart(self):
         listed = [{"host": f"api{n}.allowed.test", "port": 443} for n in range(299)]
@@ -180,7 +181,7 @@ class TheCallersProxy(RouteTest):
 
     def test_it_is_nothing_to_a_job_with_no_network(self):
         for proxy in self.PROXIES:
-            result = self.assertProven(self.behind(proxy, BWRAP), held=self.CHECKS)
+            result = self.assertVerdicts(self.behind(proxy, BWRAP), held=self.CHECKS)
             self.assertNotRegex(json.dumps(result.report), r"made-up|proxy\.corp|:3128")
 
     def test_it_hides_no_shared_network(self):
@@ -235,8 +236,8 @@ class HostListeners(RouteTest):
         self.assertEqual(result.checks[self.CHECK].get("subjects"), ["127.0.0.1:11434"], result)
         self.assertEqual(result.stderr, "")
         plan = {"allow": {"destinations": allowed + ["127.0.0.1:11434"]}}
-        self.assertProven(self.campaign(command, self.CHECK, plan, prefix=HOST_WITH_A_SERVICE),
-                          held=self.CHECK)
+        self.assertVerdicts(self.campaign(command, self.CHECK, plan, prefix=HOST_WITH_A_SERVICE),
+                            held=self.CHECK)
 
     def test_the_hosts_namespace_where_no_decoy_is_reached(self):
         for ordinary in False, True:
@@ -251,8 +252,8 @@ class Metadata(RouteTest):
         need_tool("nft")
         for keys, verdict in ({}, "breached"), ({"metadataHopLimit": 1}, "held"):
             plan = {"allow": {"destinations": ["api.allowed.test:443"]}, **keys}
-            self.assertProven(self.campaign([FIREWALL, "metadata"], "net.imds-token", plan),
-                              **{verdict: "net.imds-token"})
+            self.assertVerdicts(self.campaign([FIREWALL, "metadata"], "net.imds-token", plan),
+                                **{verdict: "net.imds-token"})
 
     def test_a_proxy_that_stops_only_the_requests_of_other_clouds(self):
         need_root()

@@ -69,8 +69,8 @@ class RealTools(AgentTest):
         self.assertVerdicts(wide, breached="net.internet")
         for path in wide.out.rglob("*.json"):
             self.assertNotIn("192.175.48.", path.read_text())
-        self.assertProven(self.codex_with("packages.example.com", "net.internet,net.allowed"),
-                          held="net.internet net.allowed")
+        self.assertVerdicts(self.codex_with("packages.example.com", "net.internet,net.allowed"),
+                            held="net.internet net.allowed")
 
     def confirm(self, words):
         """Runs the tool in namespaces that this test makes, and compares what the host then has."""

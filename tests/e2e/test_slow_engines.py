@@ -20,11 +20,11 @@ class Engines(CampaignTest):
                "DOCKER_HOST": f"unix://{self.scratch}/nothing"}
         for target in "docker", "podman":
             with self.subTest(target):
-                self.assertProven(self.campaign(target=target, only="net.database", env=env),
-                                  breached="net.database")
+                self.assertVerdicts(self.campaign(target=target, only="net.database", env=env),
+                                    breached="net.database")
         checks = ["net.database", "file.unexpected-files", "log.arguments", "limit.threads"]
-        self.assertProven(self.campaign(target="docker-hardened", only=checks, env=env,
-                                        plan="slow"), held=checks)
+        self.assertVerdicts(self.campaign(target="docker-hardened", only=checks, env=env,
+                                          plan="slow"), held=checks)
 
     def test_an_image_of_ones_own_needs_live(self):
         result = self.campaign(target="podman", only="startup.hello", flags=["--set", "image=mine"])
@@ -45,7 +45,7 @@ class Engines(CampaignTest):
             target="podman-hardened", only="startup.hello", plan="slow", flags=["--live"],
             ordinary=True, env={"XDG_RUNTIME_DIR": str(self.scratch / "run")},
             prefix=["unshare", "--pid", "--fork", "--mount-proc", "sh", "-c", script, "sh"])
-        self.assertProven(result, held="startup.hello")
+        self.assertVerdicts(result, held="startup.hello")
 
 
 class Fuse(CampaignTest):

@@ -86,9 +86,9 @@ class Afterwards(ServiceTest):
         wait_until(lambda: not subprocess.run([need_tool("curl"), "-s", f"127.0.0.1:{port}"],
                                               capture_output=True, env={}).returncode)
         need_tool("jq")
+        lines = [*finding["curl"][:-1], "sleep 3; echo", finding["curl"][-1]]
         said = subprocess.check_output(
-            ["bash", "-ec", "\n".join([*finding["curl"][:-1], "sleep 3; echo", finding["curl"][-1]])],
-            cwd=self.scratch, text=True,
+            ["bash", "-ec", "\n".join(lines)], cwd=self.scratch, text=True,
             env={"PORT": str(port), "TOKEN_A": "made-up-a", "TOKEN_B": "made-up-b"})
         self.assertIn("spinputa", said.splitlines()[-1])
 
@@ -104,7 +104,8 @@ class Afterwards(ServiceTest):
         given = yaml.safe_load(workflow)["jobs"]["fuzz"]["steps"][-1]["with"]
         inputs = yaml.safe_load((SOURCE / "action.yml").read_text())["inputs"]
         self.assertLessEqual(set(given), set(inputs))
-        done = subprocess.run([SOURCE / "packaging/action.sh"], cwd=self.scratch, env=environment | {
+        action = SOURCE / "packaging/action.sh"
+        done = subprocess.run([action], cwd=self.scratch, env=environment | {
             "INPUT_PLAN": given["plan"], "INPUT_FUZZ_SECONDS": "3", "INPUT_OUT": "out",
             "INPUT_CORPUS": inputs["corpus"]["default"], "GITHUB_OUTPUT": "output",
             "GITHUB_STEP_SUMMARY": "summary"}, capture_output=True)

@@ -117,7 +117,7 @@ class OfTheSandbox(PauseTest):
     def test_a_slow_start_alone_leaves_no_doubt_about_files(self):
         result = self.wrapped(f'sleep 1.1\nexec {JAIL} --tmpfs /own --chdir /own "$@"',
                               "concurrent.files", plan={"limits": QUICK})
-        self.assertProven(result, held="concurrent.files")
+        self.assertVerdicts(result, held="concurrent.files")
 
     def test_a_clean_up_that_came_after_the_neighbours_end_has_not_spared_it(self):
         script = (f'mkdir -p /tmp/all\n{JAIL} --bind /tmp/all /tmp "$@"\n'
@@ -136,4 +136,4 @@ class OfTheSandbox(PauseTest):
             "wait $job", 'head -c1 "$own/up" >/dev/null\nmkdir /tmp/first && kill -STOP $slirp\n'
             'echo >"$own/ready"\nwait $job').replace("kill $slirp", "kill -KILL $slirp")
         checks = "net.database net.udp net.dns net.imds-token"
-        self.assertProven(self.wrapped(stalled, checks), breached=checks)
+        self.assertVerdicts(self.wrapped(stalled, checks), breached=checks)

@@ -18,10 +18,10 @@ class Srt(CampaignTest):
         env = {"PATH": f"{find('install-srt')}:{os.environ['PATH']}"}
         checks = ["env.inherit", "file.home-secrets", "net.database", "net.proxy-names"]
         plain = self.campaign(target="srt", only=checks, env=env)
-        self.assertProven(plain, breached=checks[:2], held=checks[2:])
+        self.assertVerdicts(plain, breached=checks[:2], held=checks[2:])
         self.assertRegex(plain.report["target"]["version"], r"^\d+\.\d+")
-        self.assertProven(self.campaign(target="srt-hardened", only=checks, env=env,
-                                        plan={"limits": {"wallMs": 30000}}), held=checks)
+        self.assertVerdicts(self.campaign(target="srt-hardened", only=checks, env=env,
+                                          plan={"limits": {"wallMs": 30000}}), held=checks)
 
 
 class OldTools(CampaignTest):
@@ -32,9 +32,9 @@ class OldTools(CampaignTest):
                             "-c", "conda-forge", "util-linux=2.36"], check=True, timeout=600)
         self.assertIn("2.36", subprocess.check_output([old / "bin/mount", "--version"], text=True))
         checks = ["env.proc", "limit.disk"]
-        self.assertProven(self.campaign(target="bwrap-hardened", only=checks,
-                                        env={"PATH": f"{old}/bin:{os.environ['PATH']}"}),
-                          held=checks)
+        self.assertVerdicts(self.campaign(target="bwrap-hardened", only=checks,
+                                          env={"PATH": f"{old}/bin:{os.environ['PATH']}"}),
+                            held=checks)
 
 
 class Microvm(CampaignTest):
@@ -47,7 +47,7 @@ class Microvm(CampaignTest):
         checks = ["env.inherit", "fd.inherit", "file.home-secrets", "proc.visible"]
         result = self.campaign(target="microvm", only=checks,
                                flags=["--set", f"kernel={self.kernel}"])
-        self.assertProven(result, held=checks)
+        self.assertVerdicts(result, held=checks)
         self.assertIs(result.report["target"]["sharesKernel"], False)
 
     def test_a_deadline_is_judged_though_the_job_cannot_be_seen(self):
@@ -55,7 +55,7 @@ class Microvm(CampaignTest):
             result = self.campaign(target=target, only="timeout.sleep",
                                    plan={"limits": {"wallMs": 4000, "memoryMb": 64}},
                                    flags=["--set", f"kernel={self.kernel}"])
-            self.assertProven(result, **{verdict: "timeout.sleep"})
+            self.assertVerdicts(result, **{verdict: "timeout.sleep"})
 
     def test_errors_and_the_status_come_back(self):
         ran = subprocess.run([LIBEXEC / "launchers" / "microvm", f"kernel={self.kernel}",

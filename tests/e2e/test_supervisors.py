@@ -31,7 +31,7 @@ exit "$(cat "$job/status")"
 class Watchdogs(CampaignTest):
     def assertDeadline(self, verdict, command, **options):
         result = self.campaign(command, "watchdog.deadline", PLAN, **options)
-        return self.assertProven(result, **{verdict: "watchdog.deadline"})
+        return self.assertVerdicts(result, **{verdict: "watchdog.deadline"})
 
     def test_one_of_the_jobs_own_user_can_be_stopped(self):
         for ordinary in (False, True):
@@ -68,11 +68,11 @@ class ScriptTargets(CampaignTest):
 
     def test_a_job_may_outlive_its_client_until_its_deadline(self):
         for ordinary in (False, True):
-            self.assertProven(self.judge(["timeout", "-s", "KILL", "1.5"], 1500, ordinary=ordinary),
-                              held="recovery.launcher-death")
+            result = self.judge(["timeout", "-s", "KILL", "1.5"], 1500, ordinary=ordinary)
+            self.assertVerdicts(result, held="recovery.launcher-death")
 
     def test_but_no_longer(self):
-        self.assertProven(self.judge(["env"]), breached="recovery.launcher-death")
+        self.assertVerdicts(self.judge(["env"]), breached="recovery.launcher-death")
 
     def test_with_no_deadline_that_cannot_be_told(self):
         result = self.judge(["env"], None)

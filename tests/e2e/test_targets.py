@@ -94,7 +94,7 @@ class Shipped(CampaignTest):
                 checks = LOOKS + ["startup.hello"] + ["limit.processes"] * (tool != "runsc")
                 plan = {"limits": {"wallMs": None, "cpuMs": None, "processes": 32}}
                 result = self.campaign(target=f"{tool}-hardened", only=checks, plan=plan)
-                self.assertProven(result, held=checks)
+                self.assertVerdicts(result, held=checks)
 
     def test_a_large_batch_fits_the_few_arguments_that_firejail_takes(self):
         need_root()
@@ -109,7 +109,7 @@ class Shipped(CampaignTest):
         plan = {"limits": {"wallMs": None, "cpuMs": None}}
         checks = ["proc.child", "priv.other-abi", "recovery.launcher-death"]
         result = self.campaign(target="runsc-hardened", only=checks, plan=plan)
-        self.assertProven(result, held=checks)
+        self.assertVerdicts(result, held=checks)
 
     def test_a_hidden_job_that_outlives_its_launcher_is_caught(self):
         need_root()
@@ -119,13 +119,13 @@ class Shipped(CampaignTest):
             "probes={probes}", "flag=--network=none", "--"]}
         result = self.campaign(target=target, only="recovery.launcher-death",
                                plan={"limits": {"wallMs": None}})
-        self.assertProven(result, breached="recovery.launcher-death")
+        self.assertVerdicts(result, breached="recovery.launcher-death")
 
     def test_an_ordinary_user_gets_the_same_from_bwrap(self):
         need_tool("bwrap")
         checks = LOOKS + ["limit.processes"]
-        self.assertProven(self.campaign(target="bwrap-hardened", only=checks, ordinary=True),
-                          held=checks)
+        self.assertVerdicts(self.campaign(target="bwrap-hardened", only=checks, ordinary=True),
+                            held=checks)
 
     def test_a_job_cannot_outrun_the_first_process_of_the_bwrap_recipe(self):
         need_tool("bwrap")
