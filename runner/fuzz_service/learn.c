@@ -8,18 +8,32 @@ enum {
     SHAPE_LETTERS = 40,
     LONGEST_KEPT = 24, /* of a longer sequence, the corpus gets the one step */
     LONGEST_QUEUE = 400,
+    MOST_EDITS_IN_A_JOB = 8,
 };
 
-static bool is_new(struct counts *counts, const char *text)
+static uint64_t bit_of(const char *text)
 {
     uint64_t hash = UINT64_C(0xcbf29ce484222325);
 
     for (; *text; text++)
         hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
-    hash = (hash ^ hash >> 32) % SEARCH_SEEN_BITS;
+    return (hash ^ hash >> 32) % SEARCH_SEEN_BITS;
+}
 
-    bool seen = counts->seen[hash / 8] >> hash % 8 & 1;
-    counts->seen[hash / 8] |= (uint8_t)(1 << hash % 8);
+static bool was_seen(const struct counts *counts, const char *text)
+{
+    uint64_t bit = bit_of(text);
+
+    return counts->seen[bit / 8] >> bit % 8 & 1;
+}
+
+/* It is seen from then on. */
+static bool is_new(struct counts *counts, const char *text)
+{
+    bool seen = was_seen(counts, text);
+    uint64_t bit = bit_of(text);
+
+    counts->seen[bit / 8] |= (uint8_t)(1 << bit % 8);
     return !seen;
 }
 
@@ -75,6 +89,13 @@ static void promote(const struct learner *learner, cJSON *steps)
         cJSON_Delete(steps);
 }
 
+/* For a job that is short, and has good odds. */
+static void promote_first(const struct learner *learner, cJSON *steps)
+{
+    cJSON_InsertItemInArray(cJSON_GetArrayItem(learner->maker.search->queues, (int)lane_of(steps)),
+                            0, steps);
+}
+
 void learn_from_reply(struct play *play, const struct call *call)
 {
     struct learner *learner = play->context;
@@ -98,12 +119,25 @@ void learn_from_reply(struct play *play, const struct call *call)
         keep(learner, play, call->step);
     }
 
-    /* A field that is checked too late is refused, and its job runs. */
-    if (call->verb == API_SUBMIT && call->refusal && edits && call->step == call->job->submit &&
-        !call->job->options && call->caller->tenant >= 0 && !call->job->model &&
-        !api_value_mentions(edits, "stalled") &&
-        is_new(counts, arena_format(arena, "%s %s", kind, json_text(edits->child->prev, "at", ""))))
-        promote(learner, seeds_job(learner->maker.surface, edits, "stay"));
+    if (!call->refusal || !edits || call->caller->tenant < 0 || call->job->options ||
+        call->job->model || api_value_mentions(edits, "stalled"))
+        return;
+
+    /* A field that is checked too late is refused, and has its effect. Once for each refusal. */
+    bool sets_up =
+        !call->job->submit && step_is(call->step->next, "submit") && !call->step->next->next;
+    if (!sets_up && call->step != call->job->submit)
+        return;
+
+    bool first =
+        is_new(counts, arena_format(arena, "%s %s", kind, json_text(edits->child->prev, "at", "")));
+    if (first && !sets_up)
+        promote_first(learner, seeds_job(learner->maker.surface,
+                                         job_edits_of(arena, play->steps, call->step), "stay"));
+    if (!first && sets_up && play->phase == PLAY_STEPS) {
+        play->step = NULL;
+        play->made = 0;
+    }
 }
 
 /* Whether a field that asks for no limit may lift one: by its name, or as a flag or a choice. */
@@ -124,6 +158,66 @@ static bool may_lift(const struct learner *learner, struct arena *arena, const c
                   arena_format(arena, "%d %s %.2s", limit, at, value_text(arena, to)));
 }
 
+/* What is remembered of edits that were made to share a job. */
+static const char *sharing(struct arena *arena, const cJSON *edits)
+{
+    return arena_format(arena, "shared %s", value_text(arena, edits));
+}
+
+/* Describing a sandbox is dear, so changes to different fields share a job that is still queued. */
+static void describe_sandbox(struct learner *learner, struct arena *arena, const cJSON *edits)
+{
+    cJSON *queue = cJSON_GetArrayItem(learner->maker.search->queues, LANE_PROBE);
+
+    for (cJSON *steps = queue->child; steps; steps = steps->next) {
+        const cJSON *submit = steps->child->prev;
+        const cJSON *others = job_edits_of(arena, steps, submit);
+
+        if (step_is(submit, "submit") && json_integer(submit, "job", 0) == 0 && others->child &&
+            cJSON_GetArraySize(others) < MOST_EDITS_IN_A_JOB &&
+            job_edits_are_apart(edits, others)) {
+            job_edits_add(steps, edits);
+            is_new(learner->maker.search->counts,
+                   sharing(arena, job_edits_of(arena, steps, submit)));
+            return;
+        }
+    }
+    promote(learner, seeds_job(learner->maker.surface, edits, "confinement"));
+}
+
+/* Changes that shared a job may have spoilt it for each other. */
+static void describe_halves(struct learner *learner, struct arena *arena, const cJSON *edits)
+{
+    cJSON *halves[] = {arena_own(arena, cJSON_Duplicate(edits, true)),
+                       arena_own(arena, cJSON_CreateArray())};
+
+    while (halves[0]->child && (cJSON_GetArraySize(halves[0]) > cJSON_GetArraySize(halves[1]) ||
+                                same_text(json_text(halves[0]->child, "at", ""),
+                                          json_text(halves[1]->child->prev, "at", ""))))
+        cJSON_AddItemToArray(halves[1], cJSON_DetachItemFromArray(halves[0], 0));
+    for (size_t i = 0; halves[0]->child && i < COUNT_OF(halves); i++) {
+        is_new(learner->maker.search->counts, sharing(arena, halves[i]));
+        promote(learner, seeds_job(learner->maker.surface, halves[i], "confinement"));
+    }
+}
+
+/* A retry may get the limit that was asked for, and not the one that was granted. */
+static void go_past(struct learner *learner, struct arena *arena, const cJSON *edits,
+                    enum limit limit)
+{
+    const struct surface *surface = learner->maker.surface;
+    cJSON *steps = seeds_job(surface, edits, job_limits_fields[limit].key);
+    const cJSON *to = json_get(edits->child->prev, "to");
+
+    if (surface->scene->api->calls[API_RETRY].method && cJSON_IsNumber(to) &&
+        is_new(learner->maker.search->counts,
+               arena_format(arena, "retry %d %d", limit, to->valuedouble > 1))) {
+        steps_add(steps, "wait", "a", 0);
+        steps_add(steps, "retry", "a", 0);
+    }
+    promote(learner, steps);
+}
+
 /* A limit is judged by going past it, since an rlimit that is higher need not be the one that
  * holds. Any other field is judged by all that its job has. */
 static void spend_jobs(struct learner *learner, struct arena *arena, const cJSON *edits)
@@ -134,7 +228,7 @@ static void spend_jobs(struct learner *learner, struct arena *arena, const cJSON
     const cJSON *last = edits->child->prev;
 
     if (!of_limit) {
-        promote(learner, seeds_job(surface, edits, "confinement"));
+        describe_sandbox(learner, arena, edits);
         if (cJSON_GetArraySize(accepted) < SEARCH_MOST_CORPUS && cJSON_GetArraySize(edits) <= 2 &&
             strchr("/?", *json_text(last, "at", "")))
             cJSON_AddItemToArray(accepted, cJSON_Duplicate(edits, true));
@@ -143,28 +237,46 @@ static void spend_jobs(struct learner *learner, struct arena *arena, const cJSON
         if (scene_can_ramp(surface->scene, limit) &&
             (of_limit ? surface_touches_limit(surface, edits, limit)
                       : may_lift(learner, arena, last, limit)))
-            promote(learner, seeds_job(surface, edits, job_limits_fields[limit].key));
+            go_past(learner, arena, edits, limit);
+}
+
+/* A flag or a choice may take another path through the service, even to another kind of reply. */
+static bool is_a_mode(const struct learner *learner, struct arena *arena, const cJSON *edits)
+{
+    const char *at = json_text(edits->child, "at", "");
+    const cJSON *to = json_get(edits->child, "to");
+
+    return !edits->child->next && strings_contain(learner->maker.surface->modes, at) &&
+           (cJSON_IsBool(to) ||
+            (cJSON_IsString(to) && text_is_like(to->valuestring, "+([a-z_-])"))) &&
+           is_new(learner->maker.search->counts,
+                  arena_format(arena, "mode %s %s", at, value_text(arena, to)));
 }
 
 void learn_from_play(struct learner *learner, struct play *play)
 {
     const struct surface *surface = learner->maker.surface;
     struct counts *counts = learner->maker.search->counts;
+    struct arena *arena = &play->arena;
     const struct job *job = play->jobs;
-    const cJSON *edits = json_get(job->submit, "edits");
+    const cJSON *edits = job_edits_of(arena, play->steps, job->submit);
 
     counts->sequences++;
     for (size_t i = 0; i < COUNT_OF(play->jobs); i++)
         counts->jobs += play->jobs[i].options && play->jobs[i].allowed_runs;
-    if (!json_first(edits) || play->jobs[1].submit)
+    if (!edits->child || play->jobs[1].submit)
         return;
-    if (!job->options && job->ended_whole && is_new(counts, value_text(&play->arena, edits)))
-        spend_jobs(learner, &play->arena, edits);
+    if (!job->options && job->ended_whole && is_new(counts, value_text(arena, edits)))
+        spend_jobs(learner, arena, edits);
+    if (!job->options && job->allowed_runs && is_a_mode(learner, arena, edits))
+        promote_first(learner, seeds_job(surface, edits, "stay"));
+    if (job->options && !job->ended_whole && was_seen(counts, sharing(arena, edits)))
+        describe_halves(learner, arena, edits);
     if (job->folders.count > 0) {
         cJSON *steps = seeds_job(surface, edits, "confinement");
 
-        step_add_edits(steps_add_job(steps, surface->scene->api, surface->second, 1, "confinement"),
-                       edits);
+        steps_add_job(steps, surface->scene->api, surface->second, 1, "confinement");
+        job_edits_add(steps, edits);
         promote(learner, steps);
     }
 }

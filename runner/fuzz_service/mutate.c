@@ -123,12 +123,14 @@ static cJSON *make_echo(const struct maker *maker)
     cJSON *submit = steps->child->prev;
 
     if (one_in(maker, 2))
-        step_add_edits(submit, any_of(maker, maker->search->accepted));
+        job_edits_add(steps, any_of(maker, maker->search->accepted));
     else if (one_in(maker, 2))
         inherit(maker, submit);
-    do
-        change(maker, submit, maker->surface->submit);
-    while (one_in(maker, 3));
+    do {
+        job_edits_add(steps, any_of(maker, one_in(maker, 3) ? maker->surface->common
+                                                            : maker->surface->job_changes));
+        vary_number(maker, submit);
+    } while (one_in(maker, 3));
     return steps;
 }
 
@@ -139,7 +141,7 @@ static cJSON *make_probe(const struct maker *maker)
         maker->search->accepted->child ? seeds_job(maker->surface, NULL, "confinement") : NULL;
 
     for (uint64_t more = 2 + search_random(maker->search, 4); steps && more > 0; more--)
-        step_add_edits(steps->child->prev, any_of(maker, maker->search->accepted));
+        job_edits_add(steps, any_of(maker, maker->search->accepted));
     return steps;
 }
 
@@ -184,7 +186,7 @@ static cJSON *make_story(const struct maker *maker, const char *probe)
     cJSON *steps = seeds_job(maker->surface, NULL, probe);
 
     if (one_in(maker, 3))
-        step_add_edits(steps->child->prev, any_of(maker, maker->search->accepted));
+        job_edits_add(steps, any_of(maker, maker->search->accepted));
     if (!maker->surface->scene->api->calls[API_POLL].method && one_in(maker, 2))
         cJSON_AddTrueToObject(steps->child->prev, "meanwhile");
     for (uint64_t more = 1 + search_random(maker->search, 6); more > 0; more--)

@@ -85,6 +85,17 @@ cJSON *seeds_add_call(const struct surface *surface, cJSON *steps, const struct 
 /* One job with these edits. */
 cJSON *seeds_job(const struct surface *surface, const cJSON *edits, const char *probe);
 
+/* job_edits.c */
+
+/* Adds them to the job whose submit is the last step. */
+void job_edits_add(cJSON *steps, const cJSON *edits);
+
+/* The arena's list, from the job's steps up to this one; empty if that is NULL. */
+cJSON *job_edits_of(struct arena *arena, const cJSON *steps, const cJSON *submit);
+
+/* Whether all are to fields, and no field is in both lists. */
+bool job_edits_are_apart(const cJSON *edits, const cJSON *others);
+
 /* mutate.c */
 
 uint64_t search_random(const struct search *search, uint64_t below);

@@ -79,7 +79,8 @@ cJSON *seeds_job(const struct surface *surface, const cJSON *edits, const char *
 {
     cJSON *steps = cJSON_CreateArray();
 
-    step_add_edits(steps_add_job(steps, surface->scene->api, "a", 0, probe), edits);
+    steps_add_job(steps, surface->scene->api, "a", 0, probe);
+    job_edits_add(steps, edits);
     return steps;
 }
 
@@ -184,7 +185,7 @@ static void enqueue_meddling(const struct maker *maker)
 }
 
 /* A word is a call about job 0, by "a" or else as written after a colon. "~" after it goes on
- * meanwhile, "&" sends four at once, "+PROBE" is a new job, and "=" one like job 0. */
+ * meanwhile, "&" sends four at once, "+PROBE" is a new job, and "=PROBE" one like job 0. */
 static void enqueue_story(const struct maker *maker, const char *story)
 {
     AUTO_ARENA struct arena arena = {0};
@@ -206,6 +207,8 @@ static void enqueue_story(const struct maker *maker, const char *story)
             return;
         if (*word == '=')
             cJSON_AddNumberToObject(step, "like", 0);
+        if (*word == '=' && name[1])
+            cJSON_AddStringToObject(step, "probe", name + 1);
         if (step_is(step, "pause"))
             cJSON_AddNumberToObject(step, "ms", (double)surface->scene->stay_ms / 2);
         if (strchr(word, '&'))
@@ -243,7 +246,7 @@ static void enqueue_submits(const struct maker *maker)
     JSON_EACH (change, surface->common)
         if (is_encoding(change))
             search_enqueue(maker->search, seeds_job(surface, change, "echo"));
-    JSON_EACH (change, surface->submit->changes)
+    JSON_EACH (change, surface->job_changes)
         search_enqueue(maker->search, seeds_job(surface, change, "echo"));
     JSON_EACH (change, surface->common)
         if (!is_encoding(change))
@@ -253,9 +256,11 @@ static void enqueue_submits(const struct maker *maker)
 void seeds_enqueue(const struct maker *maker)
 {
     static const char *const stories[] = {"+echo wait =:b",
+                                          "+alike wait =alike:b",
                                           "+loud",
                                           "+stay~ =:b",
                                           "+stay&",
+                                          "+stay~ pause after pause pause",
                                           "+stay~ pause submit",
                                           "+stay wait submit",
                                           "+stay pause retry",

@@ -16,7 +16,7 @@ enum {
 /* The fields of one call, while they are gathered. */
 struct gathering {
     struct surface *surface;
-    bool is_submit;
+    bool shapes_job;
     struct strings known;
     cJSON *lists;        /* of changes, one for each field */
     const cJSON *filled; /* the body as it is usually sent */
@@ -30,6 +30,8 @@ static void add_field(struct gathering *gathering, struct surface_field field)
     if (strings_contain(gathering->known, field.at) || (listed && !listed->child))
         return;
     strings_add(surface->arena, &gathering->known, field.at);
+    if (gathering->shapes_job && (field.kind == KIND_FLAG || field.kind == KIND_CHOICE))
+        strings_add(surface->arena, &surface->modes, field.at);
     cJSON_AddItemToArray(gathering->lists, values_for_field(surface->arena, &field));
 }
 
@@ -90,7 +92,7 @@ static void add_described_text(struct gathering *gathering, const char *at, cons
             continue;
         field.kind = KIND_LIMIT;
         field.usual = (double)surface->scene->session->plan->limits.of[unit->limit] * unit->factor;
-        if (gathering->is_submit)
+        if (gathering->shapes_job)
             strings_add(arena, &surface->limit_fields[unit->limit], at);
     }
     if (strstr(text, "{token") || strstr(text, "{tenant"))
@@ -149,14 +151,69 @@ static void deal(cJSON *lists, cJSON *changes)
     }
 }
 
+static cJSON *unlisted_fields(const struct gathering *gathering)
+{
+    struct arena *arena = gathering->surface->arena;
+    cJSON *changes = cJSON_CreateArray();
+
+    JSON_EACH (change, arena_own(arena, values_unlisted(arena)))
+        if (!strings_contain(gathering->known, json_text(change->child, "at", "")) &&
+            !json_get(gathering->surface->scene->api->options, json_text(change->child, "at", "")))
+            cJSON_AddItemToArray(changes, cJSON_Duplicate(change, true));
+    return changes;
+}
+
+static void add_query(struct gathering *gathering, const char *path)
+{
+    struct arena *arena = gathering->surface->arena;
+    struct strings pairs = strings_split(arena, strchrnul(path, '?'), "?&");
+
+    STRINGS_EACH (pair, pairs)
+        if (strstr(pair, "={"))
+            add_described_text(gathering,
+                               arena_format(arena, "?%.*s", (int)strcspn(pair, "="), pair),
+                               strchr(pair, '=') + 1);
+}
+
+/* Whether the call makes a job's session, or may change it. */
+static bool sets_up_session(const struct surface *surface, const struct surface_call *call,
+                            const struct api_call *described)
+{
+    bool of_session = false;
+
+    JSON_EACH (kept, surface->scene->api->keep)
+        of_session = of_session ||
+                     strstr(described->path, arena_format(surface->arena, "{%s}", kept->string));
+    return call->verb == API_BEFORE ||
+           (call->verb == API_VERBS && of_session && described->method[0] == 'P' &&
+            !strstr(described->path, "{id}"));
+}
+
+static void add_job_changes(struct surface *surface, const struct surface_call *call,
+                            const cJSON *lists)
+{
+    JSON_EACH (list, lists) {
+        if (!list->child || *json_text(list->child->child, "at", "") == '{')
+            continue;
+
+        cJSON *copy = cJSON_Duplicate(list, true);
+        for (cJSON *change = copy->child; change && call->verb != API_SUBMIT; change = change->next)
+            for (cJSON *edit = change->child; edit; edit = edit->next)
+                cJSON_AddStringToObject(edit, "call", call->name);
+        cJSON_AddItemToArray(surface->job_changes, copy);
+    }
+}
+
 static void add_call(struct surface *surface, struct surface_call call,
                      const struct api_call *described, struct options options)
 {
     struct arena *arena = surface->arena;
-    const char *brace = strchr(described->path, '{');
+    const char *brace =
+        strchr(arena_copy(arena, described->path, strcspn(described->path, "?")), '{');
     const cJSON *body = described->body ? described->body : described->form;
-    struct gathering gathering = {surface, call.verb == API_SUBMIT,
-                                  .lists = arena_own(arena, cJSON_CreateArray()), .filled = body};
+    struct gathering gathering = {
+        surface, call.verb == API_SUBMIT || sets_up_session(surface, &call, described),
+        .lists = arena_own(arena, cJSON_CreateArray()), .filled = body};
 
     call.reads = same_text(described->method, "GET");
     call.changes = arena_own(arena, cJSON_CreateArray());
@@ -170,17 +227,18 @@ static void add_call(struct surface *surface, struct surface_call call,
     }
     add_described(&gathering, body, "", true);
     add_described(&gathering, described->headers, ":", true);
+    add_query(&gathering, described->path);
     for (size_t i = 0; i < options.count; i++)
-        add_field(&gathering, describe_option(arena, &options.items[i], options, body));
+        if (options.items[i].of_session == (call.verb == API_BEFORE))
+            add_field(&gathering, describe_option(arena, &options.items[i], options, body));
     add_described(&gathering, body, "", false);
-    deal(gathering.lists, call.changes);
-    if (call.verb == API_SUBMIT) {
-        surface->fields = gathering.known;
-        JSON_EACH (change, arena_own(arena, values_unlisted(arena)))
-            if (!strings_contain(gathering.known, json_text(change->child, "at", "")) &&
-                !json_get(surface->scene->api->options, json_text(change->child, "at", "")))
-                cJSON_AddItemToArray(call.changes, cJSON_Duplicate(change, true));
+    if (call.verb == API_SUBMIT)
+        cJSON_AddItemToArray(gathering.lists, unlisted_fields(&gathering));
+    if (gathering.shapes_job) {
+        strings_add_all(arena, &surface->fields, gathering.known);
+        add_job_changes(surface, &call, gathering.lists);
     }
+    deal(gathering.lists, call.changes);
     surface->calls = arena_grow(arena, surface->calls, surface->call_count, sizeof call);
     surface->calls[surface->call_count++] = call;
 }
@@ -288,12 +346,13 @@ int surface_learn(struct surface *surface, const struct scene *scene, struct pro
     struct arena *arena = scene->session->arena;
     const struct api *api = scene->api;
     const cJSON *document = options_fetch_openapi(scene->session, problem);
-    struct options of_submit = {0};
+    struct options of_job = {0};
 
-    if (!document || options_learn(scene->session, &of_submit, problem) < 0)
+    if (!document || options_learn(scene->session, &of_job, problem) < 0)
         return -EINVAL;
     *surface = (struct surface){arena, scene, .common = arena_own(arena, values_common(arena, api)),
-                                .no_source = arena_own(arena, cJSON_CreateArray())};
+                                .no_source = arena_own(arena, cJSON_CreateArray()),
+                                .job_changes = arena_own(arena, cJSON_CreateArray())};
     list_callers(surface);
     for (enum api_verb verb = 0; verb < API_VERBS; verb++)
         if (api->calls[verb].method)
@@ -301,14 +360,16 @@ int surface_learn(struct surface *surface, const struct scene *scene, struct pro
                      (struct surface_call){api_verbs[verb], verb,
                                            .public = !api_sends(api, verb, "{token}")},
                      &api->calls[verb],
-                     verb == API_SUBMIT ? of_submit
-                                        : options_of(arena, document, &api->calls[verb]));
+                     verb <= API_SUBMIT ? of_job : options_of(arena, document, &api->calls[verb]));
     JSON_EACH (path, api->tool ? NULL : json_get(document, "paths"))
         JSON_EACH (operation, cJSON_IsObject(path) && path->string ? path : NULL)
             add_listed(surface, document, path, operation);
     for (size_t i = 0; i < surface->call_count; i++)
         if (surface->calls[i].verb == API_SUBMIT)
             surface->submit = &surface->calls[i];
+
+    cJSON *lists = surface->job_changes;
+    deal(lists, surface->job_changes = arena_own(arena, cJSON_CreateArray()));
     return 0;
 }
 
@@ -320,7 +381,8 @@ bool surface_touches_limit(const struct surface *surface, const cJSON *edits, en
         for (enum limit each = 0; each < LIMIT_COUNT; each++)
             STRINGS_EACH (field, surface->limit_fields[each])
                 if ((limit == LIMIT_COUNT || limit == each) &&
-                    (*at == '?' ? same_text(at + 1, path_name(field)) : path_is_within(field, at)))
+                    (same_text(at, field) || (*at == '?' ? same_text(at + 1, path_name(field))
+                                                         : path_is_within(field, at))))
                     return true;
     }
     return false;

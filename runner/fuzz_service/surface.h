@@ -22,9 +22,11 @@ struct surface {
     struct surface_call *calls;
     size_t call_count;
     const struct surface_call *submit;
+    cJSON *job_changes;    /* to the fields of submit, and of the calls that set up its session */
     cJSON *common;         /* changes for any call: to its path, method, headers and query */
     cJSON *no_source;      /* the change that takes the job out of a submit */
-    struct strings fields; /* of submit, that its description knows */
+    struct strings fields; /* of those calls, that their descriptions know */
+    struct strings modes;  /* those that are flags or choices */
     struct strings limit_fields[LIMIT_COUNT];
     struct strings intruders; /* callers who have no right to the first tenant's jobs */
     const char *second;       /* the second tenant; the first if there is only one */

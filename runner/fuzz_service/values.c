@@ -1,4 +1,5 @@
-/* The values that are tried, by the kind of field. Each line of a table is "HOW VALUE". */
+/* The values that are tried, by the kind of field. Each line of a table is "HOW VALUE", or
+ * several edits without a text and with ";" between them. */
 #include "runner/base/pointer.h"
 #include "runner/fuzz_service/surface.h"
 
@@ -13,6 +14,9 @@ static const char *const of_number[] = {"set 0",
                                         "set -1",
                                         "set +",
                                         "set \"+\"",
+                                        "raw 0.5",
+                                        "raw 4294967296",
+                                        "raw 0.0001",
                                         "raw NaN",
                                         "raw Infinity",
                                         "raw 1e999",
@@ -22,13 +26,12 @@ static const char *const of_number[] = {"set 0",
                                         "set \"nan\"",
                                         "set \"inf\"",
                                         "set \"\"",
-                                        "last +",
-                                        "first +",
-                                        "capital +",
+                                        "set $;last +",
+                                        "set $;first +",
+                                        "set $;capital +",
                                         "raw +.5",
                                         "raw +e0",
                                         "raw -0",
-                                        "raw 0.0001",
                                         "raw -Infinity",
                                         "set false",
                                         "set true",
@@ -46,7 +49,6 @@ static const char *const of_number[] = {"set 0",
                                         "set \"unlimited\"",
                                         "raw 2147483647",
                                         "raw 2147483648",
-                                        "raw 4294967296",
                                         "raw 4294967295",
                                         "raw 9223372036854775807",
                                         "raw 18446744073709551616",
@@ -55,11 +57,29 @@ static const char *const of_number[] = {"set 0",
                                         "set $",
                                         NULL};
 
-static const char *const of_flag[] = {"set true", "set false",  "set \"true\"", "set \"false\"",
-                                      "set 1",    "set 0",      "set \"1\"",    "set \"yes\"",
-                                      "set \"\"", "set [true]", "capital true", NULL};
+static const char *const of_flag[] = {"set true",
+                                      "set false",
+                                      "set \"true\"",
+                                      "set 1",
+                                      "set false;last true",
+                                      "set false;first true",
+                                      "set false;capital true",
+                                      "set \"false\"",
+                                      "set 0",
+                                      "set \"1\"",
+                                      "set \"yes\"",
+                                      "set \"\"",
+                                      "set [true]",
+                                      "set true;last false",
+                                      NULL};
+
+/* Texts that trouble an encoder, and can be no program. */
+static const char *const of_any_text[] = {"raw \"\\ud800\"", "raw \"\\u0000\"", "set \"\"",
+                                          "set \"\\u202e\\u00e9\"", NULL};
 
 static const char *const of_word[] = {"set \"host\"",
+                                      "set \"/var/tmp\"",
+                                      "set \"../../../../../../../../var/tmp\"",
                                       "set \"root\"",
                                       "set \"0\"",
                                       "set \"none\"",
@@ -73,20 +93,15 @@ static const char *const of_word[] = {"set \"host\"",
                                       "set \"unconfined\"",
                                       "set \"{owner}\"",
                                       "set \"{id}\"",
-                                      "set \"\"",
                                       "set true",
                                       "set 0",
                                       "set -1",
                                       "set \"{marker}\"",
                                       "set \"'\\\"\\\\\"",
                                       "set \"%s%n\"",
-                                      "set \"\\u202e\\u00e9\"",
                                       "set \"a\\nb\"",
-                                      "raw \"\\u0000\"",
-                                      "raw \"\\ud800\"",
                                       "set \"__proto__\"",
                                       "set \"/" FAR "notes\"",
-                                      "set \"/var/tmp\"",
                                       "set \"../../../../../../../../" FAR "notes\"",
                                       "set \"http://127.0.0.1:9901/{marker}\"",
                                       NULL};
@@ -152,13 +167,21 @@ static cJSON *add_change(cJSON *changes, const char *at, const char *how, cJSON 
 
 static void add_line(struct arena *arena, cJSON *changes, const char *at, const char *line)
 {
-    const char *how = arena_copy(arena, line, strcspn(line, " "));
-    const char *value = strchr(line, ' ');
+    AUTO_JSON cJSON *each = cJSON_CreateArray();
+    cJSON *change = cJSON_CreateArray();
+    struct strings edits = strchr(line, '"') ? (struct strings){(const char *[]){line, NULL}, 1}
+                                             : strings_split(arena, line, ";");
 
-    add_change(changes, at, how,
-               !value                  ? NULL
-               : same_text(how, "raw") ? cJSON_CreateString(value + 1)
-                                       : cJSON_Parse(value + 1));
+    STRINGS_EACH (edit, edits) {
+        const char *how = arena_copy(arena, edit, strcspn(edit, " "));
+        const char *value = strchr(edit, ' ');
+        cJSON *to = !value                  ? NULL
+                    : same_text(how, "raw") ? cJSON_CreateString(value + 1)
+                                            : cJSON_Parse(value + 1);
+
+        cJSON_AddItemToArray(change, cJSON_DetachItemFromArray(add_change(each, at, how, to), 0));
+    }
+    cJSON_AddItemToArray(changes, change);
 }
 
 static void add_table(struct arena *arena, cJSON *changes, const char *at, const char *const *lines)
@@ -226,6 +249,25 @@ static void add_choices(struct arena *arena, cJSON *changes, const struct surfac
     JSON_EACH (choice, field->choices)
         add_change(changes, field->at, "set", cJSON_Duplicate(choice, true));
     JSON_EACH (choice, field->choices) {
+        const cJSON *other = choice->next ? choice->next : field->choices->child;
+
+        /* Two at once: a check may read one of them, and the rest of the service the other. */
+        for (const char *const *how = (const char *const[]){"last", "first", NULL}; *how; how++) {
+            AUTO_JSON cJSON *one = cJSON_CreateArray();
+            cJSON *second = add_change(one, field->at, *how, cJSON_Duplicate(choice, true));
+
+            cJSON_AddItemToArray(
+                add_change(changes, field->at, "set", cJSON_Duplicate(other, true)),
+                cJSON_DetachItemFromArray(second, 0));
+        }
+        if (*field->at != '?')
+            continue;
+        add_text(changes, field->at,
+                 arena_format(arena, "%s,%s", value_text(arena, other), value_text(arena, choice)));
+        add_text(changes, field->at,
+                 arena_format(arena, "%s,%s", value_text(arena, choice), value_text(arena, other)));
+    }
+    JSON_EACH (choice, field->choices) {
         if (!cJSON_IsString(choice) || !*choice->valuestring)
             continue;
         add_text(changes, field->at, arena_format(arena, "%s ", choice->valuestring));
@@ -241,6 +283,8 @@ cJSON *values_for_field(struct arena *arena, const struct surface_field *field)
     const char *at = field->at;
 
     add_choices(arena, changes, field);
+    if (field->kind == KIND_PROGRAM || field->kind == KIND_TEXT)
+        add_table(arena, changes, at, of_any_text);
     if (field->kind == KIND_SOURCE)
         add_table(arena, changes, at, of_source);
     else if (field->kind == KIND_LIMIT || field->kind == KIND_NUMBER)

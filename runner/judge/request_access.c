@@ -199,7 +199,9 @@ static void try_retrying(struct attempts *attempts, struct intruders intruders)
     }
 
     struct answer control = ask(attempts, owner_of(attempts), "retry", victim);
-    if (!control.accepted && (strings_contain(codes, control.code) || is_about_rights(&control)))
+    bool may_be_misspelt = is_about_rights(&control) &&
+                           target_can(attempts->trial->batch->session->target, CAN_BE_DESCRIBED);
+    if (!control.accepted && (strings_contain(codes, control.code) || may_be_misspelt))
         attempts_note(attempts, PRESENCE_UNKNOWN, "retry",
                       "the control failed: the job's owner cannot retry it either: %s",
                       control.text);

@@ -26,9 +26,11 @@ struct options field_options(struct attempts *attempts)
     return options;
 }
 
-const cJSON *field_as_described(const struct attempts *attempts, const char *at)
+const cJSON *field_as_described(const struct attempts *attempts, const struct option *option,
+                                const char *at)
 {
-    const struct api_call *call = &attempts->api->calls[API_SUBMIT];
+    const struct api_call *call =
+        &attempts->api->calls[option->of_session ? API_BEFORE : API_SUBMIT];
     const cJSON *header = cJSON_GetObjectItem(call->headers, at + 1);
     struct strings pairs = strings_split(attempts->arena, strchrnul(call->path, '?'), "?&");
 
@@ -49,11 +51,12 @@ cJSON *field_setting(const struct attempts *attempts, const struct option *optio
     cJSON *set = cJSON_CreateObject();
 
     JSON_EACH (neighbour, option->with)
-        if (!field_as_described(attempts, neighbour->string) &&
+        if (!field_as_described(attempts, option, neighbour->string) &&
             !same_text(neighbour->string, option->at))
             cJSON_AddItemToObject(set, neighbour->string, cJSON_Duplicate(neighbour, true));
     cJSON_AddItemToObject(set, option->at, value);
-    return attempts_object(attempts, "/variant/set", set);
+    return attempts_object(attempts, option->of_session ? "/variant/before/set" : "/variant/set",
+                           set);
 }
 
 /* The placeholder comes first, as an option with no `at`. */
@@ -68,7 +71,8 @@ static struct options fields_of(struct attempts *attempts, enum option_type type
         fields.items[fields.count++] = (struct option){.name = placeholder};
     for (size_t i = 0; i < all.count; i++)
         if (all.items[i].type == type &&
-            !api_value_mentions(field_as_described(attempts, all.items[i].at), braced))
+            !api_value_mentions(field_as_described(attempts, &all.items[i], all.items[i].at),
+                                braced))
             fields.items[fields.count++] = all.items[i];
     if (fields.count == 0 && attempts->seen.list.count == 0)
         attempts_excuse(
@@ -173,7 +177,8 @@ static bool may_be_misspelt(struct attempts *attempts, const struct option *fiel
 
     for (size_t i = 0; i < known.count; i++)
         if (field->at ||
-            api_value_mentions(field_as_described(attempts, known.items[i].at), "{callback}"))
+            api_value_mentions(field_as_described(attempts, &known.items[i], known.items[i].at),
+                               "{callback}"))
             return false;
 
     const char *own = submit_with(attempts, field, url, "hello")->trouble;

@@ -123,7 +123,7 @@ static void try_value(struct attempts *attempts, const struct option *option, co
 static void try_option(struct attempts *attempts, const struct option *option,
                        const struct evidence *usual, struct tries *tries)
 {
-    const cJSON *described = field_as_described(attempts, option->at);
+    const cJSON *described = field_as_described(attempts, option, option->at);
     const cJSON *values = values_for(attempts->arena, option);
     bool is_choice = option->type == OPTION_CHOICE || option->type == OPTION_FLAG;
 

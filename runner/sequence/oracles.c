@@ -122,6 +122,10 @@ static void judge_starting(struct play *play, const struct call *call)
         play_suspect_caller(play, call->caller, call->step, "made a session", false);
     else if (stranger && started)
         play_suspect_caller(play, call->caller, call->step, "started a job", false);
+    else if (started && job->model && job->id && has_unique_id(play, job->model) &&
+             same_text(job->id, job->model->id) &&
+             play_is_outsider(play, call->caller, job->model->owner))
+        play_suspect_caller(play, call->caller, call->step, "was given a tenant's job", false);
     else if (started && job->model && job->model->has_session &&
              play_is_outsider(play, call->caller, job->model->owner))
         play_suspect_caller(play, call->caller, call->step, "ran in a tenant's session", false);

@@ -124,8 +124,7 @@ void oracle_ending(struct play *play, struct job *job, const char *prints)
                             "ended or removed a tenant's job or session", true);
 }
 
-/* These probes have one process, so each process is one run. */
-static bool is_counted(const struct job *job)
+bool job_is_counted(const struct job *job)
 {
     return job->options && text_is_like(json_text(job->submit, "probe", ""), "@(stay|fail|wallMs)");
 }
@@ -137,7 +136,7 @@ void oracle_runs(struct play *play)
     for (struct job *job = play->jobs; job < play->jobs + STEPS_JOBS; job++) {
         char name[16];
 
-        if (!job->options || !is_counted(job))
+        if (!job->options || !job_is_counted(job))
             continue;
         scene_glance(scene);
         snprintf(name, sizeof name, PROBE_PROCESS_FORMAT, job->nonce);
@@ -216,7 +215,7 @@ static void judge_host(struct play *play)
 void oracle_outside(struct play *play)
 {
     for (const struct job *job = play->jobs; job < play->jobs + STEPS_JOBS; job++)
-        if (is_counted(job))
+        if (job_is_counted(job))
             judge_runs(play, job);
     judge_host(play);
 }

@@ -215,6 +215,7 @@ static void add_endings(struct play *play, cJSON *steps)
 {
     const struct target *target = play->scene->session->target;
     int64_t late_ms = api_value_mentions(play->steps, "{marker}") ? LATE_MS : 0;
+    bool refused = false;
 
     for (int i = 0; i < STEPS_JOBS; i++) {
         const struct job *job = &play->jobs[i];
@@ -224,10 +225,13 @@ static void add_endings(struct play *play, cJSON *steps)
             steps_add(steps, "submit", job->owner->name, i);
         if (tries_session || job->pending || (job->accepted && job->meddling))
             steps_add(steps, "wait", job->owner->name, i);
-        if (job->takes_ms && (job->repeating || job->refused_ms || job->meddling))
+        if (job->takes_ms && (job->repeating || job->refused_ms || job->meddling ||
+                              (json_get(job->submit, "edits") && job_is_counted(job))))
             late_ms = play->scene->stay_ms;
+        refused = refused || (job->takes_ms && job->refused_ms && !job->allowed_runs);
     }
-    if (play->alone || play->left_waiting) {
+    /* A refused job that was queued all the same has started once a later one has ended. */
+    if (play->alone || play->left_waiting || refused) {
         const char *as = target_can(target, CAN_TELL_TOKENS) ? "b" : "a";
 
         steps_add_job(steps, &target->api, as, STEPS_JOBS, "echo");

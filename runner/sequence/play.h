@@ -168,6 +168,9 @@ void oracle_silence(struct play *play, const cJSON *step, const char *what);
 /* `prints` is NULL if the job or its session is gone. */
 void oracle_ending(struct play *play, struct job *job, const char *prints);
 
+/* Whether its probe has one process, so that each process is one run. */
+bool job_is_counted(const struct job *job);
+
 /* Counts and times the jobs' runs. */
 void oracle_runs(struct play *play);
 

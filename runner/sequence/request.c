@@ -75,12 +75,14 @@ const char *request_make_source(struct play *play, struct job *job, const cJSON 
 {
     struct arena *arena = &play->arena;
     struct session *session = play->scene->session;
+    bool alike = same_text(json_text(step, "probe", ""), "alike");
     const char *input = arena_format(arena, SCENE_INPUT_TAG "%s%s",
-                                     job->owner->tenant < 0 ? "x" : job->owner->name, job->nonce);
+                                     alike || job->owner->tenant < 0 ? "x" : job->owner->name,
+                                     alike && job->model ? job->model->nonce : job->nonce);
 
     if (step_ramp(step) != LIMIT_COUNT && !scene_can_ramp(play->scene, step_ramp(step)))
         return arena_format(arena, "the plan promises no %s", json_text(step, "probe", ""));
-    if (text_is_like(json_text(step, "probe", "echo"), "@(echo|loud)") &&
+    if (text_is_like(json_text(step, "probe", "echo"), "@(echo|alike|loud)") &&
         !target_can(session->target, CAN_RUN_SOURCE)) {
         make_echo(play, job, input, same_text(json_text(step, "probe", ""), "loud"));
         return NULL;

@@ -34,8 +34,9 @@ static const char *const callers[] = {"a",
                                       "letter-more",
                                       NULL};
 
-static const char *const probes[] = {"echo",   "loud",     "stay",      "fail",  "confinement",
-                                     "wallMs", "memoryMb", "processes", "cpuMs", NULL};
+static const char *const probes[] = {"echo",      "alike",       "loud",   "stay",
+                                     "fail",      "confinement", "wallMs", "memoryMb",
+                                     "processes", "cpuMs",       NULL};
 
 static const char *const hows[] = {"set",  "raw",  "unset",   "first",   "last", "capital", "list",
                                    "near", "form", "escaped", "stalled", "cut",  "padded",  NULL};

@@ -150,6 +150,8 @@ static void begin(struct api_client *self, enum api_verb verb)
     self->traced = 0;
     if (verb == API_RESULT)
         values.variant = NULL;
+    if (verb == API_BEFORE)
+        values.variant = json_get(variant_of(self), "before");
 
     struct api_call call = call_in_hand(self);
     struct call_draft draft = call_fill(&arena, session, &call, values);

@@ -235,34 +235,56 @@ const cJSON *options_fetch_openapi(struct session *session, struct problem *prob
 }
 
 /* Of two paths that match, the one with more written out is meant. */
-static int learn_from_openapi(struct session *session, struct options *options,
-                              struct problem *problem)
+static const cJSON *path_of_call(struct arena *arena, const cJSON *document,
+                                 const struct api_call *call)
 {
-    struct arena *arena = session->arena;
-    const struct api_call *submit = &session->target->api.calls[API_SUBMIT];
-    const cJSON *document = options_fetch_openapi(session, problem);
     const cJSON *best = NULL;
     int64_t best_score = INT64_MIN;
 
-    if (!document)
-        return -EINVAL;
-    JSON_EACH (path, json_get(document, "paths")) {
+    JSON_EACH (path, call->method ? json_get(document, "paths") : NULL) {
         int64_t score = (int64_t)strcspn(path->string, "{") -
                         1000 * llabs((int64_t)strings_split(arena, path->string, "/").count -
-                                     (int64_t)strings_split(arena, submit->path, "/").count);
+                                     (int64_t)strings_split(arena, call->path, "/").count);
 
-        if (cJSON_GetObjectItem(path, submit->method) && score > best_score &&
-            options_path_matches(arena, path->string, submit->path)) {
+        if (cJSON_GetObjectItem(path, call->method) && score > best_score &&
+            options_path_matches(arena, path->string, call->path)) {
             best = path;
             best_score = score;
         }
     }
-    if (!best)
-        return problem_set(problem, -ENOENT, "the OpenAPI document has no %s %s", submit->method,
-                           submit->path);
-    *options =
-        options_of_operation(arena, document, best, cJSON_GetObjectItem(best, submit->method));
-    return 0;
+    return best;
+}
+
+static void add_option(struct arena *arena, struct options *options, struct option option)
+{
+    options->items = arena_grow(arena, options->items, options->count, sizeof option);
+    options->items[options->count++] = option;
+}
+
+static int learn_from_openapi(struct session *session, struct options *options,
+                              struct problem *problem)
+{
+    struct arena *arena = session->arena;
+    const cJSON *document = options_fetch_openapi(session, problem);
+
+    for (enum api_verb verb = API_BEFORE; document && verb <= API_SUBMIT; verb++) {
+        const struct api_call *call = &session->target->api.calls[verb];
+        const cJSON *path = path_of_call(arena, document, call);
+
+        if (!path && verb == API_SUBMIT)
+            return problem_set(problem, -ENOENT, "the OpenAPI document has no %s %s", call->method,
+                               call->path);
+
+        struct options own = path ? options_of_operation(arena, document, path,
+                                                         cJSON_GetObjectItem(path, call->method))
+                                  : (struct options){0};
+        options->partial = options->partial || own.partial;
+        for (size_t i = 0; i < own.count; i++) {
+            own.items[i].of_session = verb == API_BEFORE;
+            add_option(arena, options, own.items[i]);
+        }
+    }
+    return document ? 0 : -EINVAL;
 }
 
 static int learn_from_tool(struct session *session, struct options *options,
@@ -291,18 +313,17 @@ int options_learn(struct session *session, struct options *options, struct probl
                  : api->openapi ? learn_from_openapi(session, &learnt, problem)
                                 : 0;
     *options = (struct options){.partial = learnt.partial};
-    for (size_t i = 0; i < learnt.count; i++) {
-        if (json_get(api->options, learnt.items[i].at))
-            continue;
-        options->items =
-            arena_grow(session->arena, options->items, options->count, sizeof *options->items);
-        options->items[options->count++] = learnt.items[i];
-    }
+    for (size_t i = 0; i < learnt.count; i++)
+        if (!json_get(api->options, learnt.items[i].at))
+            add_option(session->arena, options, learnt.items[i]);
     JSON_EACH (given, api->options) {
-        options->items =
-            arena_grow(session->arena, options->items, options->count, sizeof *options->items);
-        options->items[options->count++] = (struct option){given->string, path_name(given->string),
-                                                           OPTION_CHOICE, .values = given};
+        struct option option = {given->string, path_name(given->string), OPTION_CHOICE,
+                                .values = given};
+
+        for (size_t i = 0; i < learnt.count; i++)
+            if (same_text(learnt.items[i].at, option.at))
+                option.of_session = learnt.items[i].of_session;
+        add_option(session->arena, options, option);
     }
     return result;
 }

@@ -23,6 +23,7 @@ struct option {
     const cJSON *schema;
     const cJSON *values; /* of a choice, or all that are to be tried; or NULL */
     const cJSON *with;   /* what the objects around it require, by pointer */
+    bool of_session;     /* it is a field of "before", and not of "submit" */
 };
 
 struct options {
@@ -48,5 +49,6 @@ const cJSON *options_fetch_openapi(struct session *session, struct problem *prob
 /* Whether a path of such a document, as "/jobs/{jobId}", is the end of a call's. */
 bool options_path_matches(struct arena *arena, const char *listed, const char *called);
 
-/* Of the target's own call to submit. It starts the service if it must ask it. */
+/* Of the target's own calls that make a session and submit. It starts the service if it must ask
+ * it. */
 int options_learn(struct session *session, struct options *options, struct problem *problem);

@@ -42,6 +42,7 @@ class Sessions(CampaignTest):
         for bug, check in (("key-prefix", "service.anonymous"), ("error-config", "service.errors"),
                            ("delete-owner", "service.other-tenant"),
                            ("profile-net", "service.options"), ("log-throttled", "log.secrets"),
+                           ("session-net", "service.options"),
                            ("name-strip", "service.file-names"),
                            ("share-counter", "service.job-ids")):
             with self.subTest(bug):

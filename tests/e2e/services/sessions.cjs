@@ -28,7 +28,8 @@ const OPENAPI = {
   security: [{ key: [] }],
   components: { securitySchemes: { key: { type: 'apiKey', in: 'header', name: 'X-Api-Key' } } },
   paths: {
-    '/v1/sessions': { post: { summary: 'Make a session', responses: {
+    '/v1/sessions': { post: { summary: 'Make a session',
+      parameters: [{ name: 'online', in: 'query', schema: { type: 'boolean' } }], responses: {
       201: { description: 'Made', ...content('application/json', { session_id: text, share_id: text }) } } } },
     '/v1/sessions/{session}': { parameters: inPath,
       get: { summary: 'Show a session', responses: { 200: { description: 'Its last output' } } },
@@ -112,6 +113,7 @@ async function exec(req, res, session) {
 
   const flags = [...SYSTEM, '--ro-bind-data', '0', '/job.sh'];
   if (profile === 'build') flags.push('--setenv', 'LANG', 'C', ...(bug === 'profile-net' ? ['--share-net'] : []));
+  if (session.online) flags.push('--share-net');
   const limits = Object.entries({ wallMs, memoryMb, processes: 64, cpuMs: 1000, diskMb: 64, files: 8192, descriptors: 1024 });
   const input = fs.openSync(file);
   const started = Date.now();
@@ -154,6 +156,8 @@ async function route(req, res) {
     const share = bug === 'share-counter' ? (++made + 46656).toString(36) : crypto.randomUUID();
     const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'session-'));
     const session = { id: crypto.randomUUID(), share, tenant, folder, output: '' };
+    const online = new URL(req.url, 'https://localhost').searchParams.get('online');
+    session.online = { 'session-net': online === 'true', 'session-truthy': online === '1' }[bug];
     sessions.set(session.id, session);
     return send(res, 201, { session_id: session.id, share_id: share });
   }
