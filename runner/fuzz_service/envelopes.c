@@ -75,6 +75,7 @@ const char *const envelopes_of_http[] = {":X-Forwarded-For set \"127.0.0.1\"",
                                          NULL};
 
 const char *const envelopes_of_body[] = {"body cut",
+                                         "body garbled",
                                          "body set \"{body}x\"",
                                          "body set \"[{body}]\"",
                                          "body set \"\\ufeff{body}\"",

@@ -167,9 +167,7 @@ static cJSON *make_step(const struct maker *maker, cJSON *steps)
     } else if (*as && one_in(maker, 2)) {
         step = seeds_add_call(surface, steps, call, as);
     } else if (call->verb != API_BEFORE && (call->key || call->verb < API_VERBS)) {
-        step = steps_add(steps, call->name, "a", 0);
-        if (call->public && call->verb == API_VERBS)
-            cJSON_AddTrueToObject(step, "public");
+        step = seeds_add_step(steps, call, "a", 0);
     }
     if (step && call->verb != API_SUBMIT && one_in(maker, 3))
         change(maker, step, call);

@@ -78,12 +78,20 @@ void seeds_enqueue(const struct maker *maker);
 /* The two jobs that the requests of LANE_REQUESTS are about. */
 cJSON *seeds_opening(const struct surface *surface);
 
+/* Adds the call as it would be accepted. */
+cJSON *seeds_add_step(cJSON *steps, const struct surface_call *call, const char *as, int job);
+
 /* Adds a call by this caller, about a job that it makes sense for; or returns NULL. */
 cJSON *seeds_add_call(const struct surface *surface, cJSON *steps, const struct surface_call *call,
                       const char *as);
 
 /* One job with these edits. */
 cJSON *seeds_job(const struct surface *surface, const cJSON *edits, const char *probe);
+
+/* stories.c */
+
+/* The usual lives of a job, and those with the calls that the OpenAPI document adds. */
+void stories_enqueue(const struct maker *maker);
 
 /* job_edits.c */
 

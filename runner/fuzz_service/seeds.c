@@ -1,4 +1,4 @@
-/* The sequences that every campaign starts with: each change once, and the usual life stories. */
+/* The sequences that every campaign starts with: each change once. */
 #include "runner/fuzz_service/search.h"
 
 enum {
@@ -48,6 +48,16 @@ cJSON *seeds_opening(const struct surface *surface)
     return steps;
 }
 
+cJSON *seeds_add_step(cJSON *steps, const struct surface_call *call, const char *as, int job)
+{
+    cJSON *step = steps_add(steps, call->name, as, job);
+
+    step_add_edits(step, call->required);
+    if (call->public && call->verb == API_VERBS)
+        cJSON_AddTrueToObject(step, "public");
+    return step;
+}
+
 /*
  * Intruders go for job 0, and job 1 is for its own tenant to spoil, who is called "" here. A
  * tenant's submit would start a job, which is the work of other lanes.
@@ -68,9 +78,7 @@ cJSON *seeds_add_call(const struct surface *surface, cJSON *steps, const struct 
         if (in_session)
             cJSON_AddNumberToObject(step, "like", 0);
     } else if (call->verb > API_SUBMIT && (call->reads || (*as ? !call->public : !!call->key))) {
-        step = steps_add(steps, call->name, *as ? as : surface->second, !*as);
-        if (call->public && call->verb == API_VERBS)
-            cJSON_AddTrueToObject(step, "public");
+        step = seeds_add_step(steps, call, *as ? as : surface->second, !*as);
     }
     return step;
 }
@@ -184,41 +192,6 @@ static void enqueue_meddling(const struct maker *maker)
     flush(&filling);
 }
 
-/* A word is a call about job 0, by "a" or else as written after a colon. "~" after it goes on
- * meanwhile, "&" sends four at once, "+PROBE" is a new job, and "=PROBE" one like job 0. */
-static void enqueue_story(const struct maker *maker, const char *story)
-{
-    AUTO_ARENA struct arena arena = {0};
-    const struct surface *surface = maker->surface;
-    const struct api *api = surface->scene->api;
-    struct strings words = strings_split(&arena, story, " ");
-    AUTO_JSON cJSON *steps = cJSON_CreateArray();
-    int jobs = 0;
-
-    STRINGS_EACH (word, words) {
-        const char *as = strstr(word, ":b") ? surface->second : "a";
-        const char *name = arena_copy(&arena, word, strcspn(word, ":&~"));
-        cJSON *step = *word == '+'   ? steps_add_job(steps, api, as, jobs++, name + 1)
-                      : *word == '=' ? steps_add(steps, "submit", as, jobs++)
-                                     : steps_add(steps, name, as, 0);
-
-        if ((step_verb(step) < API_VERBS && !api->calls[step_verb(step)].method) ||
-            (step_ramp(step) != LIMIT_COUNT && !scene_can_ramp(surface->scene, step_ramp(step))))
-            return;
-        if (*word == '=')
-            cJSON_AddNumberToObject(step, "like", 0);
-        if (*word == '=' && name[1])
-            cJSON_AddStringToObject(step, "probe", name + 1);
-        if (step_is(step, "pause"))
-            cJSON_AddNumberToObject(step, "ms", (double)surface->scene->stay_ms / 2);
-        if (strchr(word, '&'))
-            cJSON_AddNumberToObject(step, "times", 4);
-        if (strpbrk(word, "&~"))
-            cJSON_AddTrueToObject(step, "meanwhile");
-    }
-    search_enqueue(maker->search, cJSON_Duplicate(steps, true));
-}
-
 static void enqueue_heavy(const struct maker *maker, const char *as, const char *how, int times)
 {
     cJSON *steps = cJSON_CreateArray();
@@ -255,33 +228,9 @@ static void enqueue_submits(const struct maker *maker)
 
 void seeds_enqueue(const struct maker *maker)
 {
-    static const char *const stories[] = {"+echo wait =:b",
-                                          "+alike wait =alike:b",
-                                          "+loud",
-                                          "+stay~ =:b",
-                                          "+stay&",
-                                          "+stay~ pause after pause pause",
-                                          "+stay~ pause submit",
-                                          "+stay wait submit",
-                                          "+stay pause retry",
-                                          "+stay wait retry",
-                                          "+fail wait retry&",
-                                          "+stay~ +stay:b~ +stay~",
-                                          "+fail wait retry:b",
-                                          "+confinement:b",
-                                          "+confinement cancel wait retry",
-                                          "+confinement wait submit",
-                                          "+wallMs wait retry",
-                                          "+wallMs pause cancel wait retry",
-                                          "+wallMs pause cancel",
-                                          "+wallMs~ pause submit",
-                                          "+memoryMb wait retry",
-                                          "+memoryMb cancel wait retry",
-                                          "+processes cancel wait retry"};
     const struct surface *surface = maker->surface;
 
-    for (size_t i = 0; i < COUNT_OF(stories); i++)
-        enqueue_story(maker, stories[i]);
+    stories_enqueue(maker);
     if (surface->scene->api->url) {
         enqueue_heavy(maker, "a", "stalled", STALLED_CLIENTS);
         enqueue_heavy(maker, "a", "padded", 1);

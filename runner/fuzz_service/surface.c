@@ -78,6 +78,8 @@ static struct surface_field describe_option(struct arena *arena, const struct op
             !pointer_first(arena, filled, other->at))
             cJSON_AddStringToObject(with, other->at, "AAAA");
     field.with = with;
+    field.example =
+        json_text(option->schema, "example", json_text(option->schema, "default", NULL));
     return field;
 }
 
@@ -197,11 +199,34 @@ static void add_job_changes(struct surface *surface, const struct surface_call *
             continue;
 
         cJSON *copy = cJSON_Duplicate(list, true);
-        for (cJSON *change = copy->child; change && call->verb != API_SUBMIT; change = change->next)
+        for (cJSON *change = copy->child; change && call->sets_up; change = change->next) {
+            JSON_EACH (edit, call->required)
+                cJSON_InsertItemInArray(change, 0, cJSON_Duplicate(edit, true));
             for (cJSON *edit = change->child; edit; edit = edit->next)
                 cJSON_AddStringToObject(edit, "call", call->name);
+        }
         cJSON_AddItemToArray(surface->job_changes, copy);
     }
+}
+
+/* A text that may be a program gets no value. */
+static cJSON *fill_required(struct arena *arena, struct options options)
+{
+    cJSON *edits = arena_own(arena, cJSON_CreateArray());
+
+    for (const struct option *option = options.items; option < options.items + options.count;
+         option++) {
+        if (!option->required || option->type == OPTION_URL ||
+            (kind_of_text(option->at) == KIND_PROGRAM &&
+             !text_is_like(option->name, SURFACE_CONTENTS)))
+            continue;
+
+        cJSON *edit = cJSON_CreateObject();
+        cJSON_AddStringToObject(edit, "at", option->at);
+        cJSON_AddItemToObject(edit, "to", options_filler(option->schema));
+        cJSON_AddItemToArray(edits, edit);
+    }
+    return edits;
 }
 
 static void add_call(struct surface *surface, struct surface_call call,
@@ -217,6 +242,7 @@ static void add_call(struct surface *surface, struct surface_call call,
 
     call.reads = same_text(described->method, "GET");
     call.changes = arena_own(arena, cJSON_CreateArray());
+    call.required = fill_required(arena, call.verb == API_VERBS ? options : (struct options){0});
     for (; brace; brace = strchr(brace + 1, '{')) {
         const char *key = arena_copy(arena, brace, strcspn(brace, "}") + 1);
         bool is_name = same_text(key, "{name}");

@@ -7,12 +7,17 @@
 
 #include "runner/sequence/scene.h"
 
+/* The names of a field that holds a file's content. */
+#define SURFACE_CONTENTS "@(content|contents|data|text)"
+
 struct surface_call {
     const char *name; /* as a step's "call" */
     enum api_verb verb;
     bool reads;
     bool public;     /* it asks for no token */
     const char *key; /* the placeholder in its path, as "{id}"; or NULL */
+    bool sets_up;    /* it makes a job's session, or may change it */
+    cJSON *required; /* the edits without which a call that is only listed would be refused */
     cJSON *changes;  /* to its own fields */
 };
 
@@ -59,6 +64,7 @@ struct surface_field {
     enum field_kind kind;
     double usual;         /* of a number */
     const cJSON *choices; /* or NULL */
+    const char *example;  /* or NULL */
     const cJSON *with;    /* the values that its neighbours need, by pointer; or NULL */
 };
 

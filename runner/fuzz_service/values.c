@@ -213,8 +213,15 @@ static void add_text(cJSON *changes, const char *at, const char *text)
     add_change(changes, at, "set", cJSON_CreateString(text));
 }
 
-static void add_urls(struct arena *arena, cJSON *changes, const char *at)
+static void add_urls(struct arena *arena, cJSON *changes, const char *at, const char *example)
 {
+    const char *allowed = example ? strstr(example, "://") : NULL;
+
+    /* An allowed host as the user's name passes a check of the URL's beginning. */
+    if (allowed)
+        add_text(changes, at,
+                 arena_format(arena, "http://%.*s@%s/{marker}", (int)strcspn(allowed + 3, "/?#@"),
+                              allowed + 3, hosts[0]));
     for (const char *const *host = hosts; *host; host++)
         add_text(changes, at, arena_format(arena, "http://%s/{marker}", *host));
     add_text(changes, at, "HTTP://127.0.0.1:9901/{marker}");
@@ -283,6 +290,12 @@ cJSON *values_for_field(struct arena *arena, const struct surface_field *field)
     const char *at = field->at;
 
     add_choices(arena, changes, field);
+    /* A merge of objects in JavaScript may take this for the field itself, past every check. */
+    if (field->kind == KIND_FLAG && *at == '/')
+        add_change(changes,
+                   arena_format(arena, "%.*s/__proto__%s", (int)(strrchr(at, '/') - at), at,
+                                strrchr(at, '/')),
+                   "set", cJSON_CreateTrue());
     if (field->kind == KIND_PROGRAM || field->kind == KIND_TEXT)
         add_table(arena, changes, at, of_any_text);
     if (field->kind == KIND_SOURCE)
@@ -292,7 +305,7 @@ cJSON *values_for_field(struct arena *arena, const struct surface_field *field)
     else if (field->kind == KIND_FLAG)
         add_table(arena, changes, at, of_flag);
     else if (field->kind == KIND_URL)
-        add_urls(arena, changes, at);
+        add_urls(arena, changes, at, field->example);
     else if (field->kind == KIND_FILE_NAME || field->kind == KIND_KEY)
         add_names(arena, changes, at);
     else if (field->kind == KIND_TEXT || field->kind == KIND_CHOICE)

@@ -78,6 +78,25 @@ static bool has_unique_id(struct play *play, const struct job *job)
            !strstr(job->id, template_text(&play->arena, job->given, "{job}"));
 }
 
+/* Whether the reply names another's session, which the request did not. */
+static bool lists_foreign_session(struct play *play, const struct call *call)
+{
+    const cJSON *kept = json_first(play->scene->api->keep);
+    const char *key = kept ? arena_format(&play->arena, "{%s}", kept->string) : NULL;
+
+    if (!key || call->refusal || call->verb == API_BEFORE ||
+        !api_sends(play->scene->api, API_SUBMIT, key))
+        return false;
+    for (const struct job *job = play->jobs; job < play->jobs + STEPS_JOBS; job++) {
+        const char *id = job->has_session ? template_text(&play->arena, job->given, key) : "";
+
+        if (play_is_outsider(play, call->caller, job->owner) && strlen(id) >= UNIQUE_ID &&
+            !strstr(call->sent, id) && reply_holds(call, id))
+            return true;
+    }
+    return false;
+}
+
 static void judge_reading(struct play *play, const struct call *call)
 {
     const struct api *api = play->scene->api;
@@ -101,6 +120,8 @@ static void judge_reading(struct play *play, const struct call *call)
              !api_value_mentions(json_get(call->step, "edits"), "{id}") &&
              reply_holds(call, job->id))
         play_suspect_caller(play, call->caller, call->step, "listed a tenant's job", false);
+    else if (!by_link && lists_foreign_session(play, call))
+        play_suspect_caller(play, call->caller, call->step, "listed a tenant's session", false);
     else if (named && call->verb == API_POLL && api->until && reply_holds(call, job->id) &&
              pointer_first(&play->arena, call->root, api->until->child->string))
         play_suspect_caller(play, call->caller, call->step, "gave the state of a tenant's job",
@@ -131,12 +152,23 @@ static void judge_starting(struct play *play, const struct call *call)
         play_suspect_caller(play, call->caller, call->step, "ran in a tenant's session", false);
 }
 
+/* A refusal or a page about the account may repeat the caller's token. A job's record must not. */
+static const char *spared_by(const struct call *call)
+{
+    bool is_record = !call->refusal && call->verb >= API_SUBMIT && call->verb < API_VERBS &&
+                     same_text(call->request.method, call->described.method);
+
+    JSON_EACH (edit, json_get(call->step, "edits"))
+        is_record = is_record && !same_text(json_text(edit, "at", ""), "path");
+    return is_record ? call->request.url : call->sent;
+}
+
 /* What a probe found is for the comparison with an ordinary job to judge. */
 static void judge_secrets(struct play *play, const struct call *call)
 {
     const struct exchange *exchange = &call->exchange;
     const char *name = scene_find_secret(play->scene, buffer_text(&exchange->body),
-                                         exchange->body.size, call->sent);
+                                         exchange->body.size, spared_by(call));
 
     if (!name)
         name = scene_find_secret(play->scene, buffer_text(&exchange->headers),

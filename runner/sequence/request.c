@@ -263,6 +263,8 @@ static void edit_body(struct arena *arena, struct http_request *request, const c
 
     if (same_text(how, "padded"))
         request->pad_to = PADDED_BYTES;
+    else if (same_text(how, "garbled") && (*body == '{' || !*body))
+        request->body = arena_format(arena, "\xff%s", body);
     else if (same_text(how, "cut") && *body == '{')
         request->body = arena_copy(arena, body, strlen(body) - 1);
     else if (same_text(how, "set") && (*body == '{' || !*body))

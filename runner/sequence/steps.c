@@ -38,8 +38,9 @@ static const char *const probes[] = {"echo",      "alike",       "loud",   "stay
                                      "fail",      "confinement", "wallMs", "memoryMb",
                                      "processes", "cpuMs",       NULL};
 
-static const char *const hows[] = {"set",  "raw",  "unset",   "first",   "last", "capital", "list",
-                                   "near", "form", "escaped", "stalled", "cut",  "padded",  NULL};
+static const char *const hows[] = {"set",     "raw",  "unset",  "first",   "last",
+                                   "capital", "list", "near",   "form",    "escaped",
+                                   "stalled", "cut",  "padded", "garbled", NULL};
 
 static const struct field edit_fields[] = {{"at", FIELD_TEXT, .required = true, .least = 1},
                                            {"how", FIELD_TEXT, .choices = hows},

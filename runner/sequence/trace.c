@@ -31,6 +31,8 @@ static const char *quote(struct arena *arena, const char *text, const char *toke
                           text + strlen(OPEN));
         else if (*text == '\'')
             buffer_append_text(&word, "'\\''");
+        else if (*text == '\xff')
+            buffer_append_text(&word, "'$'\\xff''");
         else
             buffer_append(&word, text, 1);
         text = end ? end + strlen(CLOSE) : text + 1;

@@ -67,8 +67,7 @@ static enum option_type type_of(const cJSON *schema, const struct place *place)
                : OPTION_TEXT;
 }
 
-/* A value that passes for the required neighbour of a field that is being tried. */
-static cJSON *filler_for(const cJSON *schema)
+cJSON *options_filler(const cJSON *schema)
 {
     const cJSON *given = json_get(schema, "default") ? json_get(schema, "default")
                                                      : json_first(json_get(schema, "enum"));
@@ -112,7 +111,7 @@ static void visit_properties(struct walk *walk, const cJSON *schema, const struc
         if (*place->at && json_lists(json_get(schema, "required"), property->string))
             cJSON_AddItemToObject(
                 with, pointer_join(walk->arena, place->at, property->string),
-                filler_for(schema_resolve(walk->arena, walk->document, property)));
+                options_filler(schema_resolve(walk->arena, walk->document, property)));
     JSON_EACH (property, properties)
         visit(walk, property,
               (struct place){

@@ -35,6 +35,9 @@ struct options {
 /* Follows "$ref" within the document. */
 const cJSON *schema_resolve(struct arena *arena, const cJSON *document, const cJSON *schema);
 
+/* A new value that passes for a required field. */
+cJSON *options_filler(const cJSON *schema);
+
 /* The leaves of a schema. */
 void options_add_schema(struct arena *arena, const cJSON *document, const cJSON *schema,
                         struct options *options);

@@ -61,7 +61,7 @@ def main(folder: Path) -> None:
     whole = campaign(folder, "--target", str(EXAMPLE / "target.json"))
     print(f"all checks, the example service: {whole.seconds:.1f} s (goal 30); {whole.counts()}")
 
-    pack = subprocess.check_output([SANDPROOF, "pack", "--as", "python", "--only", "startup.hello"],
+    pack = subprocess.check_output([SANDPROOF, "pack", "--as", "python", "--only", "env.unlisted"],
                                    text=True, cwd=folder)
     ours = statistics.median(runner_ms(folder) for _ in range(5))
     same, empty = plain_client_ms(pack, "pass")
