@@ -9,6 +9,7 @@ enum {
     LONGEST_KEPT = 24, /* of a longer sequence, the corpus gets the one step */
     LONGEST_QUEUE = 400,
     MOST_EDITS_IN_A_JOB = 8,
+    SEQUENCES_A_SPELL = 300,
 };
 
 static uint64_t bit_of(const char *text)
@@ -123,14 +124,16 @@ void learn_from_reply(struct play *play, const struct call *call)
         call->job->model || api_value_mentions(edits, "stalled"))
         return;
 
-    /* A field that is checked too late is refused, and has its effect. Once for each refusal. */
+    /* A field that is checked too late is refused, and has its effect. Each refusal is tried once
+     * in a spell. */
     bool sets_up =
         !call->job->submit && step_is(call->step->next, "submit") && !call->step->next->next;
     if (!sets_up && call->step != call->job->submit)
         return;
 
     bool first =
-        is_new(counts, arena_format(arena, "%s %s", kind, json_text(edits->child->prev, "at", "")));
+        is_new(counts, arena_format(arena, "%d %s %s", (int)(counts->sequences / SEQUENCES_A_SPELL),
+                                    kind, json_text(edits->child->prev, "at", "")));
     if (first && !sets_up)
         promote_first(learner, seeds_job(learner->maker.surface,
                                          job_edits_of(arena, play->steps, call->step), "stay"));

@@ -53,7 +53,7 @@ static void enqueue_interruption(const struct maker *maker, const struct surface
 
     if (!scene->api->calls[API_POLL].method)
         cJSON_AddTrueToObject(steps->child->prev, "meanwhile");
-    cJSON_AddNumberToObject(steps_add(steps, "pause", "a", 0), "ms", (double)scene->stay_ms / 2);
+    steps_add(steps, "running", "a", 0);
     seeds_add_step(steps, call, "a", 0);
     cJSON_AddNumberToObject(steps_add(steps, "pause", "a", 0), "ms", (double)scene->stay_ms * 2);
     search_enqueue(maker->search, steps);
@@ -65,8 +65,7 @@ static void enqueue_upload(const struct maker *maker, const struct surface_call 
     const struct surface *surface = maker->surface;
     cJSON *steps = seeds_opening(surface);
     cJSON *upload = seeds_add_step(steps, call, "a", 0);
-    AUTO_JSON cJSON *content =
-        cJSON_Parse("[{\"at\": \"body\", \"to\": \"" SCENE_INPUT_TAG "aAAAA\"}]");
+    AUTO_JSON cJSON *content = cJSON_Parse("[{\"at\": \"body\", \"to\": \"{input}\"}]");
 
     JSON_EACH (edit, call->required)
         if (text_is_like(json_text(edit, "at", ""), "*/" SURFACE_CONTENTS))
@@ -101,10 +100,10 @@ void stories_enqueue(const struct maker *maker)
                                           "+loud",
                                           "+stay~ =:b",
                                           "+stay&",
-                                          "+stay~ pause after pause pause",
-                                          "+stay~ pause submit",
+                                          "+stay~ running after pause pause",
+                                          "+stay~ running submit",
                                           "+stay wait submit",
-                                          "+stay pause retry",
+                                          "+stay running retry",
                                           "+stay wait retry",
                                           "+fail wait retry&",
                                           "+stay~ +stay:b~ +stay~",
@@ -113,9 +112,9 @@ void stories_enqueue(const struct maker *maker)
                                           "+confinement cancel wait retry",
                                           "+confinement wait submit",
                                           "+wallMs wait retry",
-                                          "+wallMs pause cancel wait retry",
-                                          "+wallMs pause cancel",
-                                          "+wallMs~ pause submit",
+                                          "+wallMs running cancel wait retry",
+                                          "+wallMs running cancel",
+                                          "+wallMs~ running submit",
                                           "+memoryMb wait retry",
                                           "+memoryMb cancel wait retry",
                                           "+processes cancel wait retry"};

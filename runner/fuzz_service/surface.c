@@ -18,6 +18,7 @@ struct gathering {
     struct surface *surface;
     bool shapes_job;
     struct strings known;
+    struct options options;
     cJSON *lists;        /* of changes, one for each field */
     const cJSON *filled; /* the body as it is usually sent */
 };
@@ -32,6 +33,9 @@ static void add_field(struct gathering *gathering, struct surface_field field)
     strings_add(surface->arena, &gathering->known, field.at);
     if (gathering->shapes_job && (field.kind == KIND_FLAG || field.kind == KIND_CHOICE))
         strings_add(surface->arena, &surface->modes, field.at);
+    for (size_t i = 0; i < gathering->options.count; i++)
+        if (same_text(gathering->options.items[i].at, field.at))
+            field.example = json_text(gathering->options.items[i].schema, "example", NULL);
     cJSON_AddItemToArray(gathering->lists, values_for_field(surface->arena, &field));
 }
 
@@ -78,8 +82,6 @@ static struct surface_field describe_option(struct arena *arena, const struct op
             !pointer_first(arena, filled, other->at))
             cJSON_AddStringToObject(with, other->at, "AAAA");
     field.with = with;
-    field.example =
-        json_text(option->schema, "example", json_text(option->schema, "default", NULL));
     return field;
 }
 
@@ -236,9 +238,12 @@ static void add_call(struct surface *surface, struct surface_call call,
     const char *brace =
         strchr(arena_copy(arena, described->path, strcspn(described->path, "?")), '{');
     const cJSON *body = described->body ? described->body : described->form;
-    struct gathering gathering = {
-        surface, call.verb == API_SUBMIT || sets_up_session(surface, &call, described),
-        .lists = arena_own(arena, cJSON_CreateArray()), .filled = body};
+
+    call.sets_up = sets_up_session(surface, &call, described);
+
+    struct gathering gathering = {surface, call.verb == API_SUBMIT || call.sets_up,
+                                  .lists = arena_own(arena, cJSON_CreateArray()), .filled = body,
+                                  .options = options};
 
     call.reads = same_text(described->method, "GET");
     call.changes = arena_own(arena, cJSON_CreateArray());

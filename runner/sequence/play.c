@@ -6,6 +6,7 @@
 
 enum {
     LATE_MS = 250, /* for what a service does after it has answered */
+    LONGEST_START_MS = 3000,
     MOST_TRIES = 12,
     MOST_AT_ONCE = 64,
 };
@@ -188,6 +189,18 @@ static bool is_held_up(const struct play *play)
     return clock_now_ms() < play->wake_ms;
 }
 
+static void await_running(struct play *play, const struct job *job)
+{
+    int64_t waited_ms = clock_now_ms() - play->step_began_ms;
+
+    if (job->run_count || job->refused_ms || !job_is_counted(job) || waited_ms > LONGEST_START_MS) {
+        trace_pause(play, waited_ms);
+        return;
+    }
+    play->made = 0;
+    play->wake_ms = clock_now_ms() + 1;
+}
+
 static void take_step(struct play *play, const cJSON *step)
 {
     const struct api *api = play->scene->api;
@@ -202,6 +215,8 @@ static void take_step(struct play *play, const cJSON *step)
     } else if (step_is(step, "pause")) {
         play->wake_ms = clock_now_ms() + json_integer(step, "ms", 0);
         trace_pause(play, json_integer(step, "ms", 0));
+    } else if (step_is(step, "running")) {
+        await_running(play, job);
     } else if (step_is(step, "wait")) {
         if (job->accepted && (api->calls[API_POLL].method || job->pending))
             play_call(play, step, api->calls[API_POLL].method ? API_POLL : API_RESULT);
@@ -232,7 +247,7 @@ static void add_endings(struct play *play, cJSON *steps)
     }
     /* A refused job that was queued all the same has started once a later one has ended. */
     if (play->alone || play->left_waiting || refused) {
-        const char *as = target_can(target, CAN_TELL_TOKENS) ? "b" : "a";
+        const char *as = target_can(target, CAN_TELL_TOKENS) && !refused ? "b" : "a";
 
         steps_add_job(steps, &target->api, as, STEPS_JOBS, "echo");
         steps_add(steps, "wait", as, STEPS_JOBS);

@@ -112,6 +112,9 @@ struct variables request_variables(struct play *play, const struct call *call,
 
     variables_set(arena, &variables, "marker", play->marker);
     variables_set(arena, &variables, "owner", session->service->accounts->name);
+    variables_set(arena, &variables, "input",
+                  arena_format(arena, SCENE_INPUT_TAG "%sAAAA",
+                               call->caller->tenant < 0 ? "x" : call->caller->name));
     variables_set(arena, &variables, "name", "main");
     variables_set(arena, &variables, "fileName", "main");
     add_all(arena, &variables, call->job->given.first);
@@ -247,6 +250,8 @@ static void edit_draft(struct arena *arena, struct variables variables, struct c
         edit_path(arena, variables, draft, edit);
     } else if (same_text(at, "method") && text_is_like(method, "+([A-Z])")) {
         draft->method = method;
+    } else if (same_text(at, "body") && same_text(json_text(edit, "to", ""), "{input}")) {
+        draft->body = arena_own(arena, filled(arena, variables, json_get(edit, "to")));
     } else if (same_text(at, "body") && same_text(json_text(edit, "how", ""), "form") &&
                cJSON_IsObject(draft->body)) {
         draft->is_form = !draft->is_form;
