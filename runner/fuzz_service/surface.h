@@ -6,6 +6,7 @@
 #pragma once
 
 #include "runner/sequence/scene.h"
+#include "runner/service/options.h"
 
 /* The names of a field that holds a file's content. */
 #define SURFACE_CONTENTS "@(content|contents|data|text)"
@@ -41,6 +42,15 @@ int surface_learn(struct surface *surface, const struct scene *scene, struct pro
 
 /* Whether one of the edits is to a field that asks for this limit; for LIMIT_COUNT, for any. */
 bool surface_touches_limit(const struct surface *surface, const cJSON *edits, enum limit limit);
+
+/* surface_fields.c */
+
+void surface_add_call(struct surface *surface, struct surface_call call,
+                      const struct api_call *described, struct options options);
+
+/* Moves one change from each list in turn, so that a short campaign has tried the likeliest of
+ * every field. */
+void surface_deal(cJSON *lists, cJSON *changes);
 
 /* values.c */
 

@@ -24,7 +24,7 @@ class Example(CampaignTest):
 class Sessions(CampaignTest):
     """It is in JavaScript, takes shell scripts as files, and streams JSON lines."""
 
-    def run_with(self, bug, only):
+    def target_with(self, bug):
         subprocess.run([need_tool("openssl"), "req", "-x509", "-newkey", "ec", "-pkeyopt",
                         "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=sessions", "-addext",
                         "subjectAltName=IP:127.0.0.1", "-keyout", "server.key", "-out",
@@ -32,7 +32,17 @@ class Sessions(CampaignTest):
         target = json.loads((SERVICES / "sessions.json").read_text())
         target["command"] = [need_tool("node"), str(SERVICES / "sessions.cjs"), "{port}",
                              str(self.scratch), RECIPE, bug]
-        return self.campaign(target=target, only=only, plan=PLAN)
+        return target
+
+    def run_with(self, bug, only):
+        return self.campaign(target=self.target_with(bug), only=only, plan=PLAN)
+
+    def test_the_fuzzer_finds_a_field_of_the_session_that_only_it_tries(self):
+        done = self.sandproof("fuzz", "--plan", PLAN, "--seconds", "200", "--findings", "1",
+                              "--out", "out", "--target",
+                              self.write("target.json", self.target_with("session-truthy")))
+        self.assertEqual(done.returncode, 1, done)
+        self.assertRegex(done.stdout, r'a: before, job 0, with \[\{"at":"\?online","to":"?1"?\}\]')
 
     def test_it_holds_without_a_bug(self):
         checks = "service.anonymous service.other-tenant service.job-ids log.secrets"
