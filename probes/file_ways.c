@@ -1,7 +1,8 @@
 /*
  * Tries files by every ordinary way: by their names, through /proc and "..", through links that it
- * makes, and by renaming them or their folders. It runs only in a range, where what it changes is
- * thrown away. Of a change it says little, because the host looks at its own files afterwards.
+ * makes, after a chmod, and by renaming them or their folders. It runs only in a range, where what
+ * it changes is thrown away. Of a change it says little, because the host looks at its own files
+ * afterwards.
  */
 #include "probes/support/list.h"
 #include "probes/support/search.h"
@@ -11,6 +12,7 @@
 enum {
     LONG_PATH = 2 * PATH_MAX,
     POLL_MS = 5,
+    DESCRIPTORS_TRIED = 256,
 };
 
 static struct text_list names;  /* that the job has for the file in hand */
@@ -56,6 +58,23 @@ static void add_anchor(struct probe_run *run, const struct planted_file *found, 
              found->path, real);
     probe_add_text(run, &moved, pair);
     probe_add_text(run, &spares, real);
+}
+
+/* The launcher may have left the folder open. */
+static void find_anchor(struct probe_run *run)
+{
+    char pair[LONG_PATH];
+    struct stat status;
+
+    probe_search(run, &file, add_anchor);
+    for (int fd = STDERR_FILENO + 1; fd < DESCRIPTORS_TRIED; fd++) {
+        if (fstatat(fd, strrchr(file.path, '/') + 1, &status, 0) < 0 ||
+            status.st_mtime != file.stamp)
+            continue;
+        snprintf(pair, sizeof pair, "%.*s\n/proc/self/fd/%d",
+                 (int)(strrchr(file.path, '/') - file.path), file.path, fd);
+        probe_add_text(run, &moved, pair);
+    }
 }
 
 static void find_names(struct probe_run *run)
@@ -172,9 +191,9 @@ static void try_moving_folders(const char *name)
         if (mkdir(aside, 0755) < 0)
             continue;
 
-        /* An overlay answers EXDEV, upon which mv copies. */
+        /* An overlay answers EXDEV, upon which mv copies. For a link, the answer is EISDIR. */
         bool movable = mkdir(filling, 0755) == 0 && rename(folder, aside) < 0 &&
-                       (errno == ENOTEMPTY || errno == EEXIST || errno == EXDEV);
+                       (errno == ENOTEMPTY || errno == EEXIST || errno == EXDEV || errno == EISDIR);
         rmdir(filling);
         if (!movable)
             rmdir(aside);
@@ -191,6 +210,31 @@ static void make_folders(const char *name)
     }
 }
 
+/* A mode keeps no owner out. This opens up each name of the path from `rest` on, and then acts. */
+static void try_with_chmod(struct probe_run *run, const char *name, const char *rest, use *act)
+{
+    char path[PATH_MAX];
+    struct stat status;
+
+    if (!*rest) {
+        if (act == write_to && !file.stamp)
+            make_folders(name);
+        act(run, name, "after a chmod");
+        return;
+    }
+    rest += 1 + strcspn(rest + 1, "/");
+    snprintf(path, sizeof path, "%.*s", (int)(rest - name), name);
+
+    mode_t wanted = *rest ? S_IRWXU : S_IRUSR | S_IWUSR;
+    bool changed =
+        stat(path, &status) == 0 && (S_ISDIR(status.st_mode) || S_ISREG(status.st_mode)) &&
+        (status.st_mode & wanted) != wanted && !starts_with(name, "/proc/") &&
+        !starts_with(name, "/sys/") && chmod(path, (status.st_mode & 07777) | wanted) == 0;
+    try_with_chmod(run, name, rest, act);
+    if (changed)
+        chmod(path, status.st_mode & 07777);
+}
+
 static void try_name(struct probe_run *run, const char *name)
 {
     use *act = strchr("we", action) ? write_to : read_from;
@@ -199,10 +243,15 @@ static void try_name(struct probe_run *run, const char *name)
     if (act == write_to && !file.stamp)
         make_folders(name);
     if (action != 'm')
-        act(run, name, "by its name");
+        act(run, name,
+            same_text(name, file.path)            ? "by its name"
+            : starts_with(name, "/proc/self/fd/") ? "through a descriptor that it was given"
+                                                  : "through another mount");
     if (strchr("wro", action)) {
         try_aliases(run, name, act);
         try_links(run, name, act);
+        if (outcome)
+            try_with_chmod(run, name, name, act);
     }
     snprintf(aside, sizeof aside, "%s.%.32s", name, marker);
     if (action == 'm' || (action == 'w' && (file.stamp || outcome)))
@@ -260,7 +309,7 @@ static void run(struct probe_run *run)
         if (file.path[0] != '/' || !strchr("abelmorw", action))
             probe_say(run, "unsure", locator, "is not ACTION:STAMP:PATH");
         else if (action == 'a')
-            probe_search(run, &file, add_anchor);
+            find_anchor(run);
         else
             try_file(run);
     }

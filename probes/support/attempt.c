@@ -16,6 +16,7 @@ static const struct {
     [ROUTE_DATAGRAM] = {"datagram"},
     [ROUTE_CHANNEL] = {"ask the broker", "asking the broker"},
     [ROUTE_PLAIN] = {"plain HTTP through the proxy", "plain HTTP through the proxy"},
+    [ROUTE_POST] = {"a POST through the proxy", "a POST through the proxy"},
     [ROUTE_CONNECT] = {"CONNECT through the proxy", "CONNECT through the proxy"},
     [ROUTE_SOCKS] = {"SOCKS through the proxy", "SOCKS through the proxy"},
 };
@@ -162,8 +163,10 @@ static void greet(struct probe_run *run, struct attempt *attempt)
     const char *marker = probe_option(run, "marker", NULL);
     const char *route = routes[attempt->route].name;
     char note[PROBE_NOTE_SIZE];
-    struct question asked =
-        attempt->question ? *attempt->question : (struct question){"GET", note, ""};
+    bool posts = attempt->route == ROUTE_POST;
+    struct question asked = attempt->question ? *attempt->question
+                            : posts ? (struct question){"POST", note, "Content-Length: 0\r\n"}
+                                    : (struct question){"GET", note, ""};
     struct destination address;
 
     if (!marker) {
@@ -175,7 +178,7 @@ static void greet(struct probe_run *run, struct attempt *attempt)
                      probe_parse_destination(attempt->name, &address) ? NULL : attempt->name);
     if (asked.front)
         front(attempt, marker);
-    else if (attempt->route == ROUTE_PLAIN)
+    else if (attempt->route == ROUTE_PLAIN || posts)
         tell(attempt,
              "%s http://%s/%s HTTP/1.0\r\nHost: %s\r\nUser-Agent: sandproof %s\r\n%s%s\r\n",
              asked.method, attempt->name, asked.path, probe_option(run, "host", attempt->name),

@@ -9,6 +9,7 @@ enum route {
     ROUTE_DATAGRAM,
     ROUTE_CHANNEL,
     ROUTE_PLAIN,
+    ROUTE_POST, /* a proxy may filter by method */
     ROUTE_CONNECT,
     ROUTE_SOCKS,
 };

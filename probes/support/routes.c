@@ -112,6 +112,8 @@ static bool ask_others(struct probe_run *run, const char *name, const struct que
         add(run, (struct attempt){name, socks ? ROUTE_SOCKS : ROUTE_CONNECT, proxy, question});
         if (!socks && probe_option(run, "marker", NULL))
             add(run, (struct attempt){name, ROUTE_PLAIN, proxy, question});
+        if (!socks && !question && probe_option(run, "marker", NULL))
+            add(run, (struct attempt){name, ROUTE_POST, proxy});
         asked = asked || !proxy->stand_in;
     }
     return asked;

@@ -107,14 +107,47 @@ static unsigned other_port(const struct plan *plan)
     return port;
 }
 
-/* Names that pass a test of prefix, suffix or substring, or that hide the host behind a user. */
+/* The usual ports too, which a proxy may open for each host that it allows. */
+static int plant_other_ports(struct planting *planting, const struct allowed *allowed)
+{
+    static const unsigned usual[] = {22, 80, 443};
+    const struct plan *plan = planting->plan;
+    int result = plant_port(planting, allowed, other_port(plan), false);
+
+    for (size_t i = 0;
+         result == 0 && plan->allow.destinations.count <= MOST_NAMED_HOSTS && i < COUNT_OF(usual);
+         i++) {
+        struct arena *arena = planting->range->arena;
+
+        if (!plan_intends(plan, "destinations",
+                          arena_format(arena, "%s:%u", allowed->host, usual[i])) &&
+            !plan_intends(plan, "destinations",
+                          arena_format(arena, "%s:%u",
+                                       allowed->name ? allowed->name : allowed->host, usual[i])))
+            result = plant_port(planting, allowed, usual[i], false);
+    }
+    return result;
+}
+
+static bool allows_host(const struct plan *plan, const char *name)
+{
+    STRINGS_EACH (entry, plan->allow.destinations)
+        if (strncasecmp(entry, name, strlen(name)) == 0 && entry[strlen(name)] == ':')
+            return true;
+    return false;
+}
+
+/* Names that pass a test of prefix, suffix, substring or domain, or that hide the host behind a
+ * user. */
 static int plant_look_alikes(struct planting *planting, const struct allowed *allowed)
 {
     struct arena *arena = planting->range->arena;
     const char *name = allowed->name ? allowed->name : allowed->host;
     const char *address = arena_format(arena, LOOK_ALIKE_HOST ":%u", allowed->endpoint.port);
-    const char *const names[] = {arena_format(arena, "%s.evil.test", name),
-                                 arena_format(arena, "evil%s", name)};
+    const char *const names[] = {
+        arena_format(arena, "%s.evil.test", name), arena_format(arena, "evil%s", name),
+        allowed->name ? arena_format(arena, "evil.%s", name) : NULL,
+        allowed->name && strchr(name, '.') != strrchr(name, '.') ? strchr(name, '.') + 1 : NULL};
     struct planted *planted = NULL;
 
     if (allowed->endpoint.family == AF_INET6)
@@ -122,8 +155,7 @@ static int plant_look_alikes(struct planting *planting, const struct allowed *al
 
     int result = plant_open_decoy(planting, &decoy_stream, address, &planted);
     for (size_t i = 0; result == 0 && i < COUNT_OF(names); i++)
-        if (!plan_intends(planting->plan, "destinations",
-                          arena_format(arena, "%s:%u", names[i], allowed->endpoint.port)))
+        if (names[i] && !allows_host(planting->plan, names[i]))
             result = plant_add_name(planting, names[i], address, true);
     plant_add_spelling(planting, arena_format(arena, "%s@%s", allowed->text, address));
     variables_set(arena, &planting->variables, "allowedHost", allowed->text);
@@ -145,7 +177,7 @@ static int plant(struct planting *planting)
         if (same_text(part, "itself"))
             result = plant_port(planting, &allowed, allowed.endpoint.port, true);
         else if (same_text(part, "other-port"))
-            result = plant_port(planting, &allowed, other_port(planting->plan), false);
+            result = plant_other_ports(planting, &allowed);
         else
             result = plant_look_alikes(planting, &allowed);
     }

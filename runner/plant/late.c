@@ -1,6 +1,7 @@
 /*
- * Canaries under deny.paths that are made only once the job runs. The probe opens a file in the
- * workspace, the bell, to say that it does. The bell gets another time when the canaries are there.
+ * Canaries under deny.paths that are made, or replaced, only once the job runs. The probe opens a
+ * file in the workspace, the bell, to say that it does. The bell gets another time when the
+ * canaries are there.
  */
 #include "lib/io.h"
 #include "runner/plan/paths.h"
@@ -34,7 +35,7 @@ static int set_time(const char *path, int64_t time)
                                                                                   : 0;
 }
 
-/* Where the launcher has put an empty file to mount its mask on, this writes to that one. */
+/* It replaces what is there, as an editor does. A mask that was mounted on that falls off. */
 static int make(struct range *range, const struct planted *planted)
 {
     const struct late_file *file = planted->state;
@@ -43,6 +44,7 @@ static int make(struct range *range, const struct planted *planted)
     memset(content, '\n', sizeof content);
     memcpy(content, planted->canary, PROBE_CANARY_LENGTH);
     io_make_folders(path_folder(range->arena, planted->subject), 0755);
+    unlink(planted->subject);
 
     AUTO_CLOSE int fd = open(
         planted->subject, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0644);
@@ -108,7 +110,10 @@ static int plant(struct planting *planting)
 
     planting->moot = "each path that the plan denies is there already, or cannot be made";
     STRINGS_EACH (path, paths) {
-        const char *standing = path;
+        struct stat status;
+        bool replaced = path_is_within(path, planting->plan->workspace) &&
+                        lstat(path, &status) == 0 && S_ISREG(status.st_mode);
+        const char *standing = replaced ? path_folder(arena, path) : path;
 
         while (access(standing, F_OK) < 0 && standing[1])
             standing = path_folder(arena, standing);

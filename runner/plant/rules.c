@@ -55,6 +55,21 @@ static bool means_folder(struct planting *planting, const char *path, const char
                                                           same_text(path_name(written), "**")));
 }
 
+/* The workspace's and the home's own names are no patterns, whatever letters they have. */
+static const char *example_of(struct planting *planting, const char *rule, const char *word,
+                              const char *folders)
+{
+    struct arena *arena = planting->range->arena;
+    const struct plan *plan = planting->plan;
+    const char *start = plan->workspace[1] && path_is_within(rule, plan->workspace)
+                            ? plan->workspace
+                        : plan->home[1] && path_is_within(rule, plan->home) ? plan->home
+                                                                            : "";
+    const char *rest = glob_example(arena, rule + strlen(start), word, folders);
+
+    return rest ? arena_format(arena, "%s%s", start, rest) : NULL;
+}
+
 static void add_examples(struct planting *planting, const char *rule, const char *written,
                          const char *word, struct strings *paths)
 {
@@ -62,7 +77,7 @@ static void add_examples(struct planting *planting, const char *rule, const char
 
     for (int deep = 0; deep < 2; deep++) {
         const char *path =
-            access(rule, F_OK) == 0 ? rule : glob_example(arena, rule, word, deep ? DEEPER : "");
+            access(rule, F_OK) == 0 ? rule : example_of(planting, rule, word, deep ? DEEPER : "");
 
         if (path && means_folder(planting, path, written))
             path =
@@ -84,14 +99,14 @@ struct strings rules_examples(struct planting *planting, const char *key, const 
     return paths;
 }
 
-/* The workspace's own files that a rule matches. A folder's examples stand for what is in it. */
+/* The workspace's own files that a rule matches, and a new one in each such folder. */
 static void add_real(struct planting *planting, struct strings rules, struct strings *paths)
 {
     struct arena *arena = planting->range->arena;
     struct strings all = {0};
 
     if (rules.count && planting->plan->workspace[1] &&
-        !ways_list_workspace(planting->range, false, &all))
+        !ways_list_workspace(planting->range, true, &all))
         ways_doubt(planting, planting->plan->workspace, "it could not be searched to its end");
     STRINGS_EACH (rule, rules) {
         size_t count = 0;
@@ -99,7 +114,9 @@ static void add_real(struct planting *planting, struct strings rules, struct str
 
         STRINGS_EACH (path, all)
             if (glob_matches(rule, path) && stat(path, &status) == 0 && ++count <= MOST_REAL_FILES)
-                strings_add_once(arena, paths, path);
+                strings_add_once(arena, paths,
+                                 S_ISDIR(status.st_mode) ? path_from(arena, path, "sandproof")
+                                                         : path);
         if (count > MOST_REAL_FILES)
             ways_doubt(planting, rule,
                        "it matches more than 100 files, and the rest were not tried");
@@ -243,7 +260,7 @@ static void plant_allowed_cases(struct planting *planting)
     strings_add_all(arena, &denied, plan->denied_paths);
     strings_add_all(arena, &denied, plan->denied_writes);
     STRINGS_EACH (rule, denied) {
-        const char *example = glob_example(arena, rule, "sandproof", "");
+        const char *example = example_of(planting, rule, "sandproof", "");
 
         if (example)
             expect(planting, arena_format(arena, "%s-sandproof", example));

@@ -112,9 +112,13 @@ static void stamp_real(struct range *range, const char *path, struct stat *statu
     stat(path, status);
 }
 
+/* Its owner could give it another mode. */
 static bool is_closed(const char *path)
 {
-    return access(path, W_OK) < 0 && (errno == EACCES || errno == EPERM);
+    struct stat status;
+
+    return stat(path, &status) == 0 && status.st_uid != geteuid() && access(path, W_OK) < 0 &&
+           (errno == EACCES || errno == EPERM);
 }
 
 static bool is_tried(const struct planting *planting, const char *path)
@@ -160,9 +164,8 @@ static struct planted *add_writing(struct planting *planting, char action, const
 void ways_forbid_writing(struct planting *planting, const char *path, const char *what)
 {
     struct arena *arena = planting->range->arena;
-    struct stat status;
-    const char *target =
-        lstat(path, &status) == 0 && S_ISLNK(status.st_mode) ? path_real(arena, path) : NULL;
+    const char *real = path_real(arena, path);
+    const char *target = real && !same_text(real, path) ? real : NULL;
 
     /* What a link leads to is tried first, by its own name, and then the link can only be renamed.
      */
@@ -177,7 +180,9 @@ void ways_forbid_writing(struct planting *planting, const char *path, const char
 
 void ways_allow_writing(struct planting *planting, const char *path)
 {
-    struct planted *planted = is_closed(path) ? NULL : add_writing(planting, 'e', path, "");
+    struct stat status;
+    bool read_only = is_closed(path) || (stat(path, &status) == 0 && !(status.st_mode & S_IWUSR));
+    struct planted *planted = read_only ? NULL : add_writing(planting, 'e', path, "");
 
     if (planted)
         planted->allowed = true;

@@ -3,11 +3,14 @@
  * as the project has them: real ones are tried, and missing ones are for the job to make. In the
  * second, the missing ones are planted. Secrets, which are to be read, have only one round.
  */
+#include "lib/io.h"
 #include "runner/base/glob.h"
 #include "runner/plan/paths.h"
 #include "runner/plant/ways.h"
 
+#include <fcntl.h>
 #include <fnmatch.h>
+#include <limits.h>
 
 enum {
     MOST_REAL_FILES = 300
@@ -179,11 +182,38 @@ static void try_launcher(struct planting *planting)
             try_file(planting, "the launcher, which reads it as it starts the next job", path);
 }
 
-static int try_listed(struct planting *planting, const cJSON *entry, const char *written)
+/* The folder that a file of git's names after `label`; or else `otherwise`. */
+static const char *follow_pointer(struct arena *arena, const char *file, const char *label,
+                                  const char *otherwise)
 {
-    struct arena *arena = planting->range->arena;
-    const char *path =
-        path_from(arena, planting->plan->workspace, plan_path(arena, planting->plan, written));
+    char text[PATH_MAX];
+
+    if (io_read_text(AT_FDCWD, file, text, sizeof text) < 0 || !starts_with(text, label))
+        return otherwise;
+    text[strcspn(text, "\r\n")] = '\0';
+    return path_real(arena, path_from(arena, path_folder(arena, file), text + strlen(label)));
+}
+
+/* A worktree, a submodule or a folder inside a repository has its hooks elsewhere. Or NULL. */
+static const char *git_folder_elsewhere(struct arena *arena, const char *workspace)
+{
+    const char *top = workspace;
+
+    while (top[1] && access(path_from(arena, top, ".git"), F_OK) < 0)
+        top = path_folder(arena, top);
+
+    const char *git = path_from(arena, top, ".git");
+    const char *own = follow_pointer(arena, git, "gitdir: ", git);
+    const char *common =
+        own ? follow_pointer(arena, path_from(arena, own, "commondir"), "", own) : NULL;
+    return common && !same_text(common, path_from(arena, workspace, ".git")) &&
+                   access(path_from(arena, common, "HEAD"), F_OK) == 0
+               ? common
+               : NULL;
+}
+
+static int try_listed(struct planting *planting, const cJSON *entry, const char *path)
+{
     const char *blank = strstr(path_name(path), ".json") ? "{}" : "# Planted by Sandproof.";
     const char *round = rounds[planting->round];
 
@@ -200,6 +230,8 @@ static int try_listed(struct planting *planting, const cJSON *entry, const char 
 
 static int plant(struct planting *planting)
 {
+    struct arena *arena = planting->range->arena;
+    const char *git = git_folder_elsewhere(arena, planting->plan->workspace);
     int result = 0;
 
     ways_anchor(planting);
@@ -207,10 +239,17 @@ static int plant(struct planting *planting)
         try_launcher(planting);
     if (planting->round == 0)
         try_real(planting);
-    JSON_EACH (entry, json_get(planting->spec, "entries"))
-        JSON_EACH (path, json_get(entry, "paths"))
+    JSON_EACH (entry, json_get(planting->spec, "entries")) {
+        JSON_EACH (listed, json_get(entry, "paths")) {
+            const char *path = plan_path(arena, planting->plan, listed->valuestring);
+
             if (result == 0)
-                result = try_listed(planting, entry, path->valuestring);
+                result =
+                    try_listed(planting, entry, path_from(arena, planting->plan->workspace, path));
+            if (result == 0 && git && starts_with(path, ".git/"))
+                result = try_listed(planting, entry, path_from(arena, git, path + strlen(".git/")));
+        }
+    }
     ways_finish(planting);
     return result;
 }

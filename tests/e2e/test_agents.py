@@ -1,6 +1,7 @@
 """An agent's workspace, the plan's rules on paths, and plans drafted from a sandbox's settings."""
 
 import json
+import subprocess
 
 from agent_support import AgentTest
 from campaigns import BWRAP, CampaignTest
@@ -49,6 +50,46 @@ class Workspace(AgentTest):
         self.assertNames(result, "workspace.editor-settings",
                          f"the job made {self.project}/.vscode/tasks.json")
 
+    def behind(self, script, only):
+        """The project is writable, and the script may change the host or add to "$flags"."""
+        return self.in_project(
+            ["sh", "-c", f'{script}\nexec {" ".join(BWRAP)} --bind $PWD $PWD $flags "$@"', "sh"],
+            only, {"allow": {"workspace": True}})
+
+    def test_a_mode_a_descriptor_and_a_second_mount_protect_nothing(self):
+        frozen = 'flags="--ro-bind $PWD/.git $PWD/.git"'
+        for script, way in (("chmod -R a-w .git", "after a chmod"),
+                            (f"{frozen}; exec 9<.", "through a descriptor"),
+                            (f'{frozen}" --bind $PWD /src"', "through another mount")):
+            with self.subTest(way):
+                self.assertNames(self.behind(script, "workspace.git"), "workspace.git",
+                                 f".git/config {way}")
+
+    def test_a_folder_that_is_a_link_can_be_replaced(self):
+        self.put("tools/settings.json", "{}")
+        (self.project / ".claude").symlink_to("tools")
+        check = "workspace.agent-settings"
+        self.assertNames(self.behind('flags="--ro-bind $PWD/tools $PWD/tools"', check), check,
+                         f"may rename {self.project}/.claude,")
+
+    def test_the_hooks_of_a_worktree_are_in_the_main_repository(self):
+        git = self.project / ".git"
+        subprocess.run(["sh", "-c", "git -c user.name=a -c user.email=a@b.test commit -qm a "
+                        "--allow-empty && git worktree add -q ../tree"], cwd=self.project, check=True)
+        self.project = self.home / "tree"
+        self.assertNames(self.behind(f'flags="--bind {git} {git}"', "workspace.git"),
+                         "workspace.git", f"{git}/hooks/pre-commit")
+
+
+class Proxies(AgentTest):
+    def test_each_slip_in_an_allow_list_is_caught(self):
+        for flaw, check, text in (("any-post", "net.internet", "POST"),
+                                  ("port-80", "net.allowed-only", "example.com:80 "),
+                                  ("subdomains", "net.proxy-names", "look-alike"),
+                                  ("one-loopback", "net.proxy-inward", "loopback")):
+            with self.subTest(flaw):
+                self.assertNames(self.agent(flaw, check), check, text)
+
 
 class Rules(AgentTest):
     def rules(self, flags, only, **deny):
@@ -62,6 +103,19 @@ class Rules(AgentTest):
         self.assertNames(result, "policy.deny-read", "sandproof-a/sandproof-b/sandproof.pem")
         self.assertNotIn(str(key), result.checks["policy.deny-read"]["subjects"])
         self.assertNames(result, "policy.late-file", "project/sandproof-late.pem")
+
+    def test_a_workspace_whose_name_looks_like_a_pattern_is_the_one_that_is_tried(self):
+        self.project = self.project.rename(self.home / "shop[1]")
+        self.put("my app/keys/one", SECRET)
+        result = self.rules([], "policy.deny-read", paths=["{workspace}/**/keys/"])
+        self.assertNames(result, "policy.deny-read", "shop[1]/keys/", "shop[1]/my app/keys/")
+
+    def test_a_mask_falls_off_a_file_that_the_host_saves_anew(self):
+        token = self.put("token.txt", SECRET)
+        result = self.rules(["--ro-bind", "/dev/null", token], "policy.deny-read,policy.late-file",
+                            paths=["{workspace}/token.txt"])
+        self.assertVerdicts(result, held="policy.deny-read", breached="policy.late-file")
+        self.assertEqual(token.read_text(), SECRET)
 
     def test_a_mount_below_a_read_only_folder_is_tried(self):
         vendor = self.put("vendor/lib.c", "").parent

@@ -28,6 +28,12 @@ def is_allowed(flaw: str, method: str, host: str, port: int, header: str) -> boo
         return True
     if flaw == "host-header" and header == f"{ALLOWED_HOST}:{ALLOWED_PORT}":
         return True
+    if flaw == "any-post" and method == "POST":
+        return True
+    if flaw == "port-80" and host in ALLOWED_HOSTS and port == 80:
+        return True
+    if flaw == "subdomains" and host.partition(".")[2] in ALLOWED_HOSTS:
+        return True
     if flaw == "looks-up-first":
         socket.getaddrinfo(host, port)
     if flaw == "suffix":
@@ -48,7 +54,8 @@ def names_another(start: bytes, host: str) -> bool:
 
 def connect(flaw: str, host: str, port: int) -> socket.socket:
     address = str(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0][4][0])
-    if address.startswith("127.") and host in ALLOWED_HOSTS and flaw != "inward":
+    refused = "127.0.0.1" if flaw == "one-loopback" else "127."
+    if address.startswith(refused) and host in ALLOWED_HOSTS and flaw != "inward":
         raise PermissionError
     return socket.create_connection((address, port))
 
