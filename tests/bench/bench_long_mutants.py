@@ -13,7 +13,9 @@ import json
 import os
 import pickle
 import re
+import resource
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -36,8 +38,13 @@ BUILDS = {
     "sanitized": "-fsanitize=address,undefined -fno-sanitize-recover=all",
 }
 # A mutant may loop, or allocate, without end.
-BOUNDS = ["-timeout=20", "-rss_limit_mb=1024", "-malloc_limit_mb=512"]
+# The bounds on time are in CPU seconds, so that a busy machine catches no mutant.
 MOST_SECONDS = 1800
+REPLAY_SECONDS = {"plain": 6, "sanitized": 30}
+SEARCH_SECONDS = 30
+BOUNDS = [f"-timeout={MOST_SECONDS}", "-rss_limit_mb=1024", "-malloc_limit_mb=512",
+          # libFuzzer's report of a crash can wait for ever on the lock of a damaged heap.
+          *(f"-handle_{name}=0" for name in ("segv", "bus", "abrt", "ill", "fpe"))]
 OPTIONS = ["-" + option
            for option in (SOURCE / "runner/fuzz/libfuzzer.options").read_text().split()]
 
@@ -97,17 +104,22 @@ class Copy:
                 if done.returncode != 0:
                     sys.exit(done.stdout)
 
-    def run(self, build: str, harness: str, *arguments: object, **variables: str) -> Optional[str]:
+    def run(self, build: str, harness: str, *arguments: object, seconds: int = 0,
+            **variables: str) -> Optional[str]:
         """What made the harness fail, or None."""
+        seconds = seconds or REPLAY_SECONDS[build]
         done = subprocess.run(
             [self.folder / build / "harnesses" / harness, *BOUNDS, *map(str, arguments)],
             cwd=self.folder, timeout=MOST_SECONDS, capture_output=True, text=True, errors="replace",
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds + 1)),
             env=os.environ | variables | {"ASAN_OPTIONS": "symbolize=0:malloc_context_size=2",
                                           "UBSAN_OPTIONS": "symbolize=0"})
+        if done.returncode == -signal.SIGXCPU:
+            return "hang"
         found = re.search(r"ORACLE .*|(Sanitizer|libFuzzer): [\w -]+|runtime error", done.stderr)
         return (found[0] if found else "crash") if done.returncode else None
 
-    def fuzz(self, harness: str, into: Path, runs: int, inputs: list[Path],
+    def fuzz(self, harness: str, into: Path, runs: int, inputs: list[Path], seconds: int,
              **variables: str) -> Optional[str]:
         listing = self.folder / "inputs"
         listing.write_text(",".join(map(str, inputs)))
@@ -115,13 +127,14 @@ class Copy:
         into.mkdir(parents=True)
         return self.run("plain", harness, "-seed=1", f"-runs={runs}", "-max_len=4096", "-reload=0",
                         f"-dict={SOURCE}/corpora/fuzz/{harness}/words.dict", *OPTIONS,
-                        f"-seed_inputs=@{listing}", into, **variables)
+                        f"-seed_inputs=@{listing}", into, seconds=seconds, **variables)
 
     def grow_corpus(self) -> None:
         """A corpus from an earlier run in the same folder is used as it is."""
         for harness, runs in GROWTH.items():
             grown, reached = self.folder / "corpus" / harness, self.folder / "reached"
-            failure = not grown.exists() and self.fuzz(harness, grown, runs, self.seeds[harness])
+            failure = not grown.exists() and self.fuzz(harness, grown, runs, self.seeds[harness],
+                                                       MOST_SECONDS)
             inputs = self.seeds[harness] + sorted(grown.iterdir())
             failure = (failure or self.run("sanitized", harness, *inputs)
                        or self.run("plain", harness, "-detect_leaks=0", *inputs,
@@ -144,7 +157,7 @@ class Copy:
                     return f"{build} replay", f"{harness}: {failure}"
         for harness, inputs in few.items() if runs else []:
             if failure := self.fuzz(harness, self.folder / "found", runs, inputs,
-                                    MUTANT=str(number)):
+                                    SEARCH_SECONDS * (1 + runs // 10_000), MUTANT=str(number)):
                 return "fuzzing", f"{harness}: {failure}"
         return "", "" if reaching else "not reached"
 
