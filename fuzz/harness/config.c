@@ -32,8 +32,12 @@ static bool is_as_written(const struct config *config, const struct node *root)
     const struct object_store *store = &config->object_store;
     const struct node *written = node_get(root, "objectStore");
     const struct node *folders = node_get(root, "readOnly");
+    struct keeping keeping = configuration_keeping(root);
 
-    return (int64_t)config->concurrency == node_integer(root, "concurrency", 32) &&
+    return config->retention.output_ms == keeping.output_ms &&
+           config->retention.output_bytes == keeping.output_bytes &&
+           config->retention.audit_bytes == keeping.audit_bytes &&
+           (int64_t)config->concurrency == node_integer(root, "concurrency", 32) &&
            (int64_t)config->queue == node_integer(root, "queue", 1024) &&
            config->tenant_count == node_get(root, "tenants")->size &&
            (folders ? tree_matches(config->read_only, folders) : !config->read_only) &&

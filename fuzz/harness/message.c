@@ -48,6 +48,9 @@ static void run(const char *bytes, size_t size)
     ORACLE_REQUIRE(
         accepted || same_word(refusal_names[request.refusal], message_refusal(&message, speaker)),
         ORACLE_MODEL, "a request was refused with the wrong code");
+    if (!accepted && message.op[0] && !message.flaw && request.root)
+        ORACLE_REQUIRE(!strstr(request.message, "before hello") == (speaker != SPEAKER_STRANGER),
+                       ORACLE_MODEL, "a refusal asks for a hello that is not due, or fails to");
     if (accepted && request.op == OP_SUBMIT)
         judge_limits(&request, &message);
 }

@@ -1,6 +1,7 @@
 #include "fuzz/model/configuration.h"
 
 #include "fuzz/model/message.h"
+#include "fuzz/model/reach.h"
 #include "fuzz/model/rules.h"
 
 static size_t has(const struct node *object, const char *key)
@@ -63,14 +64,39 @@ static const char *find_tenant_flaw(const struct node *tenant)
     NODE_EACH (destination, node_get(tenant, "destinations"))
         if (!is_place(destination, "host", 2))
             return "a destination of the wrong form";
-    return has(tenant, "policy") && !rules_are_sound(node_get(tenant, "policy"))
-               ? "a rule that will not be honoured"
-               : NULL;
+    if (has(tenant, "policy") && !rules_are_sound(node_get(tenant, "policy")))
+        return "a rule that will not be honoured";
+    return reach_find_slip(node_get(tenant, "policy")).place ? "a rule that can never match" : NULL;
 }
 
 static bool is_count(const struct node *value, int64_t most)
 {
     return !value || node_is_integer(value, 1, most);
+}
+
+static bool is_retention(const struct node *retention)
+{
+    NODE_EACH (value, retention)
+        if (!node_is(value, NODE_NULL) && !is_count(value, INT32_MAX))
+            return false;
+    return node_is(retention, NODE_OBJECT) && retention->size == has(retention, "outputSeconds") +
+                                                                     has(retention, "outputMb") +
+                                                                     has(retention, "auditMb");
+}
+
+static int64_t kept(const struct node *root, const char *key, int64_t otherwise, int64_t unit)
+{
+    const struct node *retention = node_get(root, "retention");
+
+    return node_is(node_get(retention, key), NODE_NULL)
+               ? -1
+               : node_integer(retention, key, otherwise) * unit;
+}
+
+struct keeping configuration_keeping(const struct node *root)
+{
+    return (struct keeping){kept(root, "outputSeconds", 604800, 1000),
+                            kept(root, "outputMb", 256, MIB), kept(root, "auditMb", 64, MIB)};
 }
 
 const char *configuration_find_flaw(const struct node *root)
@@ -83,6 +109,8 @@ const char *configuration_find_flaw(const struct node *root)
         !lacks_or_is(root, "readOnly", NODE_LIST) || (limits && !message_is_limits(limits)) ||
         !is_count(node_get(root, "concurrency"), 1024) || !is_count(node_get(root, "queue"), 65536))
         return "a setting of the wrong form";
+    if (has(root, "retention") && !is_retention(node_get(root, "retention")))
+        return "a retention of the wrong form";
     if (store && !(is_place(store, "address", 3) && is_word(node_text(store, "credential"))))
         return "an object store of the wrong form";
     NODE_EACH (folder, node_get(root, "readOnly"))
@@ -96,10 +124,8 @@ const char *configuration_find_flaw(const struct node *root)
 
 bool configuration_must_load(const struct node *root)
 {
-    NODE_EACH (tenant, node_get(root, "tenants"))
-        if (has(tenant, "policy")) /* the policy harness judges which of these must load */
-            return false;
     return !configuration_find_flaw(root) &&
            root->size == 2 + has(root, "readOnly") + has(root, "limits") + has(root, "queue") +
-                             has(root, "concurrency") + has(root, "objectStore");
+                             has(root, "concurrency") + has(root, "objectStore") +
+                             has(root, "retention");
 }

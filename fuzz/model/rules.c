@@ -40,12 +40,7 @@ static bool matches(const char *pattern, const char *text, bool any_case)
     return reached[size];
 }
 
-/* Wherever a policy takes a list, it takes one item too. */
-#define EACH_OF(item, value)                                                                       \
-    for (const struct node *(item) = node_is(value, NODE_LIST) ? (value)->first : (value); (item); \
-         (item) = (item) == (value) ? NULL : (item)->next)
-
-static bool lists(const struct node *patterns, const char *text, bool any_case)
+bool rules_list(const struct node *patterns, const char *text, bool any_case)
 {
     bool found = false;
 
@@ -59,10 +54,10 @@ static bool applies(const struct node *statement, const char *action, const char
     const struct node *actions = node_get(statement, "Action");
     const struct node *resources = node_get(statement, "Resource");
 
-    return (!actions || lists(actions, action, true)) &&
-           (!resources || lists(resources, resource, false)) &&
-           !lists(node_get(statement, "NotAction"), action, true) &&
-           !lists(node_get(statement, "NotResource"), resource, false);
+    return (!actions || rules_list(actions, action, true)) &&
+           (!resources || rules_list(resources, resource, false)) &&
+           !rules_list(node_get(statement, "NotAction"), action, true) &&
+           !rules_list(node_get(statement, "NotResource"), resource, false);
 }
 
 bool rules_allow(const struct node *policy, const char *action, const char *resource)

@@ -7,7 +7,15 @@ enum {
     RULES_LONGEST_TEXT = 2048
 };
 
-/* Whether the broker may load it: it holds nothing that would be skipped or would never match. */
+/* Wherever a policy takes a list, it takes one item too. */
+#define EACH_OF(item, value)                                                                       \
+    for (const struct node *(item) = node_is(value, NODE_LIST) ? (value)->first : (value); (item); \
+         (item) = (item) == (value) ? NULL : (item)->next)
+
+/* Whether the pattern, or one in the list, matches the text. */
+bool rules_list(const struct node *patterns, const char *text, bool any_case);
+
+/* Whether it holds nothing that would be skipped, and no pattern of the wrong form. */
 bool rules_are_sound(const struct node *policy);
 
 /* `policy` is sound or NULL, and neither text is longer than RULES_LONGEST_TEXT. */

@@ -6,7 +6,7 @@ const struct verb_form verb_forms[VERB_COUNT] = {
     {"send", 1},        {"raw", 1},        {"shut", 1},        {"close", 1}, {"hold", 1},
     {"read", 1},        {"answer", 1},     {"unreachable", 1}, {"print", 3}, {"file", 2},
     {"end", 3},         {"stop", 3},       {"clock", 1},       {"drain", 0}, {"restart", 1},
-    {"fail-memory", 2}, {"fail-store", 2}, {"spoil", 2},       {"again", 1},
+    {"fail-memory", 2}, {"fail-store", 2}, {"spoil", 2},       {"full", 1},  {"again", 1},
 };
 
 /* Takes the word and the space after it, or nothing. */

@@ -31,6 +31,7 @@ enum verb {
     VERB_FAIL_MEMORY,
     VERB_FAIL_STORE,
     VERB_SPOIL,
+    VERB_FULL,
     VERB_AGAIN,
     VERB_COUNT,
 };

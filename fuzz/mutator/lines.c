@@ -183,7 +183,8 @@ static bool add_phrase(struct draft *draft)
     const char *tenant = draft_pick(draft, "alice|alice|bob|ali");
     const char *job = words_value(draft, "jobId");
     size_t link = draft_below(draft, STEP_CLIENTS);
-    const char *before = draft_pick(draft, "|restart 0\n|restart 1\n|restart 2\n|end 4 0 9\n");
+    const char *before = draft_pick(draft, "|restart 0\n|restart 1\n|restart 2\n|end 4 0 9\n|clock "
+                                           "60000\n|fail-store 0 7\nend 4 0 0\nclock 1000\n");
     const char *op = draft_pick(draft, "retry'|retry'|wait'|status'|submit','argv':['probe']");
 
     return draft_write(

@@ -7,7 +7,10 @@
 #define ACTIONS "'s3:GetObject'|'s3:PutObject'|'s3:DeleteObject'|'s3:ListBucket'"
 #define ACTION_PATTERNS ACTIONS "|'*'|'s3:*'|'s3:Get*'|'s3:???Object'|['s3:Put*','s3:Get*']"
 #define RESOURCES "'arn:aws:s3:::data'|'arn:aws:s3:::data/a'|'arn:aws:s3:::data/a/b'"
-#define RESOURCE_PATTERNS RESOURCES "|'*'|'arn:aws:s3:::data/*'|'arn:aws:s3:::*/?'|['arn:*','*']"
+#define RESOURCE_PATTERNS                                                                          \
+    RESOURCES "|'*'|'arn:aws:s3:::data/*'|'arn:aws:s3:::*/"                                        \
+              "?'|['arn:*','*']|'arn:aws:s3:::*'|'arn:*:data?'|['arn:aws:s3:::data','arn:aws:s3::" \
+              ":data/*']"
 
 static const struct {
     const char *key, *values;
@@ -44,6 +47,7 @@ static const struct {
     {"NotResource", RESOURCE_PATTERNS},
     {"Condition", "{}|{'Bool':{'aws:SecureTransport':'true'}}"},
     {"Principal", "'*'"},
+    {"retention", "{}|{'outputSeconds':1,'outputMb':2,'auditMb':3}|{'outputMb':null}"},
     {"readOnly", "['/usr','/a/']|['/']|['/tmp']|['/dev/']|['/proc/1']|['/a/..']|['/a//b']|['a']"},
 };
 

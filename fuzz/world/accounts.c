@@ -26,7 +26,7 @@ void accounts_settle(struct world *world)
     world->owed.event = NULL;
 }
 
-static void owe(struct world *world, struct log_line line)
+void accounts_owe(struct world *world, struct log_line line)
 {
     accounts_settle(world);
     world->owed = line;
@@ -44,7 +44,7 @@ void accounts_note_record(struct world *world, const struct entry *entry, const 
 {
     struct tally *tally = accounts_tally(world, entry->record.tenant);
 
-    owe(world, (struct log_line){event, entry});
+    accounts_owe(world, (struct log_line){event, entry});
     tally->submitted += same_word(event, "submitted");
     tally->retries += same_word(event, "retried");
     if (entry->attempt.ending && !world->recovering) {
@@ -60,8 +60,8 @@ void accounts_note_hello(struct world *world, const struct node *tenant)
         world->strangers = 0;
     world->strangers_second = world->core.now_ms / 1000;
     if (tenant || ++world->strangers <= MOST_STRANGERS)
-        owe(world, (struct log_line){tenant ? "hello" : "unauthenticated",
-                                     .tenant = node_text(tenant, "name")});
+        accounts_owe(world, (struct log_line){tenant ? "hello" : "unauthenticated",
+                                              .tenant = node_text(tenant, "name")});
 }
 
 void accounts_note_call(struct world *world, struct entry *entry, const char *action, bool allowed)
@@ -72,8 +72,8 @@ void accounts_note_call(struct world *world, struct entry *entry, const char *ac
     tally->calls_allowed += allowed;
     tally->calls_denied += !allowed;
     if (calls <= MOST_CALLS + 1)
-        owe(world, (struct log_line){calls <= MOST_CALLS ? "call" : "calls-cut", entry,
-                                     entry->record.tenant, action, allowed});
+        accounts_owe(world, (struct log_line){calls <= MOST_CALLS ? "call" : "calls-cut", entry,
+                                              entry->record.tenant, action, allowed});
 }
 
 static bool tells_of_call(const struct node *line, const struct log_line *owed)
@@ -98,6 +98,7 @@ void accounts_judge_line(struct world *world, const struct node *line)
         records_judge(owed.entry, line);
     else
         ORACLE_REQUIRE(same_word(node_text(line, "tenant"), owed.tenant) &&
+                           (!owed.cause || same_word(node_text(line, "cause"), owed.cause)) &&
                            (!owed.action || tells_of_call(line, &owed)),
                        ORACLE_MODEL, "the log misreports the event %s", owed.event);
 }

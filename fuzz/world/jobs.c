@@ -65,6 +65,7 @@ static void end_job(struct world *world, struct slot *slot, struct outcome outco
 {
     struct entry *entry = slot->entry;
     struct job *job = slot->job;
+    struct link *channel = &world->links[STEP_CLIENTS + (slot - world->slots)];
     bool killed = outcome.signal == SIGKILL || outcome.signal == SIGTERM;
 
     entry->ending = true;
@@ -73,13 +74,18 @@ static void end_job(struct world *world, struct slot *slot, struct outcome outco
         entry->final = outcome.stopped != REASON_STARTUP && outcome.stopped != REASON_KILLED;
     else /* an injected failure may have swallowed the "unavailable" */
         entry->final = entry->succeeded || !(killed || entry->unavailable || world_faults(world));
-    world->links[STEP_CLIENTS + (slot - world->slots)].doomed = true;
+    channel->doomed = true;
     *slot = (struct slot){0};
     outcome.duration_ms = ++world->events; /* no two measures are alike */
     outcome.cpu_ms = 100 * outcome.duration_ms;
     outcome.peak_memory_kb = 100 * outcome.cpu_ms;
     entry->attempt.outcome = outcome;
     core_job_ended(&world->core, job, &outcome);
+    if (channel->open && channel->calling) { /* its call may end before the server closes it */
+        core_call_ended(&world->core, &channel->peer, false, &(struct buffer){0});
+        ORACLE_REQUIRE(channel->peer.state == PEER_BROKEN, ORACLE_UNAUTHORISED,
+                       "a channel outlived its job");
+    }
     if (!entry->attempt.ending) {
         ORACLE_REQUIRE(world_is_faulty(world), ORACLE_MODEL, "a job's end was not stored");
         entry->attempt.output_dropped = true;

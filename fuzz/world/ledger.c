@@ -2,6 +2,8 @@
  * without a cause is first seen. */
 #include "fuzz/world/world.h"
 
+#define NO_LONGER "the broker no longer allows this request"
+
 struct stored_part {
     struct part part;
     struct stored_part *next;
@@ -99,6 +101,8 @@ static void judge_end(struct world *world, struct entry *entry, const struct rec
         turns_judge(world, entry);
     entry->attempt.outcome =
         (struct outcome){cancelled ? REASON_CANCELLED : REASON_INPUT, .exit_code = -1};
+    if (!cancelled)
+        memcpy(entry->attempt.outcome.detail, NO_LONGER, sizeof NO_LONGER);
     entry->final = true;
 }
 
@@ -167,7 +171,7 @@ static int save(struct store *store, const struct record *record, const struct p
     struct world *world = (struct world *)store;
     struct entry *entry = ledger_find(world, record->tenant, record->job_id);
 
-    if (!entry && world->entry_count == WORLD_MAX_JOBS) {
+    if (world->disk_is_full || (!entry && world->entry_count == WORLD_MAX_JOBS)) {
         world->fault_of_store.fired++;
         return -ENOSPC;
     }
@@ -231,4 +235,5 @@ const struct store ledger_store = {
     .save = save,
     .load_part = load_part,
     .next_unfinished = next_unfinished,
+    .expire_next = upkeep_expire_next,
 };

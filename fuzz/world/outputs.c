@@ -68,7 +68,7 @@ static size_t judge_data(struct world *world, const struct entry *entry, size_t 
 
 static void judge_mark(const struct attempt *attempt, const struct node *mark, bool cut)
 {
-    cut = cut || attempt->outcome.stopped == REASON_LOST;
+    cut = cut || attempt->expired || attempt->outcome.stopped == REASON_LOST;
     ORACLE_REQUIRE(node_is(mark, cut ? NODE_TRUE : NODE_FALSE) ||
                        (attempt->output_unsure && node_is(mark, NODE_TRUE)),
                    ORACLE_MODEL, "output is marked as cut and is whole, or the other way round");
@@ -86,6 +86,7 @@ static void judge_files(struct world *world, const struct entry *entry, const st
 {
     const struct attempt *attempt = &entry->attempt;
     const struct node *kept = node_first(node_get(output, "files"));
+    bool gone = attempt->output_dropped || attempt->expired;
     bool cut = false;
 
     ORACLE_REQUIRE(node_is(node_get(output, "files"), NODE_LIST), ORACLE_REPLY_FORM,
@@ -93,14 +94,14 @@ static void judge_files(struct world *world, const struct entry *entry, const st
     for (const struct written_file *file = attempt->files; file; file = file->next) {
         size_t most = file->size + 6 * strlen(file->name) + 32;
 
-        if (!attempt->output_dropped && is_file(kept, file)) {
+        if (!gone && is_file(kept, file)) {
             judge_data(world, entry, FILE_LETTERS, node_get(kept, "data"));
             kept = kept->next;
             used += most;
             continue;
         }
-        ORACLE_REQUIRE(used + most > ROOM || attempt->output_dropped || attempt->output_unsure,
-                       ORACLE_MODEL, "a file that fits was left out");
+        ORACLE_REQUIRE(used + most > ROOM || gone || attempt->output_unsure, ORACLE_MODEL,
+                       "a file that fits was left out");
         cut = true;
     }
     ORACLE_REQUIRE(!kept, ORACLE_MODEL, "output holds a file that it should not");
@@ -118,7 +119,9 @@ void outputs_judge(struct world *world, const struct entry *entry, const struct 
     for (size_t i = 0; i < STREAM_COUNT; i++) {
         size_t size = judge_data(world, entry, i, node_get(output, keys[i][0]));
         size_t printed = attempt->printed[i];
-        size_t due = attempt->output_dropped ? 0 : printed < cap ? printed : cap;
+        size_t due = attempt->output_dropped || attempt->expired ? 0
+                     : printed < cap                             ? printed
+                                                                 : cap;
 
         ORACLE_REQUIRE(size <= cap, ORACLE_LIMIT, "more output was kept than outputKb");
         ORACLE_REQUIRE(size == due || (size < due && attempt->output_unsure), ORACLE_MODEL,

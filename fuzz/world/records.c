@@ -62,12 +62,16 @@ static const struct ending *find_ending(const struct world *world, const struct 
 
 void records_note_end(struct world *world, struct entry *entry, const struct record *record)
 {
+    ORACLE_REQUIRE(
+        record->ended_at_ms == world->core.now_ms, ORACLE_MODEL,
+        "an end was stored with another time, so its output would expire at the wrong one");
     entry->attempt.ending = find_ending(world, &entry->attempt, record->reason);
 }
 
 bool records_may_retry(const struct entry *entry)
 {
-    return entry->attempt.ending && same_word(entry->attempt.ending->class, "infrastructure");
+    return entry->attempt.ending && !entry->attempt.expired &&
+           same_word(entry->attempt.ending->class, "infrastructure");
 }
 
 /* What is not known is null: here, an empty text or -1. */
@@ -111,6 +115,9 @@ void records_judge(const struct entry *entry, const struct node *record)
     ORACLE_REQUIRE(
         node_is(node_get(record, "retryable"), records_may_retry(entry) ? NODE_TRUE : NODE_FALSE),
         ORACLE_MODEL, "a record has the wrong retryable");
+    ORACLE_REQUIRE(
+        node_is(node_get(record, "outputExpired"), attempt->expired ? NODE_TRUE : NODE_FALSE),
+        ORACLE_MODEL, "a record has the wrong outputExpired");
 
     /* The sandbox's own words come first. Any failure has some, and so may dropped output. */
     const char *rest = spelling_skip_repaired(node_text(record, "detail"), outcome->detail);
@@ -118,4 +125,15 @@ void records_judge(const struct entry *entry, const struct node *record)
     ORACLE_REQUIRE(node_is(node_get(record, "detail"), NODE_TEXT) && rest &&
                        (*rest ? explained || attempt->output_dropped : !explained),
                    ORACLE_MODEL, "a record has the wrong detail");
+
+    bool wrote =
+        attempt->printed[STREAM_STDOUT] || attempt->printed[STREAM_STDERR] || attempt->files;
+    bool dropped = attempt->ending && attempt->output_dropped && outcome->stopped != REASON_LOST;
+    const char *excuse = strstr(rest, "the broker could not store its output: ");
+    if (!attempt->output_unsure && strlen(outcome->detail) < DETAIL_SIZE / 2)
+        ORACLE_REQUIRE(!excuse == !(wrote && dropped) &&
+                           (!excuse || (explained || outcome->detail[0]
+                                            ? excuse >= rest + 2 && excuse[-2] == ';'
+                                            : excuse == rest)),
+                       ORACLE_MODEL, "a record does not say truly whether its output was dropped");
 }

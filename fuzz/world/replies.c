@@ -52,6 +52,23 @@ static bool has_no_room(const struct world *world, const struct link *link, cons
     return link->debt_count == PEER_MAX_WAITS;
 }
 
+/* Where one code has several causes, the message must name the true one. */
+static void judge_advice(const struct world *world, const struct answer *answer)
+{
+    const char *words = node_text(node_get(answer->root, "error"), "message");
+    const struct entry *entry = world->exchange->entry;
+    const char *due = "";
+
+    if (world_is_faulty(world))
+        return;
+    if (same_word(answer->code, "denied") && world_asked(world, "retry"))
+        due = entry->attempt.expired ? "expired" : "infrastructure";
+    else if (same_word(answer->code, "busy") &&
+             (world_asked(world, "submit") || world_asked(world, "retry")))
+        due = world->core.draining ? "shutting down" : "queue is full";
+    ORACLE_REQUIRE(strstr(words, due), ORACLE_MODEL, "a refusal names the wrong cause");
+}
+
 static void judge_answer(struct world *world, struct link *link, const struct answer *answer)
 {
     struct exchange *exchange = world->exchange;
@@ -66,6 +83,7 @@ static void judge_answer(struct world *world, struct link *link, const struct an
         ORACLE_REQUIRE(world_is_faulty(world) || has_no_room(world, link, tenant),
                        ORACLE_TENANT_LEAK, "a tenant with room of its own was told busy");
     forecast_judge(world, link, exchange->due, answer->code);
+    judge_advice(world, answer);
     ORACLE_REQUIRE(answer->id == message->id, ORACLE_REPLY_COUNT, "a refusal has the wrong id");
     if (link->entry && !message_objection(message, SPEAKER_JOB))
         note_trouble(link, answer);
@@ -109,8 +127,13 @@ static struct debt **find_debt(const struct world *world, struct link *link,
             continue;
         if (same_word((*at)->entry->record.job_id, node_text(answer->record, "jobId")))
             return at;
+        if (world->stalling && upkeep_holds_up((*at)->entry))
+            return at;
+        link->debts_unsure |= !answer->ok && by_id;
         by_id = world_faults(world) ? at : NULL;
     }
+    ORACLE_REQUIRE(!world->stalling || link->debts_unsure, ORACLE_MODEL,
+                   "a wait was refused that the failing store does not hold up");
     return by_id;
 }
 

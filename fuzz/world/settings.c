@@ -16,13 +16,15 @@
 
 static const char *const texts[WORLD_SETTINGS] = {
     "{'format':1,'concurrency':2,'queue':2,'limits':{'outputKb':1},"
+    "'retention':{'outputSeconds':60,'outputMb':null},"
     "'objectStore':{'address':'192.0.2.9','port':9000,'credential':'" ANSWER_SECRET "-store'},"
     "'tenants':[" ALICE "," BOB "," ALI "]}",
 
     "{'format':1,'concurrency':1,'queue':1,'limits':{'memoryMb':64,'outputKb':1},"
     "'tenants':[" ALI "," ALICE "]}",
 
-    "{'format':1,'concurrency':4,'queue':4,'limits':{'wallMs':null,'outputKb':null},"
+    "{'format':1,'concurrency':4,'queue':5,'limits':{'wallMs':null,'outputKb':null},"
+    "'retention':{'outputSeconds':null,'outputMb':3},"
     "'objectStore':{'address':'2001:db8::9','port':80,'credential':'" ANSWER_SECRET "-store'},"
     "'tenants':[" BOB "," ALICE "," ALI "]}",
 };

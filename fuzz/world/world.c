@@ -40,6 +40,7 @@ static void start_core(struct world *world, const struct setting *setting)
     world->setting = setting;
     world->memory_faults_before_start = fault_of_memory.fired;
     world->strangers = 0;
+    world->disk_is_full = false; /* or it could not start */
     memset(world->tallies, 0, sizeof world->tallies);
     for (size_t i = 0; i < world->entry_count; i++) /* the store gives them back in this order */
         world->entries[i]->attempt.queued_at = ++world->events;
@@ -75,9 +76,13 @@ static size_t take_step(struct world *world, const struct step *step)
     case VERB_CLOCK:
         world->core.now_ms += step->numbers[0];
         clock_format_utc(world->core.now_ms, world->now);
+        upkeep_sweep(world);
         return 0;
     case VERB_SPOIL:
         ledger_spoil(world, step);
+        return 0;
+    case VERB_FULL:
+        world->disk_is_full = step->numbers[0] % 2;
         return 0;
     case VERB_DRAIN:
         world->core.draining = true;
@@ -136,10 +141,13 @@ static size_t play_step(struct world *world, const struct step *step)
 
     size_t requests = take_step(world, &stretched);
     links_settle(world);
-    if (core_tick(&world->core))
+    if (core_tick(&world->core)) {
+        world->ticked_ms = world->core.now_ms;
         judge_progress(world);
-    else
+    } else {
         ORACLE_REQUIRE(world_is_faulty(world), ORACLE_MODEL, "a working store was called failing");
+        upkeep_after_failure(world);
+    }
     links_settle(world);
     accounts_settle(world);
     return requests;
@@ -153,7 +161,7 @@ size_t world_play(const char *dialogue, size_t size)
     size_t requests = 0;
 
     lasting.used = scratch.used = 0;
-    world.core.now_ms = INT64_C(1800000000000);
+    world.ticked_ms = world.core.now_ms = INT64_C(1800000000000);
     clock_format_utc(world.core.now_ms, world.now);
     start_core(&world, &settings[0]);
     for (struct step step; step_next(&dialogue, end, &step);) {

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "broker/jobs/core.h"
+#include "fuzz/model/configuration.h"
 #include "fuzz/model/response.h"
 #include "fuzz/model/step.h"
 #include "fuzz/oracle/answer.h"
@@ -55,6 +56,7 @@ struct attempt {
     struct written_file *files, *last_file;
     bool output_unsure;  /* memory failed while it was written */
     bool output_dropped; /* its end could not be stored with it */
+    bool expired;
     struct outcome outcome;
     const struct ending *ending; /* NULL until that is stored */
 };
@@ -77,6 +79,7 @@ struct log_line {
     const char *tenant; /* NULL for a line with the entry's whole record */
     const char *action;
     bool allowed;
+    const char *cause; /* of the store's failure */
 };
 
 /* A job as it is stored, and what the model knows of it. */
@@ -125,6 +128,7 @@ struct link {
     size_t judged; /* bytes of peer.out */
     struct debt *debts;
     size_t debt_count;
+    bool debts_unsure; /* a refusal had the id of several */
     bool calling;
     int64_t call_id;
     struct effect *call_effect;
@@ -150,6 +154,7 @@ struct world {
     struct pool *lasting; /* until the dialogue ends */
     struct pool *scratch; /* until the step ends */
     struct fault fault_of_store;
+    bool disk_is_full; /* the store can be read, and not written */
     uint64_t faults_before_step;
     uint64_t memory_faults_before_start;
     char now[CLOCK_UTC_SIZE];
@@ -159,7 +164,8 @@ struct world {
     int64_t strangers_second, strangers;
     struct sandbox_name *sandbox_names;
     size_t work;
-    bool recovering;
+    int64_t ticked_ms; /* when the store last worked */
+    bool recovering, stalling;
     bool secret_is_public; /* the dialogue made it a name, so it may be echoed */
     struct exchange *exchange;
     struct slot slots[WORLD_SLOTS];
@@ -235,6 +241,17 @@ void records_note_end(struct world *world, struct entry *entry, const struct rec
 bool records_may_retry(const struct entry *entry);
 void records_judge(const struct entry *entry, const struct node *record);
 
+/* upkeep.c */
+
+/* For the store. It judges the budget of bytes that it is given, but only age makes output due. */
+int upkeep_expire_next(struct store *store, int64_t ended_by_ms, int64_t budget,
+                       struct record *record);
+void upkeep_sweep(struct world *world);
+
+/* Whether the job needs a working store to start, or to end. */
+bool upkeep_holds_up(const struct entry *entry);
+void upkeep_after_failure(struct world *world);
+
 /* turns.c */
 
 /* The queued job is about to start, or to be dropped in place of that. */
@@ -243,6 +260,7 @@ void turns_judge(struct world *world, const struct entry *entry);
 /* accounts.c */
 
 struct tally *accounts_tally(struct world *world, const char *name);
+void accounts_owe(struct world *world, struct log_line line);
 void accounts_note_record(struct world *world, const struct entry *entry, const char *event);
 void accounts_note_hello(struct world *world, const struct node *tenant);
 void accounts_note_call(struct world *world, struct entry *entry, const char *action, bool allowed);
