@@ -32,8 +32,8 @@ struct response response_read(const char *bytes, size_t size)
     const char *at = bytes;
     long length = -1;
 
-    if (size < RESPONSE_MOST && !strchr("H\r\n", size ? *bytes : '?'))
-        return malformed;
+    if (!strchr("H\r\n", size ? *bytes : '?'))
+        return size < RESPONSE_MOST ? malformed : (struct response){"bad-request"};
     if (!take(&at, "HTTP/9.9 999 "))
         return unclear;
 

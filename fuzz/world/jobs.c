@@ -53,6 +53,8 @@ void jobs_on_stop(void *context, struct job *job)
                        world->exchange->entry ==
                            ledger_find(world, job->record.tenant, job->record.job_id),
                    ORACLE_UNAUTHORISED, "a job was stopped without a cancel from its tenant");
+    ORACLE_REQUIRE(world->exchange->entry->attempt.sandbox, ORACLE_MODEL,
+                   "a job was stopped that had not started");
     ORACLE_REQUIRE(!world->exchange->entry->ending, ORACLE_MODEL,
                    "a job was stopped after its end");
     ORACLE_REQUIRE(!world->exchange->entry->attempt.told_to_stop, ORACLE_TWICE,

@@ -166,6 +166,15 @@ void ledger_spoil(struct world *world, const struct step *step)
     stored->part = (struct part){step->numbers[1] % 2 ? PART_REQUEST : "", "{}", 2};
 }
 
+static void judge_part(const struct part *part)
+{
+    ORACLE_REQUIRE(!part || part->name[0], ORACLE_MODEL,
+                   "a call that changes nothing was journalled");
+    ORACLE_REQUIRE(!part || !same_word(part->name, PART_OUTPUT) ||
+                       (part->size > 0 && part->bytes[part->size - 1] == '}'),
+                   ORACLE_MODEL, "output was stored in part");
+}
+
 static int save(struct store *store, const struct record *record, const struct part *part)
 {
     struct world *world = (struct world *)store;
@@ -179,6 +188,8 @@ static int save(struct store *store, const struct record *record, const struct p
         return -EIO;
     oracle_trace(record->job_id, strlen(record->job_id), "        stored: %s, attempt %d, %s/",
                  status_names[record->status], (int)record->attempt, record->tenant);
+
+    judge_part(part);
 
     const char *event = entry ? judge_change(world, entry, record) : "submitted";
     entry = entry ? entry : add_entry(world, record);

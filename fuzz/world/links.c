@@ -3,7 +3,8 @@
 #include "fuzz/world/world.h"
 
 enum {
-    MOST_IDLE = 20 << 10
+    MOST_IDLE = 20 << 10,
+    MOST_SENT = 8 << 10,
 };
 
 static char frames[STEP_LINKS][HEADER_SIZE + MESSAGE_MAX_SIZE];
@@ -219,10 +220,11 @@ static void settle(struct world *world, struct link *link)
     ORACLE_REQUIRE(peer->state < PEER_TUNNEL || peer->state == link->announced, ORACLE_MODEL,
                    "a connection is to be closed, and the server was not told");
     while (!link->held && peer->state != PEER_BROKEN && peer->out.size > 0) {
-        link->judged = 0;
-        core_sent(&world->core, peer, peer->out.size);
+        link->judged = peer->out.size > MOST_SENT ? MOST_SENT / 2 : 0; /* a short write */
+        core_sent(&world->core, peer, peer->out.size - link->judged);
         ORACLE_REQUIRE(peer->state == PEER_BROKEN || link->judged == peer->out.size,
-                       ORACLE_REPLY_COUNT, "what was sent is still queued");
+                       ORACLE_REPLY_COUNT,
+                       "what was sent is still queued, or what was not is gone");
     }
     if (peer->state != PEER_BROKEN)
         judge_state(link);
