@@ -160,7 +160,7 @@ void ledger_spoil(struct world *world, const struct step *step)
         world->entry_count ? world->entries[step->numbers[0] % world->entry_count] : NULL;
     struct stored_part *stored = find_part(entry, PART_REQUEST);
 
-    if (!stored)
+    if (!entry || !stored)
         return;
     entry->spoiled = true;
     stored->part = (struct part){step->numbers[1] % 2 ? PART_REQUEST : "", "{}", 2};
