@@ -195,12 +195,31 @@ static bool add_phrase(struct draft *draft)
         before, link, tenant, tenant, link, op, job, link);
 }
 
+/* More jobs than can run, with settings of their own, and then a change that they must outlast. */
+static bool add_backlog(struct draft *draft)
+{
+    struct span gap = any_gap(draft);
+    size_t link = any_link(draft, false);
+    bool fits =
+        draft_write(draft, gap, "%s\n",
+                    draft_pick(draft, "restart 0|restart 1|restart 2|drain|full 1|clock 60000"));
+
+    for (size_t left = 2 + draft_below(draft, 5); fits && left > 0; left--)
+        fits = draft_write(draft, gap,
+                           "send %zu {\"v\":1,\"id\":2,\"op\":\"submit\",\"jobId\":\"q%zu\","
+                           "\"argv\":[\"probe\"],\"limits\":%s}\n",
+                           link, left, words_value(draft, "limits"));
+    return true;
+}
+
 bool lines_change_dialogue(struct draft *draft)
 {
-    size_t choice = draft_below(draft, 52);
+    size_t choice = draft_below(draft, 53);
 
     if (choice == 0)
         return split_request(draft);
+    if (choice == 52)
+        return add_backlog(draft);
     if (choice >= 48)
         return choice < 50 ? add_twin(draft) : add_phrase(draft);
     if (choice <= 14)
