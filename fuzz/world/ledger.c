@@ -2,6 +2,8 @@
  * without a cause is first seen. */
 #include "fuzz/world/world.h"
 
+#define NO_LONGER "the broker no longer allows this request"
+
 struct stored_part {
     struct part part;
     struct stored_part *next;
@@ -99,6 +101,8 @@ static void judge_end(struct world *world, struct entry *entry, const struct rec
         turns_judge(world, entry);
     entry->attempt.outcome =
         (struct outcome){cancelled ? REASON_CANCELLED : REASON_INPUT, .exit_code = -1};
+    if (!cancelled)
+        memcpy(entry->attempt.outcome.detail, NO_LONGER, sizeof NO_LONGER);
     entry->final = true;
 }
 
@@ -156,10 +160,19 @@ void ledger_spoil(struct world *world, const struct step *step)
         world->entry_count ? world->entries[step->numbers[0] % world->entry_count] : NULL;
     struct stored_part *stored = find_part(entry, PART_REQUEST);
 
-    if (!stored)
+    if (!entry || !stored)
         return;
     entry->spoiled = true;
     stored->part = (struct part){step->numbers[1] % 2 ? PART_REQUEST : "", "{}", 2};
+}
+
+static void judge_part(const struct part *part)
+{
+    ORACLE_REQUIRE(!part || part->name[0], ORACLE_MODEL,
+                   "a call that changes nothing was journalled");
+    ORACLE_REQUIRE(!part || !same_word(part->name, PART_OUTPUT) ||
+                       (part->size > 0 && part->bytes[part->size - 1] == '}'),
+                   ORACLE_MODEL, "output was stored in part");
 }
 
 static int save(struct store *store, const struct record *record, const struct part *part)
@@ -167,7 +180,7 @@ static int save(struct store *store, const struct record *record, const struct p
     struct world *world = (struct world *)store;
     struct entry *entry = ledger_find(world, record->tenant, record->job_id);
 
-    if (!entry && world->entry_count == WORLD_MAX_JOBS) {
+    if (world->disk_is_full || (!entry && world->entry_count == WORLD_MAX_JOBS)) {
         world->fault_of_store.fired++;
         return -ENOSPC;
     }
@@ -175,6 +188,8 @@ static int save(struct store *store, const struct record *record, const struct p
         return -EIO;
     oracle_trace(record->job_id, strlen(record->job_id), "        stored: %s, attempt %d, %s/",
                  status_names[record->status], (int)record->attempt, record->tenant);
+
+    judge_part(part);
 
     const char *event = entry ? judge_change(world, entry, record) : "submitted";
     entry = entry ? entry : add_entry(world, record);
@@ -231,4 +246,5 @@ const struct store ledger_store = {
     .save = save,
     .load_part = load_part,
     .next_unfinished = next_unfinished,
+    .expire_next = upkeep_expire_next,
 };
