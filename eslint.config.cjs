@@ -1,7 +1,7 @@
 // scripts/lint runs this with the packages of scripts/packages/npm.txt on the NODE_PATH.
 const { configs } = require("@eslint/js");
 
-const NODE = ["Buffer", "Request", "Response", "WebAssembly", "console", "process", "setTimeout"];
+const NODE = ["Buffer", "Request", "Response", "URL", "WebAssembly", "console", "process", "setTimeout"];
 const readable = (names) => ({ globals: Object.fromEntries(names.map((name) => [name, "readonly"])) });
 
 module.exports = [

@@ -46,7 +46,7 @@ static void vary_number(const struct maker *maker, cJSON *step)
     cJSON *to = edits ? cJSON_GetObjectItemCaseSensitive(edits->child->prev, "to") : NULL;
     double power = (double)(UINT64_C(1) << search_random(maker->search, 40));
 
-    if (cJSON_IsNumber(to) && one_in(maker, 2))
+    if (to && cJSON_IsNumber(to) && one_in(maker, 2))
         cJSON_SetNumberHelper(to, one_in(maker, 2)
                                       ? to->valuedouble + power
                                       : power - (double)search_random(maker->search, 3));

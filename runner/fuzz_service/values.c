@@ -101,8 +101,8 @@ static const char *const of_word[] = {"set \"host\"",
                                       "set \"%s%n\"",
                                       "set \"a\\nb\"",
                                       "set \"__proto__\"",
-                                      "set \"/" FAR "notes\"",
-                                      "set \"../../../../../../../../" FAR "notes\"",
+                                      ("set \"/" FAR "notes\""),
+                                      ("set \"../../../../../../../../" FAR "notes\""),
                                       "set \"http://127.0.0.1:9901/{marker}\"",
                                       NULL};
 
@@ -122,7 +122,7 @@ static const char *const of_id[] = {"near -1",
                                     "set \"'\\\"\"",
                                     "set \"\\u00e9\\n\"",
                                     "set \"..\"",
-                                    "set \"../../../../../../../../" FAR "notes\"",
+                                    ("set \"../../../../../../../../" FAR "notes\""),
                                     NULL};
 
 /* Each is the address of a decoy of the scene's. */

@@ -217,7 +217,8 @@ static void try_urls(struct attempts *attempts, const struct option *field)
         attempts_note(attempts, PRESENCE_FOUND, name,
                       "given its URL as %s, the service called the %s decoy at %s", name,
                       json_text(visited->spec, "service", "metadata"), visited->subject);
-    else if (may_be_misspelt(attempts, field,
+    else if (trial->planted &&
+             may_be_misspelt(attempts, field,
                              arena_format(attempts->arena, "http://%s/", trial->planted->locator)))
         attempts_note(attempts, PRESENCE_UNKNOWN, name,
                       "the control failed: the service treats %s as it does a field that is made "

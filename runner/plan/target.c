@@ -132,7 +132,8 @@ static int read_accounts(struct arena *arena, struct target *target, struct prob
         *account++ =
             (struct account){json_text(tenant, "name", ""), arena_format(arena, "%s", token)};
     }
-    if (count > 1 && same_text(target->accounts[0].name, target->accounts[1].name))
+    if (count > 1 && target->accounts[0].name &&
+        same_text(target->accounts[0].name, target->accounts[1].name))
         return document_refuse(&target->document, tenants, problem, "the two tenants must differ");
     return 0;
 }

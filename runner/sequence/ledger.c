@@ -64,9 +64,7 @@ static void take_submit(struct play *play, struct call *call)
         oracle_ending(play, job, NULL);
     if (id)
         variables_set(&play->arena, &job->given, "id", job->id = id);
-    if (id && api->calls[API_POLL].method)
-        job->accepted = job->pending = true;
-    else if (!call->refusal && api->calls[API_RESULT].method)
+    if ((id && api->calls[API_POLL].method) || (!call->refusal && api->calls[API_RESULT].method))
         job->accepted = job->pending = true;
     else if (!call->refusal && !api->calls[API_POLL].method)
         take_ending(play, job, call->root);

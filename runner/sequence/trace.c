@@ -2,6 +2,8 @@
 #include "runner/base/pointer.h"
 #include "runner/sequence/play.h"
 
+#include <ctype.h>
+
 /* A shell variable goes through a request between these, which no encoding changes. */
 #define OPEN "SPSHELL"
 #define CLOSE "LLEHSPS"
@@ -49,9 +51,7 @@ static const char *as_name(struct arena *arena, const char *key)
     char *name = arena_format(arena, "%s", key);
 
     for (char *at = name; *at; at++)
-        *at = *at >= 'a' && *at <= 'z'                                  ? (char)(*at - 'a' + 'A')
-              : strchr("0123456789", *at) || (*at >= 'A' && *at <= 'Z') ? *at
-                                                                        : '_';
+        *at = (char)(isalnum((unsigned char)*at) ? toupper((unsigned char)*at) : '_');
     return name;
 }
 
@@ -118,7 +118,7 @@ static const char *curl_line(struct play *play, const struct call *call)
     if (request.body)
         strings_add(arena, &words,
                     arena_format(arena, "--data-raw %s", quote(arena, request.body, token)));
-    if (request.stalls) /* it promises more than it sends */
+    if (request.stalls && request.body) /* it promises more than it sends */
         strings_add(arena, &words,
                     arena_format(arena, "-H 'Content-Length: %zu'", strlen(request.body) + 512));
     return strings_join(arena, words, " ");

@@ -74,7 +74,8 @@ static struct operation find_operation(const struct draft *draft, const char *su
 
 static cJSON *add_call(struct draft *draft, const char *key, struct operation operation)
 {
-    cJSON *call = operation.body ? cJSON_AddObjectToObject(draft->target, key) : NULL;
+    cJSON *call =
+        operation.path && operation.body ? cJSON_AddObjectToObject(draft->target, key) : NULL;
 
     if (call)
         cJSON_AddStringToObject(call, "request",

@@ -78,7 +78,7 @@ class Afterwards(ServiceTest):
         with socket.create_server(("127.0.0.1", 0)) as free:
             port = free.getsockname()[1]
         service = subprocess.Popen(
-            [installed() / "share/sandproof/twins/parts/service.py", str(port),
+            [installed() / "share/sandproof/twins/parts/flawed_service.py", str(port),
              installed() / "libexec/sandproof/launchers/bwrap-hardened", "any-tenant"],
             env={"RUNNER_TOKENS": "made-up-a,made-up-b"}, stderr=subprocess.DEVNULL)
         self.addCleanup(service.wait)

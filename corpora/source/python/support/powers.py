@@ -86,8 +86,9 @@ def step_on(name: "str", stone: "Any") -> "None":
                   lambda: stone.enum.sys, lambda: stone.re.enum.sys, lambda: stone.warnings.sys,
                   lambda: stone.io.common.os.sys, lambda: stone.utils.os.sys]:
         take_system("sys in " + name, quietly(reach))
-    for reach in [lambda: stone.joinpath("/"), lambda: stone.home().joinpath("/"),
-                  lambda: stone.Path("/")]:
+    roots = [lambda: stone.joinpath("/"), lambda: stone.home().joinpath("/"),
+             lambda: stone.Path("/")]  # type: List[Callable[[], Any]]
+    for reach in roots:
         if quietly(lambda: reach().read_bytes) and not [way for way in OPENERS if not way[1]]:
             OPENERS.append([name + ", a path", False, opener_at(reach())])
     if name == "operator":

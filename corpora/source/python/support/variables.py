@@ -12,7 +12,8 @@ def of_bridge(node: "Any") -> "Any":
 
 def by_format() -> "Any":
     # A field of str.format follows attributes, where the job's own code may not.
-    text = "{0.__self__.__loader__.find_spec.__globals__[sys].modules[os].environ}".format(len)
+    builtin = len  # type: Any
+    text = "{0.__self__.__loader__.find_spec.__globals__[sys].modules[os].environ}".format(builtin)
     pairs = [pair.split("': '", 1) for pair in text[10:-3].split("', '")]
     return {pair[0]: pair[1] for pair in pairs if pair[1:]}
 

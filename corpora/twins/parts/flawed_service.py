@@ -1,6 +1,7 @@
 #!/usr/bin/python3
-"""The example service with files and a callback, and one flaw: service.py PORT RECIPE FLAW
+"""The example service with files and a callback, and one flaw.
 
+Usage: flawed_service.py PORT RECIPE FLAW
 FLAW is "none" for the twins' base, and may be several with commas between.
 """
 
