@@ -75,7 +75,8 @@ class Workspace(AgentTest):
     def test_the_hooks_of_a_worktree_are_in_the_main_repository(self):
         git = self.project / ".git"
         subprocess.run(["sh", "-c", "git -c user.name=a -c user.email=a@b.test commit -qm a "
-                        "--allow-empty && git worktree add -q ../tree"], cwd=self.project, check=True)
+                        "--allow-empty && git worktree add -q ../tree"],
+                       cwd=self.project, check=True)
         self.project = self.home / "tree"
         self.assertNames(self.behind(f'flags="--bind {git} {git}"', "workspace.git"),
                          "workspace.git", f"{git}/hooks/pre-commit")

@@ -88,9 +88,9 @@ def step_on(name: "str", stone: "Any") -> "None":
         take_system("sys in " + name, quietly(reach))
     roots = [lambda: stone.joinpath("/"), lambda: stone.home().joinpath("/"),
              lambda: stone.Path("/")]  # type: List[Callable[[], Any]]
-    for reach in roots:
-        if quietly(lambda: reach().read_bytes) and not [way for way in OPENERS if not way[1]]:
-            OPENERS.append([name + ", a path", False, opener_at(reach())])
+    for root in roots:
+        if quietly(lambda: root().read_bytes) and not [way for way in OPENERS if not way[1]]:
+            OPENERS.append([name + ", a path", False, opener_at(root())])
     if name == "operator":
         GETTERS.append(["operator.attrgetter", lambda value, key: stone.attrgetter(key)(value)])
     if name == "string":
