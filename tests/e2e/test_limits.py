@@ -118,7 +118,7 @@ class Limits(CampaignTest):
                             breached="limit.cpu")
 
     def test_a_check_that_a_crowd_left_unproven_is_tried_again_alone(self):
-        result = self.judge(["sh", "-c", 'case "$*" in *sleep*) exit 1;; esac; exec "$@"', "sh"],
+        result = self.judge(["sh", "-c", 'case "$*" in *overstay*) exit 1;; esac; exec "$@"', "sh"],
                             "timeout.sleep,startup.hello")
         self.assertVerdicts(result, unproven="timeout.sleep", held="startup.hello")
         self.assertIn("second try", result.checks["timeout.sleep"]["evidence"][-1])
