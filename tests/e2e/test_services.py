@@ -78,10 +78,11 @@ class Example(CampaignTest):
                                               env=tokens).stderr)
         # A network of its own, so that the port is surely the test's.
         script = (f'ip link set lo up; "$1" {port} "$2" any-tenant 2>/dev/null & shift 2\n'
-                  f"until ss -Hlt sport {port} | grep -q .; do sleep 0.02; done\n"
+                  f"until ss -Hlt sport {port} | grep -q .; do\n"
+                  "kill -0 $! || exit; sleep 0.02; done\n"
                   '"$@"; status=$?; kill $!; exit $status')
         prefix = ["unshare", "--net", *["--map-root-user"] * (subprocess.getoutput("id -u") != "0"),
-                  "sh", "-c", script, "sh", TWIN.with_suffix(".py"),
+                  "sh", "-c", script, "sh", TWIN.with_name("flawed_service.py"),
                   LIBEXEC / "launchers" / "bwrap-hardened"]
         result = self.campaign(target=target, only="service.anonymous,service.other-tenant",
                                flags=["--live"], prefix=prefix,
