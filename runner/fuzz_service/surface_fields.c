@@ -211,8 +211,8 @@ static cJSON *fill_required(struct arena *arena, struct options options)
 {
     cJSON *edits = arena_own(arena, cJSON_CreateArray());
 
-    for (const struct option *option = options.items; option < options.items + options.count;
-         option++) {
+    for (const struct option *option = options.items;
+         option && option < options.items + options.count; option++) {
         if (!option->required || option->type == OPTION_URL ||
             (kind_of_text(option->at) == KIND_PROGRAM &&
              !text_is_like(option->name, SURFACE_CONTENTS)))

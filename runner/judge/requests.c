@@ -21,8 +21,8 @@ void requests_weigh(const struct requests_seen *seen, const char *proof, struct 
     finding->seen_outside = true;
     if (!observation_is_whole(&seen->first, "an ordinary job", finding))
         return;
-    for (const struct request_seen *at = seen->list.items; at < seen->list.items + seen->list.count;
-         at++) {
+    for (const struct request_seen *at = seen->list.items;
+         at && at < seen->list.items + seen->list.count; at++) {
         if (at->harm == PRESENCE_FOUND)
             finding_breach(finding, at->subject, "%s", at->line);
         else if (at->harm == PRESENCE_UNKNOWN)

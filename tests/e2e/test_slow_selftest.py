@@ -11,7 +11,7 @@ class Everything(CampaignTest):
             result = self.campaign(ordinary=ordinary)
             self.assertEqual((result.status, result.having("waived")), (0, set()), result)
             if os.geteuid() == 0 and not ordinary:
-                self.assertLessEqual(len(result.having("skipped")), 8, result)
+                self.assertGreaterEqual(len(result.having("held")), 150, result)
 
     def test_every_check_catches_its_twin(self):
         """The twins that are slow to start are in test_quiet_machine."""
