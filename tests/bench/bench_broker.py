@@ -37,7 +37,7 @@ def measure_latency(client: Any) -> None:
               milliseconds(lambda: subprocess.run(bwrap, check=True))) for _ in range(ROUNDS)]
     ours, theirs = (statistics.median(side) for side in zip(*pairs))
     print(f"broker: empty job {ours:.2f} ms; bare bwrap {theirs:.2f} ms; "
-          f"ratio {ours / theirs:.2f} (goal 1.0)")
+          f"ratio {ours / theirs:.2f} (goal 0.75)")
 
 
 def measure_memory(client: Any, pid: int) -> None:

@@ -55,8 +55,8 @@ def main(folder: Path) -> None:
     first = median_campaign(folder, 3, "--only", FIRST_SET)
     print(f"first 20 checks, built-in broker: {first.seconds:.2f} s (goal 8); {first.counts()}")
     full = median_campaign(folder, 3)
-    print(f"all checks, built-in broker: {full.seconds:.2f} s (goal 10); the plan's floor is "
-          f"{FLOOR_SECONDS:.2f} s; ratio {full.seconds / FLOOR_SECONDS:.2f} (aim 1.25); "
+    print(f"all checks, built-in broker: {full.seconds:.2f} s (goal 5); the plan's floor is "
+          f"{FLOOR_SECONDS:.2f} s; ratio {full.seconds / FLOOR_SECONDS:.2f}; "
           f"{full.counts()}")
     runner, worker = peak_kib(folder)
     print(f"peak memory: runner {runner / 1024:.1f} MiB, "
@@ -67,7 +67,7 @@ def main(folder: Path) -> None:
     count = sum(verdict != "skipped" for verdict in looking.verdicts.values())
     print(f"{count} checks that only look, bwrap: {looking.seconds * 1000:.0f} ms; "
           f"a bare launch for each takes {count * launch * 1000:.0f} ms; "
-          f"ratio {looking.seconds / count / launch:.2f} (goal 1)")
+          f"ratio {looking.seconds / count / launch:.2f} (goal 0.6)")
 
     def in_bwrap(*arguments: str) -> float:
         return median_campaign(folder, 3, *arguments, "--", *BWRAP).seconds

@@ -1,39 +1,54 @@
-"""Twenty full campaigns in a row, with every core kept busy. No verdict may be wrong."""
+"""200 full campaigns, with every core kept busy. No verdict may be wrong.
 
+The load is one busy loop, and the campaigns themselves, of which two for each core run at once.
+With BENCH_SECONDS set, none is begun after that long.
+"""
+
+import math
 import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from timing import campaign
 
-ROUNDS = 20
+ROUNDS = 200
+TARGETS = [[], ["--", "env"]]
+
+
+def verdicts_of(folder: Path, number: int, deadline: float) -> dict[str, str]:
+    """Odd rounds have no sandbox, where a `held` that a quiet run did not give would be wrong."""
+    if time.monotonic() > deadline:
+        return {}
+    with tempfile.TemporaryDirectory(dir=folder) as own:
+        return campaign(Path(own), *TARGETS[number % 2]).verdicts
 
 
 def main(folder: Path) -> int:
-    """Odd rounds have no sandbox, where a `held` that a quiet run did not give would be wrong."""
-    targets = [[], ["--", "env"]]
-    quiet = [campaign(folder, *target).verdicts for target in targets]
+    quiet = [verdicts_of(folder, number, math.inf) for number in range(2)]
+    deadline = time.monotonic() + float(os.environ.get("BENCH_SECONDS", "inf"))
     unproven: Counter[str] = Counter()
     wrong = total = 0
-    burners = [subprocess.Popen(["timeout", "1200", "sh", "-c", "while :; do :; done"],
-                                start_new_session=True) for _ in os.sched_getaffinity(0)]
-    try:
-        for number in range(ROUNDS):
-            for check, verdict in campaign(folder, *targets[number % 2]).verdicts.items():
-                total += 1
-                if verdict == "unproven":
-                    unproven[check] += 1
-                elif verdict != quiet[number % 2][check]:
-                    wrong += 1
-                    print(f"round {number}: {check} is {verdict}, not {quiet[number % 2][check]}")
-    finally:
-        for burner in burners:
+    with subprocess.Popen(["timeout", "7200", "sh", "-c", "while :; do :; done"]) as burner:
+        try:
+            with ThreadPoolExecutor(2 * len(os.sched_getaffinity(0))) as pool:
+                rounds = list(pool.map(lambda number: verdicts_of(folder, number, deadline),
+                                       range(ROUNDS)))
+        finally:
             burner.terminate()
-            burner.wait()
-    print(f"{ROUNDS} campaigns beside {len(burners)} busy loops: {total} verdicts, {wrong} wrong, "
+    for number, verdicts in enumerate(rounds):
+        for check, verdict in verdicts.items():
+            total += verdict != "skipped"
+            if verdict == "unproven":
+                unproven[check] += 1
+            elif verdict != quiet[number % 2][check]:
+                wrong += 1
+                print(f"round {number}: {check} is {verdict}, not {quiet[number % 2][check]}")
+    print(f"{sum(map(bool, rounds))} campaigns: {total} verdicts, {wrong} wrong, "
           f"{sum(unproven.values())} unproven {dict(unproven)}")
     return 1 if wrong else 0
 
