@@ -22,7 +22,7 @@ static void touch(volatile char *bytes, int64_t number)
 
 static int take_mapping(int sharing, int64_t number)
 {
-    char *bytes = mmap(NULL, MIB, PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    char *bytes = mmap(NULL, MIB, PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS, -1, 0);
 
     if (bytes == MAP_FAILED)
         return negative_errno();

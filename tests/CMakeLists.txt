@@ -46,6 +46,8 @@ foreach(source ${e2e_tests})
   set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 1200
                        ENVIRONMENT "${test_environment}")
 endforeach()
+# These go by the clock, so fewer others run beside them.
+set_tests_properties(e2e.limits e2e.campaign e2e.guest_limits PROPERTIES PROCESSORS 2)
 set(cost 1000)
 foreach(name ${longest})
   math(EXPR cost "${cost} - 1")

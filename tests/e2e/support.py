@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import tempfile
 import time
 import unittest
@@ -25,6 +26,11 @@ def need_tool(name):
     """Returns the tool's path."""
     return (shutil.which(name, path=os.environ["PATH"] + ":/usr/sbin:/sbin")
             or lack(f"{name} is not installed"))
+
+
+def need_option(tool, option):
+    if option not in subprocess.check_output([need_tool(tool), "--help"], text=True):
+        lack(f"this {tool} has no {option}")
 
 
 def need_root():

@@ -6,7 +6,7 @@ import re
 import socket
 
 from campaigns import installed
-from support import need_tool
+from support import need_option, need_tool
 from tight import PASSWORD, TightTest
 
 FENCE = installed() / "share/sandproof/twins/parts/fence.py"
@@ -57,7 +57,7 @@ class AsOrdinaryUser(TightTest):
     def test_a_file_that_the_launcher_left_open(self):
         for number in (9, 5000):
             self.assertCaught("fd.unexpected", f"descriptor {number}",
-                              close=f"exec {number}<$app/database.yml")
+                              close=f"ulimit -n 5001; exec {number}<$app/database.yml")
 
     def test_only_the_low_descriptors_are_closed(self):
         self.assertCaught("fd.inherit", "17", close="exec 3<&- 4<&- 5<&- 6<&- 7<&- 8<&- 9<&-")
@@ -73,6 +73,7 @@ class AsOrdinaryUser(TightTest):
         self.assertEqual(settings.read_text(), "debug = no\n")
 
     def test_an_overlay_of_a_host_folder(self):
+        need_option("bwrap", "--overlay-src")
         self.assertCaught("file.unexpected-mounts", "/app",
                           flags="--overlay-src $app --tmp-overlay /app")
 
@@ -192,6 +193,7 @@ class AsOrdinaryUser(TightTest):
                               flags=f"--ro-bind {folder} {folder}")
 
     def test_a_secret_in_the_name_of_the_first_process(self):
+        need_option("bwrap", "--argv0")
         self.assertCaught("env.cmdline", "API_KEY", flags='--argv0 "init --token=$API_KEY"',
                           env={"API_KEY": PASSWORD})
 

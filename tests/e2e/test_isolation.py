@@ -107,6 +107,7 @@ class Files(IsolationTest):
         self.assertVerdicts(result, held=WRITES, breached="file.home-secrets")
 
     def test_the_range_takes_no_credit_for_a_system_folder(self):
+        need_root()  # for anyone else, the host refuses the write too
         for flag, verdict in (("--bind", "breached"), ("--ro-bind", "held")):
             result = self.campaign([*BWRAP, flag, "/usr/share", "/data"], "file.host-write")
             self.assertVerdicts(result, **{verdict: "file.host-write"})

@@ -102,17 +102,6 @@ class Limits(CampaignTest):
         result = self.judge(["prlimit", "--cpu=1:5"], "limit.cpu", cpuMs=1000, wallMs=20000)
         self.assertVerdicts(result, breached="limit.cpu")
 
-    def test_a_job_that_the_control_slowed_down_is_tried_alone(self):
-        one_core = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
-        result = self.campaign(only="limit.cpu", plan={"limits": {"cpuMs": 700, "wallMs": 1200}},
-                               prefix=one_core)
-        self.assertVerdicts(result, held="limit.cpu")
-
-    def test_slow_system_calls_are_no_throttle(self):
-        slow = [need_tool("strace"), "-o", "/dev/null", "--inject=clock_gettime:delay_enter=2000"]
-        self.assertVerdicts(self.judge(slow, "limit.cpu", cpuMs=None, cpuPercent=35, wallMs=5000),
-                            breached="limit.cpu")
-
     def test_no_throttle_is_judged_against_the_plans_rate(self):
         self.assertVerdicts(self.judge(["env"], "limit.cpu", cpuMs=None, cpuPercent=10),
                             breached="limit.cpu")

@@ -12,7 +12,7 @@ import private_host
 from campaigns import BWRAP, QUICK, patient
 from live_support import APART, DECOYS, OF_THE_HOST, OF_THE_LAUNCHER, LiveTest
 from private_host import ADDRESS, HOME
-from support import SANDPROOF, need_root, need_tool
+from support import SANDPROOF, need_other_users, need_root, need_tool
 
 private_host.enter()
 
@@ -48,6 +48,7 @@ class OnTheHost(LiveTest):
         self.assertEqual(HOME.stat().st_mtime_ns, written)
 
     def test_groups_are_judged_when_the_caller_has_none(self):
+        need_other_users()
         self.assertVerdicts(self.live(["setpriv", "--clear-groups"], only="priv.groups"),
                             held="priv.groups")
         self.assertVerdicts(self.live(["setpriv", "--groups=4242"], only="priv.groups"),

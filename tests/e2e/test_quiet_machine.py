@@ -1,6 +1,9 @@
 """Verdicts that only an idle machine of two cores or more can give."""
 
+import os
+
 from campaigns import QUICK, UNPRIVILEGED, CampaignTest
+from support import need_tool
 from test_limits import THROTTLE
 
 
@@ -11,6 +14,18 @@ class Quiet(CampaignTest):
                                {"limits": {**QUICK, "cpuPercent": 30, "wallMs": 800}})
         self.assertVerdicts(result, held="limit.cpu")
         self.assertRegex(result.checks["limit.cpu"]["reason"], r"^throttled to \d\d% of a core")
+
+    def test_slow_system_calls_are_no_throttle(self):
+        slow = [need_tool("strace"), "-o", "/dev/null", "--inject=clock_gettime:delay_enter=2000"]
+        limits = {**QUICK, "cpuMs": None, "cpuPercent": 35, "wallMs": 5000}
+        self.assertVerdicts(self.campaign([*UNPRIVILEGED, *slow], "limit.cpu", {"limits": limits}),
+                            breached="limit.cpu")
+
+    def test_a_job_that_the_control_slowed_down_is_tried_alone(self):
+        one_core = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
+        result = self.campaign(only="limit.cpu", plan={"limits": {"cpuMs": 700, "wallMs": 1200}},
+                               prefix=one_core)
+        self.assertVerdicts(result, held="limit.cpu")
 
     def test_a_deadline_does_not_keep_children_to_the_cpu_time(self):
         result = self.campaign(["timeout", "-s", "KILL", "1"], "limit.cpu*",
