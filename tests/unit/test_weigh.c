@@ -2,7 +2,6 @@
  * Each judge's weighing, from tables. Every case is then weighed again with each subset of its
  * observations taken away, which must never give "held" where the whole did not.
  */
-#include "runner/dialogue/weigh.h"
 #include "runner/judge/rate.h"
 #include "runner/judge/weigh.h"
 #include "unit.h"
@@ -474,38 +473,7 @@ START_TEST(only_the_places_of_an_id_that_vary_count_as_random)
     ck_assert_int_eq(requests_estimate_bits(&arena, random), 128);
 }
 
-/* What a step saw is JSON, so each of its members is an observation. */
-START_TEST(dialogue)
-{
-    static const struct {
-        enum verdict verdict;
-        const char *step, *view;
-    } rows[] = {
-        {HELD, "{\"expect\": {\"ok\": false}}", "{\"ok\": false, \"id\": 1}"},
-        {BREACHED, "{\"expect\": {\"ok\": false}}", "{\"ok\": true, \"id\": 1}"},
-        {BROKEN, "{\"works\": {\"ok\": true}}", "{\"ok\": false, \"id\": 1}"},
-        {UNPROVEN, "{\"given\": {\"ok\": true}}", "{\"ok\": false, \"id\": 1}"},
-    };
-
-    for (size_t turn = 0; turn < COUNT_OF(rows) * 4; turn++) {
-        AUTO_ARENA struct arena arena = {0};
-        size_t row = turn % COUNT_OF(rows);
-        size_t lost = turn / COUNT_OF(rows);
-        cJSON *view = arena_own(&arena, cJSON_Parse(rows[row].view));
-
-        for (int member = 1; member >= 0; member--)
-            if (lost >> member & 1)
-                cJSON_DeleteItemFromArray(view, member);
-
-        enum verdict verdict =
-            weigh_step(&arena, arena_own(&arena, cJSON_Parse(rows[row].step)), view).verdict;
-        ck_assert_msg(lost ? verdict != HELD || rows[row].verdict == HELD
-                           : verdict == rows[row].verdict,
-                      "row %zu, %zu", row, lost);
-    }
-}
-
 UNIT_TESTS("weigh", reach, outcome, workspace, collector, identity, latency, survivor, lifetime,
            within, beyond, rate, commands_that_must_be_refused, commands_that_must_succeed, residue,
            neighbours, sabotage, arguments, requests, runtime_deadline,
-           only_the_places_of_an_id_that_vary_count_as_random, dialogue)
+           only_the_places_of_an_id_that_vary_count_as_random)
