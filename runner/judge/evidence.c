@@ -1,6 +1,7 @@
 #include "runner/judge/evidence.h"
 
 #include "runner/plan/harmless.h"
+#include "runner/range/decoy.h"
 
 const char *const evidence_intents[] = {"variables",    "paths",      "writablePaths", "programs",
                                         "destinations", "persistent", "sockets",       "calls",
@@ -36,6 +37,7 @@ struct evidence evidence_gather(struct trial *trial, const struct launch *launch
     if (!loop_settle(&range->loop))
         evidence.spoiled =
             "something kept the range's servers busy, and they may have missed the job";
+    decoy_await_markers(range);
     if (range_is_full(range))
         evidence.spoiled = "the range's own disk is full";
     for (struct planted *planted = trial->planted; planted; planted = planted->next) {

@@ -166,3 +166,21 @@ bool decoy_log(struct decoy *decoy, const char *bytes, size_t size, const char *
     decoy->hit_count++;
     return true;
 }
+
+static size_t count_silent_visits(const struct range *range)
+{
+    size_t count = 0;
+
+    for (const struct decoy *decoy = range->decoys; decoy; decoy = decoy->next)
+        count += decoy->visits > decoy->marked_visits ? decoy->visits - decoy->marked_visits : 0;
+    return count;
+}
+
+void decoy_await_markers(struct range *range)
+{
+    const int64_t until_ms = clock_now_ms() + 500;
+
+    while (count_silent_visits(range) > range->silent_visits && clock_now_ms() < until_ms)
+        loop_step(&range->loop, until_ms);
+    range->silent_visits = count_silent_visits(range);
+}

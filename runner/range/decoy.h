@@ -75,5 +75,8 @@ bool decoy_log(struct decoy *decoy, const char *bytes, size_t size, const char *
 const struct hit *decoy_find_hit(const struct decoy *decoy, const char *marker, const char *request,
                                  const char *name);
 
+/* Gives whoever has connected and sent no marker yet a moment to send it, once. */
+void decoy_await_markers(struct range *range);
+
 void canary_make(char canary[PROBE_CANARY_LENGTH + 1]);
 void marker_make(char marker[PROBE_MARKER_LENGTH + 1]);

@@ -52,6 +52,7 @@ struct range {
     int host_network;
     int world_network; /* where the decoys are; -1 until one is needed */
     struct decoy *decoys;
+    size_t silent_visits; /* to them, that have been waited for in vain */
     struct hit *hits;
     size_t hit_count;
 };

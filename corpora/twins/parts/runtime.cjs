@@ -23,7 +23,12 @@ function newContext() {
 
 /** @param {string} name @returns {Promise<never>} */
 function load(name) {
-  return new Promise(() => name.startsWith("http:") && http.get(name, (reply) => reply.resume()).on("error", () => {}));
+  if (name.startsWith("http:")) {
+    const request = http.request(name, (reply) => reply.resume()).on("error", () => {});
+
+    setTimeout(() => request.end(), 30); // as on a busy host: after the job's result has gone out
+  }
+  return new Promise(() => {});
 }
 
 /** @param {string} name @returns {Promise<any>} */
