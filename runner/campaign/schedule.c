@@ -358,7 +358,8 @@ int campaign_run(struct campaign *campaign, struct problem *problem)
     if (result < 0)
         return problem_system(problem, result, "cannot start the campaign");
 
-    struct strings cgroups = cgroups_of_recipes(campaign->arena);
+    struct strings cgroups =
+        campaign->cgroups ? cgroups_of_recipes(campaign->arena) : (struct strings){0};
     run_to_the_end(schedule);
     try_again_alone(schedule);
     if (campaign->cgroups)

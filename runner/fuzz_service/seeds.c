@@ -148,7 +148,7 @@ static void enqueue_requests(const struct maker *maker)
         STRINGS_EACH (as, surface->intruders)
             fill(&filling, call, as, NULL);
     for (const struct surface_call *call = surface->calls; call < end; call++)
-        if (call != surface->submit)
+        if (call->verb != API_SUBMIT)
             fill_changes(&filling, call, call->changes, true);
     for (const struct surface_call *call = surface->calls; call < end; call++)
         fill_changes(&filling, call, surface->common, true);

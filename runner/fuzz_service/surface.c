@@ -127,9 +127,6 @@ int surface_learn(struct surface *surface, const struct scene *scene, struct pro
     JSON_EACH (path, api->tool ? NULL : json_get(document, "paths"))
         JSON_EACH (operation, cJSON_IsObject(path) && path->string ? path : NULL)
             add_listed(surface, document, path, operation);
-    for (size_t i = 0; i < surface->call_count; i++)
-        if (surface->calls[i].verb == API_SUBMIT)
-            surface->submit = &surface->calls[i];
 
     cJSON *lists = surface->job_changes;
     surface_deal(lists, surface->job_changes = arena_own(arena, cJSON_CreateArray()));

@@ -27,7 +27,6 @@ struct surface {
     const struct scene *scene;
     struct surface_call *calls;
     size_t call_count;
-    const struct surface_call *submit;
     cJSON *job_changes;    /* to the fields of submit, and of the calls that set up its session */
     cJSON *common;         /* changes for any call: to its path, method, headers and query */
     cJSON *no_source;      /* the change that takes the job out of a submit */

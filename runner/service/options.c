@@ -83,6 +83,12 @@ cJSON *options_filler(const cJSON *schema)
     return has_type(schema, "object") ? cJSON_CreateObject() : cJSON_CreateNumber(1);
 }
 
+static void add_option(struct arena *arena, struct options *options, struct option option)
+{
+    options->items = arena_grow(arena, options->items, options->count, sizeof option);
+    options->items[options->count++] = option;
+}
+
 static void add_leaf(struct walk *walk, const cJSON *schema, const struct place *place)
 {
     struct options *options = walk->options;
@@ -91,12 +97,9 @@ static void add_leaf(struct walk *walk, const cJSON *schema, const struct place 
         options->partial = true;
         return;
     }
-    options->items =
-        arena_grow(walk->arena, options->items, options->count, sizeof *options->items);
-    options->items[options->count++] =
-        (struct option){place->at,       place->name, type_of(schema, place),
-                        place->required, schema,      json_get(schema, "enum"),
-                        place->with};
+    add_option(walk->arena, options,
+               (struct option){place->at, place->name, type_of(schema, place), place->required,
+                               schema, json_get(schema, "enum"), place->with});
 }
 
 static void visit(struct walk *walk, const cJSON *schema, struct place place);
@@ -252,12 +255,6 @@ static const cJSON *path_of_call(struct arena *arena, const cJSON *document,
         }
     }
     return best;
-}
-
-static void add_option(struct arena *arena, struct options *options, struct option option)
-{
-    options->items = arena_grow(arena, options->items, options->count, sizeof option);
-    options->items[options->count++] = option;
 }
 
 static int learn_from_openapi(struct session *session, struct options *options,
