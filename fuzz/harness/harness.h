@@ -1,4 +1,9 @@
-/* What a harness defines. One source serves libFuzzer, AFL++ and the plain replayer. */
+/*
+ * What a harness defines. One source serves libFuzzer, AFL++ and the plain replayer.
+ *
+ * To add a harness, write fuzz/harness/NAME.c, and corpora/fuzz/NAME/ with seeds/ and words.dict.
+ * After you fix a bug, copy its input to corpora/fuzz/NAME/regressions/, which the tests replay.
+ */
 #pragma once
 
 #include "fuzz/oracle/oracle.h"

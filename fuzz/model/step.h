@@ -1,7 +1,25 @@
 /*
  * A dialogue is text, one step a line: a verb, up to three numbers, and for some verbs the rest of
- * the line. Lines with no known verb are skipped, so any bytes are a dialogue. docs/fuzzers.md
- * says what each step does.
+ * the line. Lines with no known verb are skipped, so any bytes are a dialogue.
+ *
+ *   send LINK JSON, raw LINK BYTES      the link sends a frame, or any bytes
+ *   shut LINK, close LINK               it stops sending, or goes away
+ *   hold LINK, read LINK                it stops reading replies, or resumes
+ *   answer LINK HTTP, unreachable LINK  the broker's call for a job ends
+ *   print JOB STREAM SIZE               the job writes to a stream
+ *   file JOB SIZE NAME                  the job writes a file
+ *   end JOB CODE SIGNAL                 the job ends
+ *   stop JOB REASON CODE                the sandbox ends it
+ *   clock MS, drain                     time passes, or the broker begins to shut down
+ *   restart N                           the broker is killed, and starts with one of three
+ *                                       configurations
+ *   fail-memory AFTER MORE              after AFTER allocations, one fails, and then MORE
+ *   fail-store AFTER MORE               the same for calls to the store
+ *   full 1, full 0                      the store takes no writes, or takes them again
+ *   spoil JOB HOW                       a stored request is removed or damaged
+ *   again N                             the previous step is repeated
+ *
+ * In "raw" and "answer", %XX is a byte. In "send" and "answer", <N*PIECE> repeats a piece.
  */
 #pragma once
 

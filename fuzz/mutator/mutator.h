@@ -2,6 +2,9 @@
  * The one mutator, which libFuzzer, AFL++ and the fuzzer of outside brokers all call. It unpacks an
  * input, changes a value, a step or a length, and leaves the rest whole, so that most of what it
  * makes gets past the parsers. The engines' own byte mutations run beside it.
+ *
+ * SANDPROOF_FUZZ_NO_MUTATOR=1 turns it off for both engines, along with the options in
+ * runner/fuzz/libfuzzer.options.
  */
 #pragma once
 

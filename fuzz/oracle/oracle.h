@@ -1,6 +1,11 @@
 /*
  * How a harness speaks. A broken rule prints "ORACLE name: what" and aborts, which every engine
  * takes for a crash. That line is the finding's cause, so it never quotes the input.
+ *
+ * The oracles are named below. "unauthorised" also covers a job that starts or stops unasked.
+ * "limit" covers the limits on jobs, the queue, output and frames. "secret" also covers the object
+ * store's credential, and "reply-form" the lines of the log. "model" covers every other answer,
+ * record, output, turn, log line and metric.
  */
 #pragma once
 
