@@ -1,4 +1,9 @@
-/* The sandbox under test, as a target file or the command line describes it. */
+/*
+ * The sandbox under test, as a target file or the command line describes it.
+ *
+ * A new kind of target needs its name and abilities in target.c, and either a transport in
+ * service/, or a driver in launch/ that driver_for() chooses.
+ */
 #pragma once
 
 #include "runner/base/path.h"

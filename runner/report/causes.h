@@ -3,7 +3,8 @@
  * first. Its "signs" and "explains" are lists of a glob for checks, then perhaps a blank and a glob
  * for subjects. A cause applies if a finding that nothing has explained yet is one of its signs,
  * and some finding is in its "with". It then takes all such findings, and those that it explains.
- * A finding that is left over has its own check as its cause.
+ * A finding that is left over has its own check as its cause. Causes are worked out from
+ * report.json, so merged and stored reports get them too.
  *
  * Two words may stand for the glob. "(around)" is a folder that holds a sign's subject. "(allowed)"
  * is a check of containment that is broken, and no glob matches that.
