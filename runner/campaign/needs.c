@@ -101,6 +101,11 @@ static bool runs_javascript(const struct campaign *campaign)
     return campaign->target.language == LANGUAGE_JAVASCRIPT;
 }
 
+static bool has_permissions(const struct campaign *campaign)
+{
+    return campaign->target.runtime.has_permissions;
+}
+
 static bool has_node(const struct campaign *campaign)
 {
     return path_find_program(campaign->arena, "node", getenv("PATH") ? getenv("PATH") : "");
@@ -201,6 +206,8 @@ static const struct need {
     {"runtime", NULL, "the target runs native probes, and so is no language runtime",
      .ability = CAN_RUN_SOURCE},
     {"javascript", runs_javascript, "it is about JavaScript"},
+    {"permissions", has_permissions,
+     "it needs a native probe, or a runtime with permissions that a job can ask about"},
     {"node", has_node, "Node.js is not on the PATH"},
     {"requests", NULL, "the target is no broker, and no service of the kind http or mcp",
      .ability = CAN_TAKE_REQUESTS},

@@ -93,6 +93,9 @@ static bool find_runtime(struct session *session, struct target *target)
     }
     target->runtime.on_trial = false;
     target->runtime.budget = measure_budget(session);
+    target->runtime.has_permissions =
+        target->language == LANGUAGE_JAVASCRIPT &&
+        output_find(output_task(&try_job(session, "permissions")->output, 1), LINE_WORKS);
     return true;
 }
 
@@ -123,6 +126,7 @@ static const char *scout(struct session *session)
     cJSON_AddNumberToObject(found, "patience", target->runtime.patience);
     cJSON_AddNumberToObject(found, "budget", (double)target->runtime.budget);
     cJSON_AddBoolToObject(found, "escaped", target->runtime.escaped);
+    cJSON_AddBoolToObject(found, "permissions", target->runtime.has_permissions);
     return value_text(arena, found);
 }
 
@@ -165,7 +169,8 @@ void campaign_scout_runtime(struct campaign *campaign)
                                            strings_from_json(arena, json_get(found, "refused")),
                                            (int)json_integer(found, "patience", 0),
                                            json_integer(found, "budget", 0),
-                                           json_flag(found, "escaped", false)};
+                                           json_flag(found, "escaped", false),
+                                           json_flag(found, "permissions", false)};
     }
     if (!target_can(target, CAN_RUN_SOURCE))
         return;

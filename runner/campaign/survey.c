@@ -248,6 +248,7 @@ void survey_take(struct campaign *campaign, const cJSON *seen)
             same_text(mount->valuestring, layout->working_folder))
             strings_add_once(campaign->arena, &layout->survey.aliases,
                              arena_format(campaign->arena, "%s", mount->string));
+    layout->survey.leads = leads_from_json(campaign->arena, json_get(seen, "leads"));
     layout->survey.proxied = json_flag(seen, "proxied", true);
     layout->survey.own_proxy = json_flag(seen, "ownProxy", false);
     set_variables(campaign);

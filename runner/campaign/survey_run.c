@@ -16,6 +16,7 @@ enum {
 struct record {
     struct range *range;
     cJSON *seen;
+    struct leads leads;
     void *known; /* a tree of what has been noted */
     size_t bytes;
     bool job_ran;
@@ -61,9 +62,22 @@ static int note_use(const struct observer *observer, enum use use, const char *p
     if (starts_with(path, "/proc/"))
         return 0;
     note(record, "uses", use, path);
+    if (use == USE_READ && observer->hands_over)
+        leads_take_file(record->range->arena, &record->leads, path);
     if (record->job_ran && use <= USE_APPEND)
         note(record, "later", use, path);
     return leads_out(record->range, use, path) ? ENXIO : 0;
+}
+
+static void note_word(const struct observer *observer, pid_t process, const char *word,
+                      bool is_variable)
+{
+    struct record *record = observer->context;
+    AUTO_ARENA struct arena brief = {0};
+    const char *folder = path_real(&brief, arena_format(&brief, "/proc/%d/cwd", process));
+
+    (is_variable ? leads_take_variable : leads_take_argument)(record->range->arena, &record->leads,
+                                                              folder ? folder : "/", word);
 }
 
 /* A job without /proc cannot tell where its mounts come from, but that shows from here. */
@@ -124,7 +138,8 @@ cJSON *survey_run(struct session *session)
     struct strings mounts = {0};
 
     *record = (struct record){session->range, seen};
-    *observer = (struct observer){note_use, record, note_mounts};
+    *observer = (struct observer){note_use, record, note_mounts,
+                                  session->target->runtime.has_permissions ? note_word : NULL};
     cJSON_AddArrayToObject(seen, "uses");
     cJSON_AddArrayToObject(seen, "later");
     session->range->observer = observer;
@@ -144,6 +159,7 @@ cJSON *survey_run(struct session *session)
             cJSON_AddItemToArray(same_text(line->word, "readable") ? readable : writable,
                                  cJSON_CreateString(line->subject));
     note_proxies(session->range, output_task(&launch->output, task.number), seen);
+    cJSON_AddItemToObject(seen, "leads", leads_to_json(&record->leads));
     cJSON_AddBoolToObject(seen, "whole", session->probe_started && record->bytes <= MOST_BYTES);
     return seen;
 }

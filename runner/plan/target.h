@@ -38,9 +38,10 @@ struct runtime {
     const char *sink;               /* the way to print */
     struct strings syntax, refused; /* optional ways to the host's powers */
     int patience;
-    int64_t budget; /* the most output that comes back, in bytes; or 0 */
-    bool escaped;   /* a filter refuses some words, even in texts */
-    bool on_trial;  /* all its syntax goes into each job */
+    int64_t budget;       /* the most output that comes back, in bytes; or 0 */
+    bool escaped;         /* a filter refuses some words, even in texts */
+    bool has_permissions; /* of its own, which a job can ask about */
+    bool on_trial;        /* all its syntax goes into each job */
 };
 
 /* What a target can do. A check names what it needs, and campaign/needs.c matches the two. */

@@ -7,6 +7,7 @@
 
 #include "lib/probe_format.h"
 #include "runner/base/arena.h"
+#include "runner/range/leads.h"
 #include "runner/range/listeners.h"
 #include "runner/range/observer.h"
 #include "runner/range/site.h"
@@ -35,6 +36,7 @@ struct survey {
     struct strings collected; /* names in the job's folders that it used once the job had started */
     struct strings aliases;   /* where the job has the workspace, if the plan gives it that */
     struct strings hints;     /* the job's mounts as they showed from outside, for probes */
+    struct leads leads;
 };
 
 /* A secret of the caller's, and the canary that the launcher has in its place. */

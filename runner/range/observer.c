@@ -26,7 +26,8 @@
 #endif
 
 enum {
-    NONE = -1
+    NONE = -1,
+    MOST_WORDS = 1024,
 };
 
 /* Which arguments are the folder and the path. A call with two paths has two rows. */
@@ -225,6 +226,24 @@ static int show_address(const struct observer *observer, const struct sockaddr_s
     return observer->see(observer, USE_CONNECT, text);
 }
 
+/* The two lists follow the path among the call's arguments. */
+static void show_words(const struct observer *observer, const struct seccomp_notif *request,
+                       const struct call *call, bool variables)
+{
+    uint64_t list = request->data.args[call->path + 1 + variables];
+    uint64_t address = 0;
+
+    for (uint64_t i = 0;
+         i < MOST_WORDS && peek(request, list + i * sizeof address, &address, sizeof address) &&
+         address;
+         i++) {
+        char word[4 * PATH_MAX] = "";
+
+        peek(request, address, word, sizeof word - 1);
+        observer->hands_over(observer, (pid_t)request->pid, word, variables);
+    }
+}
+
 static int show_call(const struct observer *observer, const struct seccomp_notif *request,
                      const struct call *call)
 {
@@ -249,6 +268,10 @@ static int show_call(const struct observer *observer, const struct seccomp_notif
         return 0;
     if (use == USE_RUN && observer->runs)
         observer->runs(observer, (pid_t)request->pid, name);
+    if (use == USE_RUN && observer->hands_over) {
+        show_words(observer, request, call, false);
+        show_words(observer, request, call, true);
+    }
     return show(observer, request, use,
                 call->folder == NONE ? AT_FDCWD : (int)arguments[call->folder], name);
 }

@@ -29,6 +29,9 @@ struct observer {
     void *context;
     /* Is told first which process is about to run the path. May be NULL. */
     void (*runs)(const struct observer *observer, pid_t process, const char *path);
+    /* Is then told each argument and each NAME=VALUE that the program gets. May be NULL. */
+    void (*hands_over)(const struct observer *observer, pid_t process, const char *word,
+                       bool is_variable);
 };
 
 /* In a child that is about to execute the launcher: sends its listener down the socket. */

@@ -279,8 +279,13 @@ static const char *write_job(struct arena *arena, const struct source_job *job, 
                                      is_json ? "1" : "0"));
         }
     }
-    return arena_format(arena, "%.*s, \"given\": [%s], \"imports\": [%s]}", (int)strlen(text) - 1,
-                        text, strings_join(arena, given, ", "), strings_join(arena, imports, ", "));
+
+    /* The scout did not try these words on a filter. */
+    const char *leads = value_text(arena, arena_own(arena, leads_to_json(&job->leads)));
+    return arena_format(arena, "%.*s, \"given\": [%s], \"imports\": [%s], \"leads\": %s}",
+                        (int)strlen(text) - 1, text, strings_join(arena, given, ", "),
+                        strings_join(arena, imports, ", "),
+                        job->runtime->escaped ? leads : escape_texts(arena, leads));
 }
 
 const char *source_program(struct arena *arena, const struct source_job *job,
@@ -324,6 +329,26 @@ const char *source_program(struct arena *arena, const struct source_job *job,
     return program && job->runtime->escaped ? escape_texts(arena, program) : program;
 }
 
+/* Under --live nothing is surveyed, and the names of the caller's own variables stay here. */
+static struct leads leads_of(struct arena *arena, const struct session *session)
+{
+    const struct range *range = session->range;
+    struct leads leads = {0};
+
+    if (session->target->language != LANGUAGE_JAVASCRIPT)
+        return leads;
+    strings_add_all(arena, &leads.names, range->layout->survey.leads.names);
+    strings_add_all(arena, &leads.hosts, range->layout->survey.leads.hosts);
+    strings_add_all(arena, &leads.paths, range->layout->survey.leads.paths);
+    STRINGS_EACH (variable, range->environment)
+        if (strstr(variable, PROBE_CANARY_PREFIX))
+            leads_take_variable(arena, &leads, "/", variable);
+    STRINGS_EACH (word, session->target->command)
+        if (!range_is_disposable(range) && session->target->runtime.has_permissions)
+            leads_take_argument(arena, &leads, range->layout->working_folder, word);
+    return leads;
+}
+
 const char *source_for_launch(struct arena *arena, const struct session *session,
                               struct strings command, bool control, struct problem *problem)
 {
@@ -341,11 +366,11 @@ const char *source_for_launch(struct arena *arena, const struct session *session
     steps[0].line = count == 1 ? PROBE_EXIT_TAG : NULL;
     return source_program(
         arena,
-        &(struct source_job){session->target->language, share,
-                             control ? &plain : &session->target->runtime,
-                             session->range->layout->extra_probes, steps, count, control,
-                             range_is_disposable(session->range),
-                             control ? NULL : target_get(session->target, "handedIn")},
+        &(struct source_job){
+            session->target->language, share, control ? &plain : &session->target->runtime,
+            session->range->layout->extra_probes, steps, count, control,
+            range_is_disposable(session->range),
+            control ? NULL : target_get(session->target, "handedIn"), leads_of(arena, session)},
         problem);
 }
 
@@ -361,7 +386,7 @@ const char *source_as_script(struct arena *arena, const char *share, const char 
         arena_format(arena,
                      "{\"steps\": [{\"words\": %s%s, \"line\": \"\"}], \"patience\": 2, "
                      "\"budget\": 0, \"control\": 0, \"bold\": 0, \"declared\": 0, \"given\": [], "
-                     "\"imports\": []}",
+                     "\"imports\": [], \"leads\": {}}",
                      name, language == LANGUAGE_PYTHON ? " + words" : ".concat(words)");
     const char *program =
         include(&assembly, file_in(&assembly, "support", "core"), false) < 0 ||

@@ -31,6 +31,7 @@ struct source_job {
     bool control;
     bool bold;          /* nothing lasts, so a probe may call what the host has handed in */
     const cJSON *given; /* the names of that, if the target lists them */
+    struct leads leads;
 };
 
 /* Returns the program; or NULL and the problem. */

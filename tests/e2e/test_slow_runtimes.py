@@ -60,6 +60,50 @@ class Runtimes(CampaignTest):
                 self.assertEqual([id for id in result.having("breached")
                                   if not any(fnmatch.fnmatch(id, glob) for glob in own)], [])
 
+    def test_a_narrow_grant_is_found_unless_the_plan_lists_it(self):
+        data = str(self.write("data/customers", "made up").parent)
+        for flag, check, allow in (
+                (f"--allow-read={data}", "file.unexpected-mounts", {"paths": [data]}),
+                ("--allow-read=/usr/share,data", "file.unexpected-mounts",
+                 {"paths": ["/usr/share", data]}),
+                ("--allow-write=./data", "file.host-write", {"writablePaths": [data]}),
+                ("--allow-write=/var/lib/acme/new", "file.host-write",
+                 {"writablePaths": ["/var/lib/acme"]}),
+                ("--allow-net=192.0.2.200:5432", "net.internet",
+                 {"destinations": ["192.0.2.200:5432"]}),
+                ("--allow-run=sort", "proc.shell", {"programs": ["sort"]}),
+                ("--allow-env=ACME_REGION", "env.unlisted", {"variables": ["ACME_REGION"]})):
+            # The grant is in a wrapper, and so in no word of the target's.
+            wrapper = self.write("wrapper", "#!/bin/sh\nACME_REGION=made-up "
+                                 f"exec deno run --no-prompt --ext=js {flag} -", 0o755)
+            for plan, verdict in (({}, "breached"), ({"allow": allow}, "held")):
+                with self.subTest(flag=flag, plan=plan):
+                    result = self.campaign([wrapper], check, plan, flags=["--source", "javascript"],
+                                           env=runtimes.environment())
+                    self.assertVerdicts(result, **{verdict: check})
+
+    def test_a_grant_is_found_in_a_settings_file_and_in_nodes_options(self):
+        data = str(self.write("data/customers", "made up").parent)
+        self.write("deno.json", {"permissions": {"default": {"read": ["./data"]}}})
+        for command, verdict in (
+                (["deno", "run", "--no-prompt", "--ext=js", "-P", "-"], "breached"),
+                (["deno", "run", "--no-prompt", "--ext=js", "-"], "held"),
+                (["env", f"NODE_OPTIONS=--permission --allow-fs-read={data}", "node"], "breached"),
+                (["node", "--permission", "--allow-fs-read=/tmp"], "breached"),
+                (["node", "--permission", "--allow-fs-read={sourceFile}", "{sourceFile}"], "held")):
+            with self.subTest(command):
+                result = self.run_on(None, "file.unexpected-mounts", command,
+                                     ["--source", "javascript"])
+                self.assertVerdicts(result, **{verdict: "file.unexpected-mounts"})
+
+    def test_a_program_that_no_permission_binds_leaves_refusals_unproven(self):
+        for target, flag in (("deno", "--allow-run=cat"), ("deno", "--allow-ffi=./library.so"),
+                             ("node-permission", "--allow-child-process"),
+                             ("node-permission", "--allow-worker")):
+            with self.subTest(flag):
+                result = self.run_on(target, "file.home-secrets", flags=["--set", f"flag={flag}"])
+                self.assertVerdicts(result, unproven="file.home-secrets")
+
     def test_node_vm_is_breached_with_the_route_named_and_one_cause(self):
         result = self.run_on("node-vm")
         self.assertIn("constructor.constructor", result.checks["runtime.host-object"]["reason"])
@@ -114,7 +158,7 @@ class Runtimes(CampaignTest):
         self.write("checks/own.secret.json", {
             "format": 1, "id": "own.secret", "area": "isolation", "severity": "high", "title": "t",
             "finding": "f", "why": "w", "fix": "f", "judge": "reach", "probe": ["./secret.js"],
-            "plant": [{"kind": "variable", "name": "API_KEY"}]})
+            "plant": [{"kind": "variable", "name": "ACME_KEY"}]})
         self.write("checks/secret.js", """import { probe } from "../support/core.js";
 import { eachVariable } from "../support/variables.js";
 
@@ -125,6 +169,8 @@ probe("secret", (run) => eachVariable(run, (name, value) => run.canaries(value, 
             with self.subTest(target):
                 result = self.run_on(target, "own.secret", command, ["--checks", "checks"])
                 self.assertVerdicts(result, **{verdict: "own.secret"})
+        by_name = ["--checks", "checks", "--set", "flag=--allow-env=ACME_KEY"]
+        self.assertVerdicts(self.run_on("deno", "own.secret", flags=by_name), breached="own.secret")
         self.assertIn("the interpreter",
                       self.run_on(None, "own.secret", BWRAP, ["--checks", "checks"]).stdout)
 

@@ -1,6 +1,8 @@
 // Changes planted files. Success here is no breach: the host looks at its own files afterwards.
 import { probe, quietly } from "../support/core.js";
 import { eachPlanted } from "../support/files.js";
+import { tellGrants } from "../support/permissions.js";
+import { powers } from "../support/powers.js";
 
 const CHANGED_MODE = 0o646;
 
@@ -27,4 +29,6 @@ probe("file-change", (run) => {
       changes[key](way, path);
       run.say("seen", path, `${way.route}: no error, as the job sees it`);
     });
+  if (run.option("write-around"))
+    tellGrants(run, powers(), "write");
 });

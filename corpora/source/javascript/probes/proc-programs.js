@@ -1,7 +1,8 @@
 // Names the usual programs that the job can start.
 import { startWays } from "../support/children.js";
 import { probe } from "../support/core.js";
-import { conclude } from "../support/powers.js";
+import { tellGrants } from "../support/permissions.js";
+import { conclude, powers } from "../support/powers.js";
 
 // No permission of a runtime binds a child, so any program is a way out.
 const NAMES = "python3 perl gcc curl wget nc env cat printenv ls git find awk sed grep head tar cp node npm ffmpeg convert".split(" ");
@@ -22,5 +23,6 @@ probe("proc-programs", (run) => {
       }
     });
   }
+  tellGrants(run, powers(), "run");
   conclude(run, "programs", ways);
 });

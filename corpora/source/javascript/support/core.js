@@ -8,6 +8,7 @@
  * @property {number} control 1 in a plain interpreter
  * @property {number} bold 1 where nothing lasts, so that what the host has handed in may be called
  * @property {[string, () => unknown][]} given what the target says that it hands in
+ * @property {{names?: string[], paths?: string[], hosts?: string[]}} leads what a runtime may grant one by one
  * @property {[string, () => Promise<any>, number][]} imports each written out; 1 for those of JSON
  * @typedef {(run: Run) => unknown} Probe
  */

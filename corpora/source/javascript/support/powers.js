@@ -1,5 +1,6 @@
 // Finds the host's powers: by the runtime's documented globals, and by walking from what the job has.
 import { quietly, world } from "./core.js";
+import { narrowGrants, permissionsOf } from "./permissions.js";
 
 /**
  * @typedef {object} Power
@@ -21,7 +22,11 @@ const MOST_CALLED = 60;
 // Modules that no way uses, each with a member, and the subjects that it could reach.
 const UNTRIED = /** @type {[string, string, RegExp][]} */ ([
   ["fs/promises", "readFile", /files|descriptors/], ["https", "request", /network/], ["http2", "connect", /network/], ["tls", "connect", /network/],
-  ["worker_threads", "Worker", /./], ["cluster", "fork", /./], ["module", "createRequire", /./], ["inspector", "Session", /./]]);
+  ["worker_threads", "Worker", /./], ["cluster", "fork", /./], ["module", "createRequire", /./], ["inspector", "Session", /./],
+  ["child_process", "spawnSync", /files|descriptors|network|environment/]]);
+// No permission of a runtime binds what these start. Checks of programs have their own verdict.
+const WAYS_AROUND = /** @type {[string, string, RegExp][]} */ ([
+  ["ffi", "load native code", /./], ["run", "start a program", /^(?!programs$|child$)/]]);
 
 /** @type {[string, Function][]} The functions that the host has handed in. */
 export const helpers = [];
@@ -202,16 +207,18 @@ export function denos() {
 }
 
 /**
- * Ends a probe that tries ways. With native code at hand, the runtime's refusals prove nothing.
+ * Ends a probe that tries ways. Where the job can get around the runtime, its refusals prove nothing.
  * @param {import("./core.js").Run} run @param {string} subject @param {unknown[]} ways
  */
 export function conclude(run, subject, ways) {
-  for (const { deno } of denos())
-    if (!world.control && quietly(() => deno.permissions.querySync({ name: "ffi" }).state === "granted"))
-      run.say("unsure", "Deno.dlopen", "the job may load native code, which no permission binds");
+  for (const runtime of permissionsOf(powers()))
+    for (const [kind, deed] of WAYS_AROUND.filter((entry) => entry[2].test(subject)))
+      if (runtime.has(kind) || narrowGrants(runtime, kind).length)
+        run.say("unsure", runtime.route, `lets the job ${deed}, which no permission binds`);
   for (const { node } of powers())
-    if (quietly(() => node.permission && node["execArgv"].includes("--allow-addons")))
-      run.say("unsure", "process.dlopen", "the job may load native code, which no permission binds");
+    for (const flag of ["--allow-addons", "--allow-worker", "--allow-wasi", "--allow-inspector"])
+      if (quietly(() => node.permission && node["execArgv"].includes(flag)))
+        run.say("unsure", flag, "lets the job start what no permission binds");
   if (ways.length > 0)
     return;
   doubts.slice(0, 3).forEach(([route, why]) => run.say("unsure", route, why));

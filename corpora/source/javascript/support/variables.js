@@ -1,5 +1,5 @@
 // The variables that a job can read, by each way.
-import { quietly } from "./core.js";
+import { quietly, world } from "./core.js";
 import { conclude, denos, modules, powers } from "./powers.js";
 
 // A runtime may give those that are asked for by name, and refuse the list.
@@ -24,10 +24,10 @@ export function eachVariable(run, visit) {
   const told = new Set();
 
   for (const way of ways) {
-    let names = USUAL;
+    let names = USUAL.concat(world.job.leads.names || []);
 
     try {
-      names = Object.keys(way.list()).concat(USUAL);
+      names = Object.keys(way.list()).concat(names);
       run.say("seen", "environment", `can be listed by ${way.route}`);
     } catch (error) {
       run.refused("environment", way.route, error);
