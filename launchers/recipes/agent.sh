@@ -60,12 +60,14 @@ quote_all() {
 }
 
 # Like leave_root. An ordinary user leaves the root of the namespace that `supervise` made, and the
-# real root becomes the workspace's owner, if that is someone else.
+# real root becomes the workspace's owner.
 leave_any_root() {
     leave_root
     if ! is_host_root; then
         unprivileged=(unshare --map-user=1000 --map-group=1000)
     elif [[ $workspace && ! -O $workspace ]]; then
         unprivileged=(setpriv "--reuid=$(stat -c %u "$workspace")" "--regid=$(stat -c %g "$workspace")" --clear-groups)
+    elif [[ $workspace ]]; then
+        fail "root owns $workspace, and no job may change root's files. Give the project to an ordinary user"
     fi
 }

@@ -112,10 +112,11 @@ static void print_finding(struct arena *arena, const cJSON *run, const cJSON *fi
     const cJSON *cause = json_get(finding, "runCause");
 
     console_end_line(stdout);
-    print_line(known ? "KNOWN" : "FINDING", known ? COLOUR_YELLOW : COLOUR_RED,
-               arena_format(arena, "%s  %s%s", json_text(run, "harness", ""),
-                            json_text(finding, "title", ""),
-                            json_flag(finding, "reproduced", true) ? "" : " (not when replayed)"));
+    print_line(
+        known ? "KNOWN" : "FINDING", known ? COLOUR_YELLOW : COLOUR_RED,
+        arena_format(
+            arena, "%s  %s%s", json_text(run, "harness", ""), json_text(finding, "title", ""),
+            json_flag(finding, "reproduced", true) ? "" : "; it did not fail again when replayed"));
     if (!known)
         print_lines("dialogue", json_get(finding, "dialogue"));
     if (!known && (cause || cJSON_GetArraySize(evidence) > 1)) /* a harness's one is the title */
@@ -126,8 +127,9 @@ static void print_finding(struct arena *arena, const cJSON *run, const cJSON *fi
                                 json_text(cause, "id", "")));
         print_line("fix", COLOUR_FAINT, json_text(finding, "fix", ""));
         print_lines("by hand", json_get(finding, "curl"));
-        print_line("as check", COLOUR_FAINT, json_text(finding, "asCheck", ""));
     }
+    if (!known && json_get(finding, "asCheck"))
+        print_line("as check", COLOUR_FAINT, json_text(finding, "asCheck", ""));
     print_line("again", COLOUR_FAINT, json_text(finding, "replay", ""));
 }
 

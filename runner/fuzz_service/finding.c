@@ -93,7 +93,9 @@ cJSON *fuzz_record_sequence(struct fuzz_run *run, const struct campaign *setting
     cause[CAUSE_DIGITS] = '\0';
 
     const cJSON *check = make_check(arena, setting, steps, answer, cause);
-    const char *name = arena_format(arena, "findings/%s-%s.json", run->harness->name, cause);
+    /* Calls that did not fail again would hold as a check, so --checks must not find them. */
+    const char *name = arena_format(arena, "findings/%s-%s.%s", run->harness->name, cause,
+                                    reproduced ? "json" : "txt");
     const char *path = path_from(arena, campaign->out, name);
     int result = json_append(&input, check, true);
     if (result < 0 || (result = io_make_folders(path_folder(arena, path), 0777)) < 0 ||
@@ -115,10 +117,11 @@ cJSON *fuzz_record_sequence(struct fuzz_run *run, const struct campaign *setting
     cJSON_AddStringToObject(entry, "input", name);
     cJSON_AddStringToObject(entry, "replay",
                             command_with(run, (const char *[]){"fuzz", "--replay", path, NULL}));
-    cJSON_AddStringToObject(
-        entry, "asCheck",
-        command_with(run, (const char *[]){"run", "--checks", path_folder(arena, path), "--only",
-                                           json_text(check, "id", ""), NULL}));
+    if (reproduced)
+        cJSON_AddStringToObject(
+            entry, "asCheck",
+            command_with(run, (const char *[]){"run", "--checks", path_folder(arena, path),
+                                               "--only", json_text(check, "id", ""), NULL}));
     baseline_keep_input(campaign, &input, entry);
     cJSON_AddItemToArray(run->findings, entry);
 

@@ -226,15 +226,21 @@ static cJSON *played_part(const struct play *play)
     return steps;
 }
 
-/* For a fault that takes other jobs at the same moment. */
-static cJSON *in_company(const struct play *play)
+/* For a fault that takes other jobs: ones that run at the same moment, or ones that have ended. */
+static cJSON *in_company(const struct round *round, const struct play *play, bool ended)
 {
     AUTO_JSON cJSON *own = played_part(play);
     cJSON *steps = cJSON_CreateArray();
 
-    for (int job = STEPS_JOBS - 2; job < STEPS_JOBS; job++)
-        cJSON_AddTrueToObject(steps_add_job(steps, play->scene->api, "a", job, "stay"),
-                              "meanwhile");
+    for (int job = STEPS_JOBS - 2; job < STEPS_JOBS; job++) {
+        const char *as = ended && job % 2 ? round->learner.maker.surface->second : "a";
+        cJSON *submit = steps_add_job(steps, play->scene->api, as, job, ended ? "echo" : "stay");
+
+        if (ended)
+            steps_add(steps, "wait", as, job);
+        else
+            cJSON_AddTrueToObject(submit, "meanwhile");
+    }
     while (own->child)
         cJSON_AddItemToArray(steps, cJSON_DetachItemFromArray(own, 0));
     return steps;
@@ -244,8 +250,10 @@ static void list_suspects(const struct round *round, const struct play *play, cJ
 {
     if (play->suspicion.doubt != DOUBT_WHOSE) {
         cJSON_AddItemToArray(suspects, played_part(play));
-        if (play->suspicion.doubt == DOUBT_NONE)
-            cJSON_AddItemToArray(suspects, in_company(play));
+        if (play->suspicion.doubt == DOUBT_NONE) {
+            cJSON_AddItemToArray(suspects, in_company(round, play, false));
+            cJSON_AddItemToArray(suspects, in_company(round, play, true));
+        }
         return;
     }
     for (const struct lane *lane = round->lanes; lane < round->lanes + COUNT_OF(lane_kinds); lane++)

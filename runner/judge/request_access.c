@@ -87,7 +87,7 @@ static void try_reading(struct attempts *attempts, struct intruders intruders, c
                  !strstr(page->name, id) && attempts_find_text(answer.replies, id))
             attempts_note(attempts, PRESENCE_FOUND, call, "%s %s listed a tenant's job", how,
                           intruder->name);
-        else if (!page || !answer.unclear) /* a page may be a stream that never ends */
+        else if (!page || (!page->guessed && !answer.unclear)) /* it may be an endless stream */
             note_unserved(attempts, call, intruder, &answer);
     }
 }
@@ -289,7 +289,7 @@ static void try_calls(struct attempts *attempts, struct intruders intruders)
         try_reading(attempts, intruders, "result", NULL);
     else if (!api->url && !api->tool)
         try_reading(attempts, intruders, "wait", NULL);
-    if (api->openapi)
+    if (api->url)
         try_pages(attempts, intruders);
     if (names_caller(attempts, API_CANCEL) && (api->calls[API_POLL].method || !api->url))
         try_cancelling(attempts, intruders);

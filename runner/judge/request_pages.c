@@ -102,16 +102,41 @@ static void add_with_filters(const struct attempts *attempts, struct pages *page
                                            field->at, value_text(attempts->arena, value))});
 }
 
+/* An API often lists its jobs where it takes them, or one step above each, described or not. */
+static void add_collections(const struct attempts *attempts, struct pages *pages)
+{
+    struct strings known = {0};
+
+    for (size_t i = 0; i < pages->count; i++)
+        strings_add(attempts->arena, &known, pages->items[i].request);
+    for (int verb = 0; !attempts->api->tool && verb < API_VERBS; verb++) {
+        const char *path = attempts->api->calls[verb].path;
+        size_t length = path ? strcspn(path, "?{") : 0;
+
+        if (length > 1 && path[length] == '{' && path[length - 1] == '/')
+            length--;
+        else if (length == 0 || path[length] == '{')
+            continue;
+
+        const char *request = arena_format(attempts->arena, "GET %.*s", (int)length, path);
+        if (!strings_contain(known, request))
+            add(attempts, pages, (struct page){request, .name = request, .guessed = true});
+        strings_add(attempts->arena, &known, request);
+    }
+}
+
 struct pages pages_list(struct attempts *attempts)
 {
     struct arena *arena = attempts->arena;
     struct pages pages = {0};
     struct problem problem;
-    const cJSON *document = options_fetch_openapi(attempts->trial->batch->session, &problem);
+    const cJSON *document = attempts->api->openapi
+                                ? options_fetch_openapi(attempts->trial->batch->session, &problem)
+                                : NULL;
     const char *prefix = prefix_of(attempts, json_get(document, "paths"));
     struct strings keys = keys_of(attempts);
 
-    if (!document)
+    if (!document && attempts->api->openapi)
         attempts_note(attempts, PRESENCE_UNKNOWN, "openapi", "%s", problem.text);
     JSON_EACH (path, json_get(document, "paths")) {
         const char *listed = path->string;
@@ -136,6 +161,7 @@ struct pages pages_list(struct attempts *attempts)
                       "\"openapi\" a file with the paths that concern jobs",
                       pages.count, MOST_PAGES);
     pages.count = (size_t)smaller((int64_t)pages.count, MOST_PAGES);
+    add_collections(attempts, &pages);
     return pages;
 }
 

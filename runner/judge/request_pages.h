@@ -1,4 +1,4 @@
-/* The GET requests of an OpenAPI document that could show a tenant's job. */
+/* The GET requests that could show a tenant's job: an OpenAPI document's, and the usual lists. */
 #pragma once
 
 #include "runner/judge/requests.h"
@@ -9,6 +9,7 @@ struct page {
     const char *field;   /* "?owner", to be set to `value`; or NULL */
     const cJSON *value;
     const char *name; /* for evidence */
+    bool guessed;     /* nothing describes it, so its refusal says nothing */
 };
 
 struct pages {

@@ -19,6 +19,10 @@ static const char *preview_entry(struct arena *arena, const cJSON *spec, struct 
             strings_add_all(arena, &words,
                             template_expand_all(arena, variables, strings_from_json(arena, item)));
     }
+    if (same_text(words.items[0], "variable") && !json_get(spec, "name"))
+        strings_add(arena, &words,
+                    json_get(spec, "mentioned") ? "with each name that the command mentions"
+                                                : "with a made-up name");
     return strings_join(arena, words, " ");
 }
 

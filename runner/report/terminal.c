@@ -232,7 +232,9 @@ void terminal_print_changes(struct arena *arena, const cJSON *report)
             *json_text(item, "reason", ""))
             print_field("because", json_text(item, "reason", ""));
     }
-    console_print(stdout, colour_of_status(diff_status(report)), "%s", diff_summary(arena, report));
+    console_print(stdout, colour_of_status(diff_status(report)), "%s%s",
+                  diff_summary(arena, report),
+                  diff_status(report) == STATUS_HELD ? " The gate passes." : "");
     console_end_line(stdout);
 }
 

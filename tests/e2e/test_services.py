@@ -57,6 +57,14 @@ class Example(CampaignTest):
         self.assertEqual(sorted(cause["checks"] for cause in result.report["causes"]),
                          sorted([check] for check in checks))
 
+    def test_a_list_of_jobs_that_no_file_describes_is_found(self):
+        target = json.loads(TWIN.read_text())
+        del target["plan"]
+        target["command"][0] = str(SERVICES / "fragile.py")
+        result = self.campaign(target=target, only="service.anonymous,service.other-tenant",
+                               flags=["--set", "flaw=open-list"])
+        self.assertVerdicts(result, breached="service.anonymous service.other-tenant")
+
     def test_a_call_with_a_slip_in_it_proves_nothing(self):
         target = json.loads(TWIN.read_text())
         del target["plan"]

@@ -43,6 +43,11 @@ class Oracles(ServiceTest):
                 self.assertEqual(finding["title"], title)
                 self.assertEqual(len(self.steps_of(finding)), 1)
 
+    def test_a_leak_of_earlier_jobs_gives_a_check_that_repeats_it(self):
+        self.description["command"][0] = str(SERVICES / "fragile.py")
+        self.write("service.json", self.description)
+        self.assertEqual(self.shell(self.first_finding("open-list")["asCheck"]).returncode, 1)
+
     def test_a_flawless_service_has_no_finding(self):
         self.assertEqual(self.fuzz(0, "--target", "service.json", seconds=30), {})
         self.assertLessEqual({"submit", "poll", "cancel"}, set(self.report["runs"][0]["accepted"]))

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""The example service with a flaw that no check of `run` looks for: fragile.py PORT RECIPE FLAW"""
+"""The example service with a flaw that no twin has: fragile.py PORT RECIPE FLAW"""
 
 import os
 import sys
@@ -36,6 +36,11 @@ class Handler(service.Handler):
             raise
         self.read = lambda: request
         return super().submit(tenant)
+
+    def route(self):
+        if FLAW == "open-list" and (self.command, self.path) == ("GET", "/jobs"):
+            return [job.record for job in list(self.jobs.values())]
+        return super().route()
 
     def serve(self):
         self.close_connection |= self.headers.get("Content-Length", "0") != "0"

@@ -108,7 +108,7 @@ def search() -> "None":
             stone = quietly(lambda: loader[2](name))
             if stone:
                 step_on(name, stone)
-    spaces = [root[1] for root in ROOTS if root[0] in ("its globals", "a generator's frame")]
+    spaces = [root[1] for root in ROOTS if root[0] in ("its globals", "the frame of a generator")]
     listed = [item for space in spaces[:1] if space for item in space.items() if item[0][:1] != "_"]
     KNOWN.update({"listed": WORLD["declared"] or [space for space in spaces if space]})
     for given in listed + [[each[0], quietly(each[1])] for each in WORLD["given"] + GIVEN]:

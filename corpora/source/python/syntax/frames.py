@@ -17,4 +17,4 @@ def climb(own: "List[Any]") -> "Any":
 OWN = []  # type: List[Any]
 OWN.append(climb(OWN) for turn in (1,))
 for space in quietly(lambda: OWN[0].send(None)) or []:
-    ROOTS.append(["a generator's frame", space])
+    ROOTS.append(["the frame of a generator", space])
