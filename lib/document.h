@@ -33,9 +33,10 @@ struct field {
     enum field_type type;
     bool required;
     bool nullable;
-    bool list;                  /* an array of the type */
-    bool map;                   /* an object with any keys, whose values have the type */
-    int64_t least, most;        /* an integer's range; for text and lists, `least` is a length */
+    bool list;           /* an array of the type */
+    bool map;            /* an object with any keys, whose values have the type */
+    bool unpadded;       /* text that is compared, so a blank at either end is a slip */
+    int64_t least, most; /* an integer's range, if any; for text and lists, `least` is a length */
     const char *const *choices; /* the only texts allowed, ending with NULL */
     const struct field *fields; /* an object's keys; NULL allows any */
 };
@@ -59,7 +60,13 @@ void document_release(struct document *document);
 int document_check(const struct document *document, const cJSON *object, const struct field *fields,
                    struct problem *problem);
 
-/* Complains about one value of the document, naming its place. Returns -EINVAL. */
+/* The same for a format that has more keys than we read. At any depth, null counts as missing, and
+ * an unknown key is refused only if it is a slip for one that is missing. */
+int document_check_part(const struct document *document, const cJSON *object,
+                        const struct field *fields, struct problem *problem);
+
+/* Complains about one value of the document, naming its place. Returns -EINVAL. For a value that
+ * was not read from JSON, give a document with no root, whose name is that place. */
 int document_refuse(const struct document *document, const cJSON *value, struct problem *problem,
                     const char *format, ...) PRINTF_LIKE(4);
 

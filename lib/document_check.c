@@ -4,6 +4,9 @@
 
 #include <inttypes.h>
 
+static int check_object(const struct document *document, const cJSON *object,
+                        const struct field *fields, bool open, struct problem *problem);
+
 static int check_integer(const struct document *document, const cJSON *value,
                          const struct field *field, struct problem *problem)
 {
@@ -12,6 +15,10 @@ static int check_integer(const struct document *document, const cJSON *value,
             document, value, problem,
             "\"%s\" must be a plain number, without quotes or a unit, not \"%.60s\"", field->key,
             value->valuestring);
+    if (!field->least && !field->most)
+        return cJSON_IsNumber(value) ? 0
+                                     : document_refuse(document, value, problem,
+                                                       "\"%s\" must be a number", field->key);
     if (json_is_integer(value) && (int64_t)value->valuedouble >= field->least &&
         (int64_t)value->valuedouble <= field->most)
         return 0;
@@ -33,6 +40,10 @@ static int check_text(const struct document *document, const cJSON *value,
     const char *text = value->valuestring;
     if (!field->list && field->least > 0 && text[strspn(text, " \t\r\n")] == '\0')
         return document_refuse(document, value, problem, "\"%s\" may not be empty", field->key);
+    if (field->unpadded && text_is_padded(text))
+        return document_refuse(document, value, problem,
+                               "\"%s\" has a space or another blank at its start or end",
+                               field->key);
     if (!field->choices)
         return 0;
 
@@ -48,7 +59,7 @@ static int check_text(const struct document *document, const cJSON *value,
 }
 
 static int check_value(const struct document *document, const cJSON *value,
-                       const struct field *field, struct problem *problem)
+                       const struct field *field, bool open, struct problem *problem)
 {
     switch (field->type) {
     case FIELD_FLAG:
@@ -64,7 +75,7 @@ static int check_value(const struct document *document, const cJSON *value,
         if (!cJSON_IsObject(value))
             return document_refuse(document, value, problem, "\"%s\" needs an object, {...}",
                                    field->key);
-        return field->fields ? document_check(document, value, field->fields, problem) : 0;
+        return field->fields ? check_object(document, value, field->fields, open, problem) : 0;
     case FIELD_ANY:
         break;
     }
@@ -72,19 +83,19 @@ static int check_value(const struct document *document, const cJSON *value,
 }
 
 static int check_member(const struct document *document, const cJSON *member,
-                        const struct field *field, struct problem *problem)
+                        const struct field *field, bool open, struct problem *problem)
 {
-    if (field->nullable && cJSON_IsNull(member))
+    if ((field->nullable || (open && !field->required)) && cJSON_IsNull(member))
         return 0;
     if (!field->list && !field->map)
-        return check_value(document, member, field, problem);
+        return check_value(document, member, field, open, problem);
     if (field->list ? !cJSON_IsArray(member) : !cJSON_IsObject(member))
         return document_refuse(document, member, problem, "\"%s\" must be %s", field->key,
                                field->list ? "a list, [...]" : "an object, {...}");
     if (field->type != FIELD_INTEGER && field->least > 0 && !member->child)
         return document_refuse(document, member, problem, "\"%s\" may not be empty", field->key);
     JSON_EACH (item, member)
-        if (check_value(document, item, field, problem) < 0)
+        if (check_value(document, item, field, open, problem) < 0)
             return -EINVAL;
     return 0;
 }
@@ -106,8 +117,19 @@ static int refuse_unknown_key(const struct document *document, const cJSON *memb
                            member->string, here.nearest);
 }
 
-int document_check(const struct document *document, const cJSON *object, const struct field *fields,
-                   struct problem *problem)
+/* By custom, "x-" starts a key of someone's own. */
+static bool is_slip_for_missing(const cJSON *object, const char *key, const struct field *fields)
+{
+    struct spelling spelling = {.word = key};
+
+    for (const struct field *field = fields; field->key; field++)
+        spelling_offer(&spelling, field->key);
+    return !starts_with(key, "x-") && spelling_is_slip(&spelling) &&
+           !json_get(object, spelling.nearest);
+}
+
+static int check_object(const struct document *document, const cJSON *object,
+                        const struct field *fields, bool open, struct problem *problem)
 {
     if (!cJSON_IsObject(object))
         return document_refuse(document, object, problem, "expected an object, {...}");
@@ -116,13 +138,27 @@ int document_check(const struct document *document, const cJSON *object, const s
 
         while (field->key && !same_text(field->key, member->string))
             field++;
+        if (!field->key && open && !is_slip_for_missing(object, member->string, fields))
+            continue;
         if (!field->key)
             return refuse_unknown_key(document, member, fields, problem);
-        if (check_member(document, member, field, problem) < 0)
+        if (check_member(document, member, field, open, problem) < 0)
             return -EINVAL;
     }
     for (const struct field *field = fields; field->key; field++)
         if (field->required && !json_get(object, field->key))
             return document_refuse(document, object, problem, "\"%s\" is missing", field->key);
     return 0;
+}
+
+int document_check(const struct document *document, const cJSON *object, const struct field *fields,
+                   struct problem *problem)
+{
+    return check_object(document, object, fields, false, problem);
+}
+
+int document_check_part(const struct document *document, const cJSON *object,
+                        const struct field *fields, struct problem *problem)
+{
+    return check_object(document, object, fields, true, problem);
 }

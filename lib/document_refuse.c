@@ -43,6 +43,8 @@ int document_refuse(const struct document *document, const cJSON *value, struct 
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
+    if (!document->root)
+        return problem_set(problem, -EINVAL, "%s: %s", document->name, cause);
     count_until(document->root, value, &number);
     return document_refuse_at(
         document, json_offset_of_value(buffer_text(&document->text), document->text.size, number),

@@ -53,6 +53,11 @@ static bool fail_unexpected(struct scanner *scanner, const char *expected)
     case '/':
     case '#':
         return fail(scanner, "JSON has no comments");
+    case '`':
+        return fail(scanner, "JSON has no backticks; leave out a Markdown code fence");
+    case 0xc2:
+    case 0xe3:
+        return fail(scanner, "JSON has no such character; it may be a no-break or wide space");
     case '\'':
     case 0xe2:
         return fail(scanner, "JSON needs plain double quotes (\")");
@@ -281,8 +286,13 @@ static bool scan_value(struct scanner *scanner, unsigned depth)
         return scan_members(scanner, depth, NULL);
     if (next == '-' || (next >= '0' && next <= '9'))
         return scan_number(scanner);
-    return accept_word(scanner, "true") || accept_word(scanner, "false") ||
-           accept_word(scanner, "null") || fail_unexpected(scanner, "expected a value");
+    if (accept_word(scanner, "true") || accept_word(scanner, "false") ||
+        accept_word(scanner, "null"))
+        return true;
+    if ((next | 0x20) >= 'a' && (next | 0x20) <= 'z')
+        return fail(scanner,
+                    "text needs double quotes; JSON's only words are true, false and null");
+    return fail_unexpected(scanner, "expected a value");
 }
 
 int json_validate(const char *text, size_t size, size_t max_values, struct json_fault *fault)

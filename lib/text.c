@@ -105,15 +105,56 @@ int text_append_printable(struct buffer *into, const char *bytes, size_t size, c
     return buffer_append(into, size ? bytes + plain : "", size - plain);
 }
 
-static int lower_ascii(char letter)
+static bool is_blank(uint32_t code)
 {
-    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
+    return code <= ' ' || code == 0xa0 || (code >= 0x2000 && code <= 0x200b) || code == 0x202f ||
+           code == 0x3000 || code == 0xfeff;
 }
 
-static size_t edit_distance(const char *a, const char *b)
+/* Takes the next character of a text that has one. A byte that is no UTF-8 stands for itself. */
+static uint32_t take_character(const char **text)
 {
-    size_t a_size = strnlen(a, SPELLING_MAX);
-    size_t b_size = strnlen(b, SPELLING_MAX);
+    uint32_t code = (unsigned char)**text;
+    size_t length = text_decode_utf8(*text, strnlen(*text, 4), &code);
+
+    *text += length ? length : 1;
+    return code;
+}
+
+bool text_is_padded(const char *text)
+{
+    if (!*text)
+        return false;
+
+    uint32_t first = take_character(&text);
+    uint32_t last = first;
+    while (*text)
+        last = take_character(&text);
+    return is_blank(first) || is_blank(last);
+}
+
+/* A word's characters less its blanks, with capitals and full-width forms as small ASCII. */
+static size_t fold(const char *word, uint32_t letters[SPELLING_MAX])
+{
+    size_t count = 0;
+
+    while (*word && count < SPELLING_MAX) {
+        uint32_t code = take_character(&word);
+
+        if (code >= 0xff01 && code <= 0xff5e)
+            code -= 0xff01 - '!';
+        if (!is_blank(code))
+            letters[count++] = code >= 'A' && code <= 'Z' ? code - 'A' + 'a' : code;
+    }
+    return count;
+}
+
+static size_t edit_distance(const char *word, const char *candidate)
+{
+    uint32_t a[SPELLING_MAX];
+    uint32_t b[SPELLING_MAX];
+    size_t a_size = fold(word, a);
+    size_t b_size = fold(candidate, b);
     int64_t row[SPELLING_MAX + 1] = {0};
 
     for (size_t j = 0; j <= b_size; j++)
@@ -121,7 +162,7 @@ static size_t edit_distance(const char *a, const char *b)
     for (size_t i = 1; i <= a_size; i++) {
         int64_t diagonal = row[0]++;
         for (size_t j = 1; j <= b_size; j++) {
-            int64_t replace = diagonal + (lower_ascii(a[i - 1]) != lower_ascii(b[j - 1]));
+            int64_t replace = diagonal + (a[i - 1] != b[j - 1]);
             diagonal = row[j];
             row[j] = smaller(replace, smaller(row[j], row[j - 1]) + 1);
         }
@@ -140,4 +181,10 @@ void spelling_offer(struct spelling *spelling, const char *candidate)
         spelling->nearest = candidate;
         spelling->distance = distance;
     }
+}
+
+bool spelling_is_slip(const struct spelling *spelling)
+{
+    return spelling->nearest && !same_text(spelling->nearest, spelling->word) &&
+           spelling->distance <= 2 && spelling->distance * 3 <= strlen(spelling->word);
 }

@@ -17,7 +17,10 @@ int text_append_saved(struct buffer *into, const void *bytes, size_t size);
  */
 int text_append_printable(struct buffer *into, const char *bytes, size_t size, const char *keep);
 
-/* Finds the candidate that is fewest edits away from a word, ignoring letter case. */
+/* Whether it starts or ends with a blank of any kind, as a text that was pasted often does. */
+bool text_is_padded(const char *text);
+
+/* Finds the candidate that is fewest edits away from a word, ignoring case, width and blanks. */
 struct spelling {
     const char *word;
     const char *nearest; /* NULL until a candidate was offered */
@@ -25,3 +28,6 @@ struct spelling {
 };
 
 void spelling_offer(struct spelling *spelling, const char *candidate);
+
+/* Whether the word is not the nearest candidate, but so near that this was surely meant. */
+bool spelling_is_slip(const struct spelling *spelling);
