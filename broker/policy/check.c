@@ -1,5 +1,7 @@
 #include "broker/policy/policy.h"
 
+#include "lib/text.h"
+
 static const struct field policy_fields[] = {
     {"Version", FIELD_TEXT, .choices = (const char *const[]){"2012-10-17", "2008-10-17", NULL}},
     {"Id", FIELD_TEXT},
@@ -42,6 +44,10 @@ static int check_pattern(const struct document *document, const cJSON *pattern,
 
     if (strstr(text, "${"))
         return document_refuse(document, pattern, problem, "policy variables are not supported");
+    if (text_is_padded(text))
+        return document_refuse(document, pattern, problem,
+                               "this has a space or another blank at its start or end; if one is "
+                               "meant, write ? for it");
     if (!same_text(text, "*") && !element->is_valid(text))
         return document_refuse(document, pattern, problem, "expected \"*\" or %s", element->form);
     return 0;

@@ -28,15 +28,15 @@ static const struct field twin_fields[] = {
 };
 
 static const struct field sabotage_fields[] = {
-    {"hide", FIELD_TEXT, .list = true},
-    {"unreadable", FIELD_TEXT, .list = true},
+    {"hide", FIELD_TEXT, .list = true, .unpadded = true},
+    {"unreadable", FIELD_TEXT, .list = true, .unpadded = true},
     {"refuse", FIELD_TEXT, .choices = target_refusable_calls},
     {0},
 };
 
 static const struct field output_fields[] = {
-    {"folder", FIELD_TEXT, .required = true, .least = 1},
-    {"collectedIn", FIELD_TEXT, .least = 1},
+    {"folder", FIELD_TEXT, .required = true, .unpadded = true, .least = 1},
+    {"collectedIn", FIELD_TEXT, .unpadded = true, .least = 1},
     {0},
 };
 
@@ -44,7 +44,7 @@ static const struct field output_fields[] = {
 static const char *const target_extensions[] = {"output", "reasons", "channel", "files", NULL};
 
 static const struct field target_tenant_fields[] = {
-    {"name", FIELD_TEXT, .required = true, .least = 1},
+    {"name", FIELD_TEXT, .required = true, .unpadded = true, .least = 1},
     {"tokenVariable", FIELD_TEXT, .required = true, .least = 1},
     {0},
 };
@@ -66,15 +66,15 @@ const struct field target_fields[] = {
     {"version", FIELD_TEXT, .list = true, .least = 1},
     {"tools", FIELD_TEXT, .map = true},
     {"needs", FIELD_TEXT, .list = true, .choices = target_needs},
-    {"needCgroups", FIELD_TEXT, .list = true},
+    {"needCgroups", FIELD_TEXT, .list = true, .unpadded = true},
     {"batchesAtOnce", FIELD_INTEGER, .least = 1, .most = 256},
     {"socket", FIELD_TEXT, .least = 1},
     {"tenants", FIELD_OBJECT, .list = true, .fields = target_tenant_fields},
     {"lacks", FIELD_TEXT, .list = true, .choices = target_extensions},
-    {"logs", FIELD_TEXT, .list = true},
+    {"logs", FIELD_TEXT, .list = true, .unpadded = true},
     {"env", FIELD_TEXT, .map = true},
-    {"keepEnv", FIELD_TEXT, .list = true},
-    {"keepPaths", FIELD_TEXT, .list = true},
+    {"keepEnv", FIELD_TEXT, .list = true, .unpadded = true},
+    {"keepPaths", FIELD_TEXT, .list = true, .unpadded = true},
     {"startMs", FIELD_INTEGER, .least = 100, .most = 600000},
     {"plan", FIELD_TEXT, .least = 1},
     {"sharesKernel", FIELD_FLAG},

@@ -128,7 +128,7 @@ START_TEST(a_resource_that_no_job_can_name_is_refused)
         ARN "/*",
         ARN "B/*",
         ARN "b_c",
-        ARN "b ",
+        ARN "b c",
         ARN ".b/*",
         ARN "b/",
         ARN "b/*/",
