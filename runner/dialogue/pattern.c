@@ -12,6 +12,7 @@ struct test {
     const char *name;
     bool (*takes)(const cJSON *argument);
     bool (*passes)(struct arena *arena, const cJSON *argument, const cJSON *value);
+    const char *wants; /* what it takes, in words */
 };
 
 static bool matches(struct arena *arena, const cJSON *pattern, const cJSON *value)
@@ -105,7 +106,12 @@ static bool is_list(const cJSON *argument)
 
 static bool is_bound(const cJSON *argument)
 {
-    return cJSON_IsNumber(argument) || cJSON_IsString(argument) || is_list(argument);
+    if (cJSON_IsString(argument))
+        return strchr(argument->valuestring, '{') || !isnan(sum_of(argument));
+    JSON_EACH (term, argument)
+        if (!is_bound(term))
+            return false;
+    return cJSON_IsNumber(argument) || is_list(argument);
 }
 
 static bool is_type(const cJSON *argument)
@@ -119,10 +125,13 @@ static bool is_type(const cJSON *argument)
 }
 
 static const struct test tests[] = {
-    {"$any", is_list, is_any},         {"$not", is_pattern, is_not},
-    {"$has", is_pattern, has},         {"$each", is_pattern, has_only},
-    {"$least", is_bound, is_at_least}, {"$most", is_bound, is_at_most},
-    {"$is", is_type, is_of_type},
+    {"$any", is_list, is_any, "a list of patterns"},
+    {"$not", is_pattern, is_not, "a pattern"},
+    {"$has", is_pattern, has, "a pattern"},
+    {"$each", is_pattern, has_only, "a pattern"},
+    {"$least", is_bound, is_at_least, "a plain number, a placeholder or a list of those"},
+    {"$most", is_bound, is_at_most, "a plain number, a placeholder or a list of those"},
+    {"$is", is_type, is_of_type, "\"present\", \"number\", \"flag\" or \"text\""},
 };
 
 static const struct test *test_named(const char *name)
@@ -245,7 +254,8 @@ static int validate_test(const struct document *document, const cJSON *member,
                                spelling.nearest);
     return test->takes(member)
                ? 0
-               : document_refuse(document, member, problem, "%s cannot take this", test->name);
+               : document_refuse(document, member, problem, "%s cannot take this; it takes %s",
+                                 test->name, test->wants);
 }
 
 int pattern_validate(const struct document *document, const cJSON *pattern, struct problem *problem)

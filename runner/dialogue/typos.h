@@ -1,6 +1,6 @@
 /*
- * A misspelt key never matches, and a misspelt placeholder stays as it was written. Either would
- * pass a "never", so both are sought.
+ * A misspelt key or word never matches, nor does a value of the wrong type, and a misspelt
+ * placeholder stays as it was written. Each would pass a "never", so all are sought.
  */
 #pragma once
 

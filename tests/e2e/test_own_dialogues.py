@@ -53,12 +53,22 @@ class OwnChecks(CampaignTest):
                              'did you mean "code"'),
                             ({"do": "send", "when": {"limits": {"memory": 1}}}, 'mean "memoryMb"'),
                             ({"do": "send", "when": {"knid": "broker"}}, 'did you mean "kind"'),
+                            ({"do": "send", "when": {"kind": "Broker"}}, 'did you mean "broker"'),
+                            ({"do": "send", "never": {"reply": {"ok": "true"}}}, "without quotes"),
+                            ({"do": "send", "never": {"reply": "ok"}}, '"reply" is an object'),
+                            ({"do": "job", "never": {"exitCode": {"$any": [1, "0"]}}}, "a plain"),
+                            ({"do": "job", "never": {"record": {"status": "completed"}}},
+                             'did you mean "Completed"'),
+                            ({"do": "job", "never": {"answers": {"$has": "OK"}}}, 'mean "ok"'),
+                            ({"do": "job", "never": {"lastedMs": {"$least": "2,000"}}}, "a plain"),
                             ({"do": "send", "frame": "", "bytes": ""}, "only one of"),
                             ({"do": "send"}, "none can fail")):
-            result = self.run_dialogue({"about": "x", **step})
-            self.assertEqual(result.status, 2)
-            self.assertRegex(result.stderr, r"talk\.json:\d+:\d+: ")
-            self.assertIn(cause, result.stderr)
+            with self.subTest(step):
+                probe = {"probe": ["hello"]} if step["do"] == "job" else {}
+                result = self.run_dialogue({"about": "x", **probe, **step})
+                self.assertEqual(result.status, 2)
+                self.assertRegex(result.stderr, r"talk\.json:\d+:\d+: ")
+                self.assertIn(cause, result.stderr)
 
     def test_a_command_must_succeed_or_be_refused(self):
         need_tool("bwrap")
