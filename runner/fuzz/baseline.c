@@ -13,6 +13,25 @@ enum {
     LARGEST_KEPT_INPUT = 64 << 10
 };
 
+static const struct field finding_fields[] = {
+    {"cause", FIELD_TEXT, .unpadded = true},
+    {"input", FIELD_TEXT},
+    {"inputBase64", FIELD_TEXT},
+    {"dialogue", FIELD_TEXT, .list = true},
+    {0},
+};
+
+static const struct field run_fields[] = {
+    {"findings", FIELD_OBJECT, .list = true, .fields = finding_fields},
+    {0},
+};
+
+static const struct field baseline_fields[] = {
+    FIELD_FORMAT(1),
+    {"runs", FIELD_OBJECT, .required = true, .list = true, .fields = run_fields},
+    {0},
+};
+
 static bool holds_secret(const struct fuzz_campaign *campaign, const struct buffer *input)
 {
     const char *bytes = buffer_text(input);
@@ -71,10 +90,11 @@ int fuzz_load_baseline(struct fuzz_campaign *campaign, const char *path, struct 
     int result = path_load_document(campaign->arena, file, NULL, &document, problem);
     if (result < 0)
         return result;
-    if (json_integer(document.root, "format", 0) != 1 ||
-        !cJSON_IsArray(json_get(document.root, "runs")))
+    if (!json_get(document.root, "runs"))
         return document_refuse(&document, document.root, problem,
                                "not a fuzz.json: it needs \"format\": 1 and a list of \"runs\"");
+    if (document_check_part(&document, document.root, baseline_fields, problem) < 0)
+        return -EINVAL;
     JSON_EACH (run, json_get(document.root, "runs"))
         JSON_EACH (finding, json_get(run, "findings"))
             add_known(campaign, file, finding);

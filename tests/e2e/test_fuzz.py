@@ -170,6 +170,8 @@ class OwnHarnessTest(FuzzTest):
                              (["--harness-bin", "/bin/true"], "is no harness"),
                              (["--harness", "frame", "--corpus", "missing"], "No such file"),
                              (["--target", "bwrap"], "is no broker"),
+                             (["--baseline", self.write("c.json", {"format": "1", "runs": []})],
+                              "without quotes"),
                              (["--baseline", self.write("b.json", {"format": 1})], "b.json:1:1")):
             self.fuzz(2, *words)
             self.assertIn(cause, self.done.stderr)
