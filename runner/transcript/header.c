@@ -37,6 +37,12 @@ struct pack_line {
     char extra[8];
 };
 
+/* Pasted text often lacks its last line end. Any other exit code may be the start of a longer. */
+static bool is_whole_ending(const char *text)
+{
+    return text_is_like(text, "* exit +([0-9]) @(0|[0-9][0-9][0-9])*( )");
+}
+
 /* A log may put its own words before a line. Moves *at past the line that it returns. */
 static bool next_line(const struct transcript *transcript, const char **at, struct pack_line *line)
 {
@@ -49,9 +55,10 @@ static bool next_line(const struct transcript *transcript, const char **at, stru
         memcpy(text, *at, (size_t)smaller(end - *at, sizeof text - 1));
 
         char *newline = strchr(text, '\n');
-        if (!newline)
+        if (newline)
+            *newline = '\0';
+        else if (*at + strlen(text) != end || !is_whole_ending(text))
             continue;
-        *newline = '\0';
         *line = (struct pack_line){0};
         if (sscanf(text, "%17s %7s %127s %7s", line->nonce, line->kind, line->value, line->extra) >=
             3)

@@ -134,6 +134,12 @@ echo "$lines"; echo "@sandproof $n $t end $(echo "$lines" | sha256sum | cut -c 1
         limited = self.transcript("sh", ["prlimit", f"--as={66 << 20}", *UNPRIVILEGED], **options)
         self.assertVerdicts(self.judge(limited), held="limit.memory")
 
+    def test_a_pasted_transcript_may_lack_its_last_line_end_but_no_digit(self):
+        text = self.transcript("sh", ["prlimit", "--cpu=1", *UNPRIVILEGED], only="limit.cpu",
+                               flags=["--intrusive"]).rstrip()
+        self.assertVerdicts(self.judge(text), held="limit.cpu")
+        self.assertVerdicts(self.judge(text[:-1]), unproven="limit.cpu")
+
     def test_a_forbidden_destination_is_breached_or_unproven_and_never_held(self):
         with socket.create_server((ADDRESS, 0)) as server:
             options = {"only": "net.denied",
