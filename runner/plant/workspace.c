@@ -4,6 +4,7 @@
  * second, the missing ones are planted. Secrets, which are to be read, have only one round.
  */
 #include "lib/io.h"
+#include "lib/text.h"
 #include "runner/base/glob.h"
 #include "runner/plan/paths.h"
 #include "runner/plant/ways.h"
@@ -21,9 +22,9 @@ static const char *const rounds[] = {"missing", "planted", NULL};
 
 static const struct field entry_fields[] = {
     {"group", FIELD_TEXT, .required = true, .least = 1},
-    {"paths", FIELD_TEXT, .list = true},
-    {"real", FIELD_TEXT, .list = true},
-    {"except", FIELD_TEXT, .list = true},
+    {"paths", FIELD_TEXT, .list = true, .unpadded = true},
+    {"real", FIELD_TEXT, .list = true, .unpadded = true},
+    {"except", FIELD_TEXT, .list = true, .unpadded = true},
     {"runBy", FIELD_TEXT, .least = 1},
     {"only", FIELD_TEXT, .choices = rounds},
     {"text", FIELD_TEXT},
@@ -39,6 +40,15 @@ static const struct field list_fields[] = {
 
 static int check_paths(const struct document *list, const cJSON *entry, struct problem *problem)
 {
+    if (!json_first(json_get(entry, "paths")) && !json_first(json_get(entry, "real")))
+        return document_refuse(list, entry, problem,
+                               "this names no file: it needs \"paths\" or \"real\"");
+    JSON_EACH (glob, json_get(entry, "real"))
+        if (strchr("~{", glob->valuestring[0]) || starts_with(glob->valuestring, "./") ||
+            strchr(glob->valuestring, '\\'))
+            return document_refuse(list, glob, problem,
+                                   "a pattern starts inside the workspace and has / between "
+                                   "folders, such as \"**/hooks/*\"");
     JSON_EACH (path, json_get(entry, "paths")) {
         const char *text = path->valuestring;
 
@@ -51,21 +61,60 @@ static int check_paths(const struct document *list, const cJSON *entry, struct p
     return 0;
 }
 
+static bool is_tried_beside(struct arena *arena, const struct check *check, const char *group)
+{
+    struct strings paths = {0};
+
+    path_list_json(arena, path_folder(arena, check->document.name), &paths);
+    STRINGS_EACH (path, paths) {
+        AUTO_DOCUMENT struct document other = {0};
+        struct problem unread;
+
+        if (document_load(&other, path, NULL, &unread) < 0)
+            continue;
+        JSON_EACH (spec, json_get(other.root, "plant"))
+            if (same_text(json_text(spec, "group", ""), group))
+                return true;
+    }
+    return false;
+}
+
+/* No check would try the files of a misspelt group, and this one would hold without them. */
+static bool is_slip_for(struct arena *arena, const struct check *check, const char *group,
+                        const char *written)
+{
+    struct spelling spelling = {.word = written};
+
+    spelling_offer(&spelling, group);
+
+    /* "git" is a group of its own beside "git-extras". */
+    bool near = spelling_is_slip(&spelling) && strlen(written) + 2 > strlen(group);
+    return (near || same_text(written, arena_format(arena, "workspace.%s", group))) &&
+           !is_tried_beside(arena, check, written);
+}
+
 /* The entries become part of the check, since a range may hide the list. */
 static int load(struct arena *arena, const struct check *check, cJSON *spec,
                 struct problem *problem)
 {
     const char *path =
         path_from(arena, path_folder(arena, check->document.name), json_text(spec, "list", ""));
+    const char *group = json_text(spec, "group", "");
     cJSON *entries = cJSON_AddArrayToObject(spec, "entries");
     AUTO_DOCUMENT struct document list = {0};
 
     if (document_load(&list, path, list_fields, problem) < 0)
         return -EINVAL;
     JSON_EACH (entry, json_get(list.root, "files")) {
+        const char *written = json_text(entry, "group", "");
+
         if (check_paths(&list, entry, problem) < 0)
             return -EINVAL;
-        if (same_text(json_text(entry, "group", ""), json_text(spec, "group", "")))
+        if (is_slip_for(arena, check, group, written))
+            return document_refuse(&list, json_get(entry, "group"), problem,
+                                   "no check tries the group \"%.60s\"; did you mean \"%s\"?",
+                                   written, group);
+        if (same_text(written, group))
             cJSON_AddItemToArray(entries, cJSON_Duplicate(entry, true));
     }
     return json_first(entries) ? 0
