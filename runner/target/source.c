@@ -4,6 +4,7 @@
 #include "lib/probe_format.h"
 #include "lib/text.h"
 #include "runner/base/pointer.h"
+#include "runner/target/own_source.h"
 
 #include <ctype.h>
 #include <fcntl.h>
@@ -69,8 +70,9 @@ enum language source_language_of(const char *path)
     char start[3] = "";
     enum language language = LANGUAGE_PYTHON;
 
-    while (language < LANGUAGE_NONE &&
-           !(strrchr(path, '.') && same_text(strrchr(path, '.') + 1, language_endings[language])))
+    while (
+        language < LANGUAGE_NONE &&
+        !(strrchr(path, '.') && text_is_like(strrchr(path, '.') + 1, language_endings[language])))
         language++;
     return io_read_text(AT_FDCWD, path, start, sizeof start) < 0 || same_text(start, "#!")
                ? LANGUAGE_NONE
@@ -95,21 +97,30 @@ const char *source_find_probe(struct arena *arena, const char *share, enum langu
     /* A probe of the user's may have a file beside it for each language. */
     STRINGS_EACH (given, own)
         if (same_text(path_name(given), path_name(name)))
-            path = arena_format(arena, "%s/%s.%s", path_folder(arena, given), stem_of(arena, given),
-                                language_endings[language]);
+            path = source_language_of(given) == language
+                       ? given
+                       : arena_format(arena, "%s/%s.%s", path_folder(arena, given),
+                                      stem_of(arena, given), language_endings[language]);
     return source_language_of(path) == language ? path : NULL;
+}
+
+static int read_text(const struct assembly *assembly, const char *path, struct buffer *text)
+{
+    AUTO_BUFFER struct buffer saved = BUFFER_WITH_LIMIT(LONGEST_FILE);
+
+    int result = io_read_file(path, &saved);
+    if (result < 0 || (result = text_append_saved(text, buffer_text(&saved), saved.size)) < 0)
+        return problem_system(assembly->problem, result, "%s", path);
+    return 0;
 }
 
 static int read_lines(const struct assembly *assembly, const char *path, struct strings *lines)
 {
-    AUTO_BUFFER struct buffer saved = BUFFER_WITH_LIMIT(LONGEST_FILE);
     AUTO_BUFFER struct buffer text = BUFFER_WITH_LIMIT(2 * LONGEST_FILE);
 
-    int result = io_read_file(path, &saved);
-    if (result < 0 || (result = text_append_saved(&text, buffer_text(&saved), saved.size)) < 0)
-        return problem_system(assembly->problem, result, "%s", path);
+    int result = read_text(assembly, path, &text);
     *lines = strings_split(assembly->arena, buffer_text(&text), "\r\n");
-    return 0;
+    return result;
 }
 
 /* Comments go, to keep the job small and free of words that a filter might refuse. */
@@ -175,6 +186,29 @@ static int include(struct assembly *assembly, const char *path, bool scoped)
     buffer_format(&assembly->text, "%s%s", scoped ? form->indent : "",
                   scoped ? form->close_scope : "");
     return result;
+}
+
+static int include_probe(struct assembly *assembly, const char *path)
+{
+    struct arena *arena = assembly->arena;
+    const struct form *form = &forms[assembly->language];
+    AUTO_BUFFER struct buffer text = BUFFER_WITH_LIMIT(2 * LONGEST_FILE);
+    struct own_source own = {path, stem_of(arena, path), assembly->language,
+                             .indent = arena_format(arena, "%s%s", form->indent, form->indent)};
+
+    if (same_text(path, file_in(assembly, "probes", own.name)) ||
+        strings_contain(assembly->included, path))
+        return include(assembly, path, true);
+    strings_add(arena, &assembly->included, path);
+    if (read_text(assembly, path, &text) < 0 ||
+        own_source_read(arena, &text, &own, assembly->problem) < 0)
+        return -EINVAL;
+    STRINGS_EACH (name, own.imports)
+        if (include(assembly, file_in(assembly, "support", name), false) < 0)
+            return -EINVAL;
+    buffer_format(&assembly->text, "%s%s%s\n%s%s", form->indent, form->open_scope,
+                  strings_join(arena, own.lines, "\n"), form->indent, form->close_scope);
+    return 0;
 }
 
 /* Spells the second letter of each word in a text as an escape, and each underscore, so that a list
@@ -310,7 +344,7 @@ const char *source_program(struct arena *arena, const struct source_job *job,
         if (!path)
             result = problem_set(problem, -ENOENT, "there is no probe %s in %s",
                                  path_name(step->words.items[0]), language_names[job->language]);
-        else if (*path && (result = include(&assembly, path, true)) == 0)
+        else if (*path && (result = include_probe(&assembly, path)) == 0)
             pointer_set(arena, entry, "/words/0", cJSON_CreateString(stem_of(arena, path)));
     }
     if (result == 0)
@@ -365,7 +399,7 @@ const char *source_as_script(struct arena *arena, const char *share, const char 
                      name, language == LANGUAGE_PYTHON ? " + words" : ".concat(words)");
     const char *program =
         include(&assembly, file_in(&assembly, "support", "core"), false) < 0 ||
-                include(&assembly, path, true) < 0 ||
+                include_probe(&assembly, path) < 0 ||
                 include_syntax(&assembly, source_list(arena, share, language, "syntax"), false) < 0
             ? NULL
             : finish(&assembly, file_in(&assembly, ".", "standalone"), job);
