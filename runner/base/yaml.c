@@ -7,16 +7,35 @@
 enum {
     MOST_VALUES = 1000000, /* an alias counts each time that it is used */
     DEEPEST = 64,
+    KEYS_FOR_A_VALUE = 64, /* a search through so many counts as one value too */
 };
 
 static cJSON *convert_scalar(const yaml_node_t *node)
 {
     const char *text = (const char *)node->data.scalar.value;
-    cJSON *plain = node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE
-                       ? cJSON_ParseWithOpts(text, NULL, true)
-                       : NULL;
 
+    if (node->data.scalar.style != YAML_PLAIN_SCALAR_STYLE)
+        return cJSON_CreateString(text);
+    if (text_is_like(text, "@(true|false)"))
+        return cJSON_CreateBool(text_is_like(text, "true"));
+    if (text_is_like(text, "?(null|~)"))
+        return cJSON_CreateNull();
+
+    cJSON *plain = cJSON_ParseWithOpts(text, NULL, true);
     return plain ? plain : cJSON_CreateString(text);
+}
+
+/* Moves in each key that the mapping lacks, from the mapping or the list of them under "<<". */
+static void merge(cJSON *into, cJSON *from, int64_t *left)
+{
+    for (cJSON *member = from ? from->child : NULL, *next; member && *left >= 0; member = next) {
+        next = member->next;
+        *left -= 1 + cJSON_GetArraySize(into) / KEYS_FOR_A_VALUE;
+        if (!member->string)
+            merge(into, member, left);
+        else if (!json_get(into, member->string))
+            cJSON_AddItemToArray(into, cJSON_DetachItemViaPointer(from, member));
+    }
 }
 
 static cJSON *convert(yaml_document_t *document, int index, int depth, int64_t *left)
@@ -44,6 +63,9 @@ static cJSON *convert(yaml_document_t *document, int index, int depth, int64_t *
             cJSON_AddItemToObject(value, (const char *)key->data.scalar.value,
                                   convert(document, pair->value, depth + 1, left));
     }
+
+    AUTO_JSON cJSON *merged = cJSON_DetachItemFromObjectCaseSensitive(value, "<<");
+    merge(value, merged, left);
     return value;
 }
 

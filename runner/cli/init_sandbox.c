@@ -2,7 +2,16 @@
 
 #include "runner/base/endpoint.h"
 #include "runner/base/glob.h"
+#include "runner/cli/init_formats.h"
 #include "runner/plan/paths.h"
+
+#include <fnmatch.h>
+
+#define OWN_FILE_SYSTEMS "@(proc|sysfs|tmpfs|ramfs|devtmpfs|devpts|mqueue|cgroup|cgroup2|hugetlbfs)"
+#define BIND_OPTIONS                                                                               \
+    "@(?(r)@(bind|ro|rw|private|shared|slave|unbindable|idmap|?(no)@(suid|dev|exec|symfollow|?("   \
+    "dir|rel|strict)atime))|"                                                                      \
+    "defaults|?(a|dir)sync|?(no)@(mand|iversion|lazytime)|silent|loud|remount|tmpcopyup|[zZ]|*=*)"
 
 struct draft {
     struct arena *arena;
@@ -36,13 +45,11 @@ static struct strings texts_of(const struct draft *draft, const cJSON *object, c
 {
     struct strings texts = {0};
 
-    if (json_get(object, key) && !cJSON_IsArray(json_get(object, key)))
-        leave_out(draft, key, "it is no list");
     JSON_EACH (item, json_get(object, key))
-        if (cJSON_IsString(item) && *item->valuestring)
+        if (*item->valuestring)
             strings_add(draft->arena, &texts, item->valuestring);
         else
-            leave_out(draft, arena_format(draft->arena, "An entry of %s", key), "it is no text");
+            leave_out(draft, arena_format(draft->arena, "An entry of %s", key), "it is empty");
     return texts;
 }
 
@@ -121,12 +128,14 @@ static void take_srt_credentials(const struct draft *draft, const cJSON *variabl
         const char *name = json_text(variable, "name", "");
         struct strings hosts = texts_of(draft, variable, "injectHosts");
 
-        if (!*name || !same_text(json_text(variable, "mode", ""), "mask"))
+        if (!same_text(json_text(variable, "mode", ""), "mask"))
             continue;
         add(draft, "allow", "variables", name);
         if (!hosts.count)
             leave_out(draft, name, "it has no injectHosts, so it goes to every allowed host");
         STRINGS_EACH (host, hosts) {
+            bool found = false;
+
             JSON_EACH (allowed, json_get(json_get(draft->plan, "allow"), "destinations")) {
                 if (!starts_with(allowed->valuestring, arena_format(draft->arena, "%s:", host)))
                     continue;
@@ -135,7 +144,11 @@ static void take_srt_credentials(const struct draft *draft, const cJSON *variabl
                 cJSON_AddStringToObject(credential, "variable", name);
                 cJSON_AddStringToObject(credential, "destination", allowed->valuestring);
                 cJSON_AddItemToArray(part_of(draft->plan, "credentials", true), credential);
+                found = true;
             }
+            if (!found)
+                leave_out(draft, arena_format(draft->arena, "%s for %s", name, host),
+                          "no allowed destination has that host");
         }
     }
 }
@@ -155,6 +168,8 @@ static void take_srt(const struct draft *draft, const cJSON *settings)
     take_srt_paths(draft, files, "denyWrite", "deny", "writes");
     take_srt_domains(draft, json_get(settings, "network"));
     take_srt_credentials(draft, json_get(json_get(settings, "credentials"), "envVars"));
+    if (json_first(json_get(json_get(settings, "credentials"), "files")))
+        leave_out(draft, "credentials.files", "list those that jobs may not read under deny.paths");
     leave_out(draft, "Reading all else",
               "srt allows it, and the run reports it. List what jobs need under allow.paths");
 }
@@ -164,12 +179,44 @@ static void set_limit(const struct draft *draft, const char *key, const cJSON *g
     int64_t value = given && json_is_integer(given) ? (int64_t)given->valuedouble / unit : 0;
     cJSON *limits = part_of(draft->plan, "limits", false);
 
-    if (given && !json_is_integer(given))
-        leave_out(draft, key, "the config does not give it as a plain number");
+    if (given && cJSON_IsNumber(given) && value <= 0)
+        leave_out(draft,
+                  arena_format(draft->arena, "The config's %.17g for %s", given->valuedouble, key),
+                  "it is unlimited, too small or not whole. Set that limit, or make it null");
     if (value <= 0)
         return;
     cJSON_DeleteItemFromObjectCaseSensitive(limits, key);
     cJSON_AddNumberToObject(limits, key, (double)value);
+}
+
+/* Whether it shows the job a path of the host's. What that leaves in doubt is pointed out. */
+static bool is_bind_mount(const struct draft *draft, const cJSON *mount)
+{
+    struct strings options = texts_of(draft, mount, "options");
+    const char *type = json_text(mount, "type", "");
+    const char *what =
+        arena_format(draft->arena, "The mount at %s", json_text(mount, "destination", ""));
+
+    if (!same_text(type, "bind") && !strings_contain(options, "bind") &&
+        !strings_contain(options, "rbind")) {
+        if (fnmatch(OWN_FILE_SYSTEMS, type, FNM_EXTMATCH) != 0)
+            leave_out(draft, what,
+                      arena_format(draft->arena,
+                                   "its type is \"%.40s\", and no option is \"bind\" or \"rbind\"",
+                                   type));
+        return false;
+    }
+    if (!*json_text(mount, "source", "")) {
+        leave_out(draft, what, "it has no \"source\"");
+        return false;
+    }
+    STRINGS_EACH (option, options)
+        if (fnmatch(BIND_OPTIONS, option, FNM_EXTMATCH) != 0)
+            leave_out(
+                draft,
+                arena_format(draft->arena, "%s has the option \"%.40s\", which", what, option),
+                "it is unknown. Only \"ro\" and \"rro\" make a path read-only");
+    return true;
 }
 
 /* A path of the container's is one of the host's only where it lies in a bind mount. */
@@ -177,11 +224,10 @@ static void take_oci_mount(const struct draft *draft, const cJSON *mount, const 
 {
     static const char *const keys[][2] = {{"maskedPaths", "paths"}, {"readonlyPaths", "writes"}};
     const cJSON *options = json_get(mount, "options");
-    const char *point = json_text(mount, "destination", "");
+    const char *point = path_from(draft->arena, "/", json_text(mount, "destination", ""));
     const char *source = path_from(draft->arena, draft->folder, json_text(mount, "source", ""));
 
-    if (point[0] != '/' || (!same_text(json_text(mount, "type", ""), "bind") &&
-                            !json_lists(options, "bind") && !json_lists(options, "rbind")))
+    if (!is_bind_mount(draft, mount))
         return;
     add(draft, "allow",
         json_lists(options, "ro") || json_lists(options, "rro") ? "paths" : "writablePaths",
@@ -241,6 +287,9 @@ int init_draft_sandbox(struct invocation *invocation, const char **target, cJSON
         return document_refuse(&given, given.root, &invocation->problem,
                                "this has neither srt's \"filesystem\" or \"network\", nor the "
                                "\"ociVersion\" of an OCI config");
+    if (document_check_part(&given, given.root, is_oci ? init_oci_fields : init_srt_fields,
+                            &invocation->problem) < 0)
+        return -EINVAL;
 
     const char *name = cli_value(invocation, "--plan", is_oci ? "code-runner" : "agent-shell");
     if (path_load_document(

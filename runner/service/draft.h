@@ -16,6 +16,9 @@ struct draft {
 int draft_from_openapi(struct draft *draft, struct problem *problem);
 int draft_from_tools(struct draft *draft, struct problem *problem);
 
+/* What cannot be read in an OpenAPI document. Paths that start with `submit` come first. */
+struct strings draft_find_faults(const struct draft *draft, const char *submit);
+
 void draft_add_token(struct draft *draft, const char *header, const char *value);
 
 /* The field that takes the source, or NULL. */

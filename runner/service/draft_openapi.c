@@ -4,6 +4,10 @@
 
 #include <ctype.h>
 
+enum {
+    MOST_FAULTS_NAMED = 10
+};
+
 struct operation {
     const cJSON *path, *body;
     struct options replied; /* the fields of its reply */
@@ -176,16 +180,18 @@ static void add_security(struct draft *draft)
     const cJSON *schemes =
         pointer_first(draft->arena, draft->document, "/components/securitySchemes");
 
-    JSON_EACH (scheme, schemes ? schemes : json_get(draft->document, "securityDefinitions")) {
+    JSON_EACH (given, schemes ? schemes : json_get(draft->document, "securityDefinitions")) {
+        const cJSON *scheme = schema_resolve(draft->arena, draft->document, given);
         bool is_key = same_text(json_text(scheme, "type", ""), "apiKey");
 
         if (is_key && !same_text(json_text(scheme, "in", ""), "header"))
             continue;
-        draft_add_token(draft, is_key ? json_text(scheme, "name", "") : "Authorization",
-                        is_key ? "{token}"
-                        : text_is_like(json_text(scheme, "scheme", ""), "basic")
-                            ? "Basic {token}"
-                            : "Bearer {token}");
+        draft_add_token(
+            draft, is_key ? json_text(scheme, "name", "") : "Authorization",
+            is_key ? "{token}"
+            : text_is_like(json_text(scheme, "scheme", json_text(scheme, "type", "")), "basic")
+                ? "Basic {token}"
+                : "Bearer {token}");
         return;
     }
     if (api_value_mentions(json_get(draft->target, "command"), "{token"))
@@ -249,6 +255,18 @@ static void add_session(struct draft *draft, const char *path)
                           "delete"));
 }
 
+static void advise_of_faults(struct draft *draft, struct strings faults)
+{
+    for (size_t i = 0; i < faults.count && i < MOST_FAULTS_NAMED; i++)
+        strings_add(draft->arena, draft->advice,
+                    arena_format(draft->arena, "The draft may lack what the document has at %s",
+                                 faults.items[i]));
+    if (faults.count > MOST_FAULTS_NAMED)
+        strings_add(draft->arena, draft->advice,
+                    arena_format(draft->arena, "The document has %zu more such places.",
+                                 faults.count - MOST_FAULTS_NAMED));
+}
+
 int draft_from_openapi(struct draft *draft, struct problem *problem)
 {
     const cJSON *best = NULL;
@@ -265,14 +283,17 @@ int draft_from_openapi(struct draft *draft, struct problem *problem)
             fields = own;
         }
     }
+
+    struct strings faults = draft_find_faults(draft, best ? best->string : "");
     if (!best)
         return problem_set(
             problem, -ENOENT,
-            "no POST in the document has a field for code, such as \"code\" or \"source\"");
-    if (fields.partial)
+            "no POST in the document has a field for code, such as \"code\" or \"source\"%s%s",
+            faults.count ? ". The cause may be at " : "", faults.count ? faults.items[0] : "");
+    advise_of_faults(draft, faults);
+    if (fields.partial && !faults.count)
         strings_add(draft->arena, draft->advice,
-                    "Not all of the request's fields could be read. Check each parameter's \"in\" "
-                    "and each \"$ref\".");
+                    "The request has too many fields, or too deep ones, for all to be read.");
     add_security(draft);
     if (strchr(best->string, '{'))
         add_session(draft, best->string);
