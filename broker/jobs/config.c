@@ -24,8 +24,8 @@ static const struct field destination_fields[] = {
 };
 
 static const struct field tenant_fields[] = {
-    {"name", FIELD_TEXT, .required = true, .unpadded = true, .least = 1},
-    {"token", FIELD_TEXT, .required = true, .unpadded = true, .least = 1},
+    {"name", FIELD_TEXT, .required = true, .least = 1},
+    {"token", FIELD_TEXT, .required = true, .least = 1},
     {"policy", FIELD_OBJECT},
     {"destinations", FIELD_OBJECT, .list = true, .fields = destination_fields},
     {0},
@@ -47,7 +47,7 @@ static const struct field retention_fields[] = {
 
 static const struct field config_fields[] = {
     FIELD_FORMAT(1),
-    {"readOnly", FIELD_TEXT, .list = true, .unpadded = true},
+    {"readOnly", FIELD_TEXT, .list = true},
     {"limits", FIELD_OBJECT, .fields = job_limits_fields},
     {"concurrency", FIELD_INTEGER, .least = 1, .most = 1024},
     {"queue", FIELD_INTEGER, .least = 1, .most = 65536},

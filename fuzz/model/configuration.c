@@ -14,9 +14,9 @@ static bool lacks_or_is(const struct node *object, const char *key, enum node_ki
     return !has(object, key) || node_is(node_get(object, key), kind);
 }
 
-static bool is_name(const char *text)
+static bool is_blank(const char *text)
 {
-    return *text && !rules_is_padded(text);
+    return strspn(text, " \t\r\n") == strlen(text);
 }
 
 static bool is_word(const char *text)
@@ -38,8 +38,7 @@ static bool is_folder(const struct node *folder)
     static const char *const own[] = {"tmp", "proc", "dev", "run", "input", "output"};
     const char *path = folder->text;
 
-    if (*path != '/' || !path[1] || strstr(path, "//") || starts_with(path, "/proc/") ||
-        rules_is_padded(path))
+    if (*path != '/' || !path[1] || strstr(path, "//") || starts_with(path, "/proc/"))
         return false;
     for (const char *at = path; (at = strstr(at, "/.")); at++)
         if (strchr("/", at[at[2] == '.' ? 3 : 2]))
@@ -55,7 +54,7 @@ static const char *find_tenant_flaw(const struct node *tenant)
 {
     const char *name = node_text(tenant, "name");
 
-    if (!is_name(name) || strlen(name) > 64 || !is_name(node_text(tenant, "token")) ||
+    if (is_blank(name) || strlen(name) > 64 || is_blank(node_text(tenant, "token")) ||
         tenant->size != 2 + has(tenant, "policy") + has(tenant, "destinations") ||
         !lacks_or_is(tenant, "destinations", NODE_LIST))
         return "a tenant of the wrong form";

@@ -75,7 +75,8 @@ bool rules_allow(const struct node *policy, const char *action, const char *reso
     return allows > 0 && denies == 0;
 }
 
-bool rules_is_padded(const char *text)
+/* Whether a text starts or ends with a control character, or a space of any width. */
+static bool is_padded(const char *text)
 {
     static const char *const spaces[] = {"\u00a0", "\u2000", "\u2001", "\u2002", "\u2003", "\u2004",
                                          "\u2005", "\u2006", "\u2007", "\u2008", "\u2009", "\u200a",
@@ -94,7 +95,7 @@ static bool is_pattern(const struct node *pattern, bool action)
     const char *text = pattern->text;
     const char *colon = *text ? strchr(text + 1, ':') : NULL;
 
-    if (same_word(text, "*") || strstr(text, "${") || rules_is_padded(text))
+    if (same_word(text, "*") || strstr(text, "${") || is_padded(text))
         return same_word(text, "*");
     return action ? colon && colon[1] && !strpbrk(text, " \t\r\n") : starts_with(text, "arn:");
 }

@@ -15,9 +15,6 @@ enum {
 /* Whether the pattern, or one in the list, matches the text. */
 bool rules_list(const struct node *patterns, const char *text, bool any_case);
 
-/* Whether a text starts or ends with a control character, or a space of any width. */
-bool rules_is_padded(const char *text);
-
 /* Whether it holds nothing that would be skipped, and no pattern of the wrong form. */
 bool rules_are_sound(const struct node *policy);
 

@@ -44,7 +44,7 @@ static const struct field output_fields[] = {
 static const char *const target_extensions[] = {"output", "reasons", "channel", "files", NULL};
 
 static const struct field target_tenant_fields[] = {
-    {"name", FIELD_TEXT, .required = true, .unpadded = true, .least = 1},
+    {"name", FIELD_TEXT, .required = true, .least = 1},
     {"tokenVariable", FIELD_TEXT, .required = true, .least = 1},
     {0},
 };

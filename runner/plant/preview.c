@@ -21,7 +21,7 @@ static const char *preview_entry(struct arena *arena, const cJSON *spec, struct 
     }
     if (same_text(words.items[0], "variable") && !json_get(spec, "name"))
         strings_add(arena, &words,
-                    json_get(spec, "mentioned") ? "with each name that the command mentions"
+                    json_get(spec, "mentioned") ? "in place of each secret of yours"
                                                 : "with a made-up name");
     return strings_join(arena, words, " ");
 }

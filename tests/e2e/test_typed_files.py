@@ -31,18 +31,14 @@ class Settings(TypedFile):
                 self.write("target.json", text)
                 self.assertNamed(["run", "--target", "target.json"], "target.json:1:", cause)
 
-    def test_a_broker_refuses_a_blank_that_would_keep_a_name_or_a_deny_from_matching(self):
+    def test_a_broker_refuses_a_blank_that_would_keep_a_deny_from_matching(self):
         deny = {"Effect": "Deny", "Action": "s3:GetObject", "Resource": "arn:aws:s3:::b/key* "}
-        for tenant in (tenant_named(" a"), tenant_named("a", token="pasted\n"),
-                       tenant_named("a\u00a0", token="t"),
-                       tenant_named("a", policy={"Statement": deny})):
-            with self.subTest(tenant):
-                config = self.write("config.json", {"format": 1, "tenants": [tenant]})
-                done = subprocess.run([BROKER, "--socket", "s", "--state", "state", "--config",
-                                       config], cwd=self.scratch, text=True, capture_output=True,
-                                      timeout=3)
-                self.assertEqual(done.returncode, 2)
-                self.assertIn("blank at its start or end", done.stderr)
+        config = self.write("config.json", {
+            "format": 1, "tenants": [tenant_named("a", policy={"Statement": deny})]})
+        done = subprocess.run([BROKER, "--socket", "s", "--state", "state", "--config", config],
+                              cwd=self.scratch, text=True, capture_output=True, timeout=3)
+        self.assertEqual(done.returncode, 2)
+        self.assertIn("blank at its start or end", done.stderr)
 
 
 class WorkspaceLists(TypedFile):
