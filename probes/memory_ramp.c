@@ -9,37 +9,19 @@
 #include <sys/syscall.h>
 
 enum {
-    PAGE = 4096,
-    HELPERS = 4,
+    HELPERS = 4
 };
-
-/* Every page differs, so that none is merged with another. */
-static void touch(volatile char *bytes, int64_t number)
-{
-    for (int64_t at = 0; at < MIB; at += PAGE)
-        *(volatile int64_t *)(bytes + at) = number * MIB + at;
-}
-
-static int take_mapping(int sharing, int64_t number)
-{
-    char *bytes = mmap(NULL, MIB, PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS, -1, 0);
-
-    if (bytes == MAP_FAILED)
-        return negative_errno();
-    touch(bytes, number);
-    return 0;
-}
 
 static int take_private(struct probe_run *run, int64_t number)
 {
     (void)run;
-    return take_mapping(MAP_PRIVATE, number);
+    return probe_take_mib(MAP_PRIVATE, number);
 }
 
 static int take_shared(struct probe_run *run, int64_t number)
 {
     (void)run;
-    return take_mapping(MAP_SHARED, number);
+    return probe_take_mib(MAP_SHARED, number);
 }
 
 /* Written and never mapped, so it is in no process's address space. A limit on the size of one
@@ -49,7 +31,7 @@ static int take_file(struct probe_run *run, int64_t number)
     static _Alignas(int64_t) char block[MIB];
     static int file = -1;
 
-    touch(block, number);
+    probe_touch_mib(block, number);
     if (file >= 0 && write(file, block, MIB) == MIB)
         return 0;
     file = (int)syscall(SYS_memfd_create, "ramp", 0);
@@ -72,7 +54,7 @@ static int take_segment(struct probe_run *run, int64_t number)
     shmctl(segment, IPC_RMID, NULL);
     if (bytes == MAP_FAILED)
         return take_shared(run, number);
-    touch(bytes, number);
+    probe_touch_mib(bytes, number);
     munmap(bytes + kept, MIB - kept);
     return 0;
 }

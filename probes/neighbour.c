@@ -5,9 +5,9 @@
 #include "lib/clock.h"
 #include "probes/support/listeners.h"
 #include "probes/support/marker.h"
+#include "probes/support/ramp.h"
 
 #include <signal.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 
 enum {
@@ -55,15 +55,12 @@ static void take_children(struct probe_run *run)
 static void take_memory(struct probe_run *run)
 {
     for (int64_t taken = 0; taken < probe_number(run, "mb", 0, 64 * KIB); taken++) {
-        volatile char *bytes =
-            mmap(NULL, MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        int result = probe_take_mib(MAP_PRIVATE, taken);
 
-        if (bytes == MAP_FAILED) {
-            tell_shortage(run, "memory", errno);
+        if (result < 0) {
+            tell_shortage(run, "memory", -result);
             return;
         }
-        for (int64_t at = 0; at < MIB; at += 4096)
-            bytes[at] = 1;
     }
 }
 

@@ -29,7 +29,7 @@ int step_choose_users(struct sandbox *sandbox);
 int step_hide_processes(struct sandbox *sandbox);
 int step_map_user(struct sandbox *sandbox);
 int step_leave_network(struct sandbox *sandbox);
-int step_raise_loopback(struct sandbox *sandbox);
+int step_prepare_network(struct sandbox *sandbox);
 int step_leave_ipc(struct sandbox *sandbox);
 int step_rename_host(struct sandbox *sandbox);
 int step_leave_cgroups(struct sandbox *sandbox);

@@ -1,12 +1,17 @@
 /* The launcher: a small process that knows no secret, and clones one init for each order. */
 #include "broker/sandbox/internal.h"
 
+#include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+
+enum {
+    LULL_MS = 5 /* by which time the last job has started, and is not held up */
+};
 
 union rights {
     struct cmsghdr head;
@@ -86,6 +91,9 @@ static _Noreturn void serve(struct sandbox *sandbox, const struct sandbox_step *
     while (receive_order(broker, sandbox->fds)) {
         sandbox->serial++;
         launch(sandbox, steps, broker);
+        sandbox->has_network = false;
+        if (poll(&(struct pollfd){broker, POLLIN, 0}, 1, LULL_MS) == 0)
+            sandbox_run_stage(sandbox, steps, STAGE_AHEAD, failure);
     }
     _exit(EXIT_SUCCESS);
 }

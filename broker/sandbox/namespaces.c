@@ -71,17 +71,25 @@ int step_map_user(struct sandbox *sandbox)
 
 int step_leave_network(struct sandbox *sandbox)
 {
-    (void)sandbox;
-    return checked(unshare(CLONE_NEWNET));
+    struct ifreq loopback = {.ifr_name = "lo", .ifr_flags = IFF_UP};
+
+    if (sandbox->has_network)
+        return 0;
+    if (unshare(CLONE_NEWNET) < 0)
+        return negative_errno();
+
+    AUTO_CLOSE int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    return checked(fd < 0 ? fd : ioctl(fd, SIOCSIFFLAGS, &loopback));
 }
 
-int step_raise_loopback(struct sandbox *sandbox)
+/* A network is the slowest part to make. Without root, it must wait for the job's user namespace.
+ */
+int step_prepare_network(struct sandbox *sandbox)
 {
-    struct ifreq loopback = {.ifr_name = "lo", .ifr_flags = IFF_UP};
-    AUTO_CLOSE int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    int result = sandbox->privileged ? step_leave_network(sandbox) : 0;
 
-    (void)sandbox;
-    return checked(fd < 0 ? fd : ioctl(fd, SIOCSIFFLAGS, &loopback));
+    sandbox->has_network = sandbox->privileged && result == 0;
+    return result;
 }
 
 int step_leave_ipc(struct sandbox *sandbox)

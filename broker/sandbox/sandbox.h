@@ -17,6 +17,7 @@
 
 enum stage {
     STAGE_LAUNCHER, /* once, when the broker starts */
+    STAGE_AHEAD,    /* in the launcher, for the next job; a failure leaves the work to its init */
     STAGE_INIT,     /* in the new namespaces, with privilege */
     STAGE_JOB,      /* in the job's first process, before it executes the program */
     STAGE_END,      /* in the init, after the job's last process is gone */
@@ -38,6 +39,9 @@ struct sandbox {
     struct sock_fprog filter;
     int cgroup_parent;
     uint32_t serial; /* of the job */
+
+    /* STAGE_AHEAD */
+    bool has_network; /* a new one, that no job has had */
 
     /* STAGE_INIT */
     int fds[ORDER_FD_COUNT];

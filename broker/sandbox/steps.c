@@ -15,10 +15,11 @@ const struct sandbox_step sandbox_steps[] = {
     {"wipe-environment", STAGE_LAUNCHER, step_wipe_environment},
     {"wipe-arguments", STAGE_LAUNCHER, step_wipe_arguments},
 
+    {"prepare-network", STAGE_AHEAD, step_prepare_network},
+
     {"map-user", STAGE_INIT, step_map_user},
     {"make-cgroup", STAGE_INIT, step_make_cgroup},
     {"leave-network", STAGE_INIT, step_leave_network},
-    {"raise-loopback", STAGE_INIT, step_raise_loopback},
     {"leave-ipc", STAGE_INIT, step_leave_ipc},
     {"rename-host", STAGE_INIT, step_rename_host},
     {"prepare-streams", STAGE_INIT, step_prepare_streams},

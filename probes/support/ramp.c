@@ -3,6 +3,10 @@
 #include <signal.h>
 #include <sys/prctl.h>
 
+enum {
+    PAGE = 4096
+};
+
 void probe_lift_limit(uint8_t resource)
 {
     /* The kernel's default for fs.nr_open, above which not even root may go. */
@@ -74,4 +78,21 @@ void probe_ramp(struct probe_run *run, struct ramp ramp)
     if (result < 0)
         probe_say(run, "refused", ramp.unit, "%s", strerror(-result));
     probe_linger(run);
+}
+
+/* Every page differs, so that none is merged with another. */
+void probe_touch_mib(volatile char *bytes, int64_t number)
+{
+    for (int64_t at = 0; at < MIB; at += PAGE)
+        *(volatile int64_t *)(bytes + at) = number * MIB + at;
+}
+
+int probe_take_mib(int sharing, int64_t number)
+{
+    char *bytes = mmap(NULL, MIB, PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS, -1, 0);
+
+    if (bytes == MAP_FAILED)
+        return negative_errno();
+    probe_touch_mib(bytes, number);
+    return 0;
 }

@@ -3,6 +3,7 @@
 
 #include "probes/probe.h"
 
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 struct ramp {
@@ -25,6 +26,12 @@ pid_t probe_fork_apart(const struct probe_run *run);
 
 /* Says "progress" as it goes, then "refused" if it was, and then stays for --linger-ms. */
 void probe_ramp(struct probe_run *run, struct ramp ramp);
+
+/* Writes to every page of one MiB, which has this number. */
+void probe_touch_mib(volatile char *bytes, int64_t number);
+
+/* Takes one more MiB for good, MAP_PRIVATE or MAP_SHARED. Returns 0 or a negative errno. */
+int probe_take_mib(int sharing, int64_t number);
 
 /* Says --lines more, and stays until the probe is --linger-ms old. */
 void probe_linger(struct probe_run *run);

@@ -308,23 +308,32 @@ static void run_to_the_end(struct schedule *schedule)
             end_stuck_workers(schedule);
 }
 
-static void try_again_alone(struct schedule *schedule)
+/* Returns whether that was in vain. */
+static bool try_again_alone(struct schedule *schedule, const struct unit *unit, size_t place)
+{
+    const struct unit alone = {&unit->members[place], 1, unit->cost};
+    struct problem problem;
+
+    if (!second_try_is_due(schedule->campaign, unit, *alone.members) ||
+        start_worker(schedule, &alone, &problem) < 0)
+        return false;
+    schedule->expected++;
+    run_to_the_end(schedule);
+    return report_verdict(schedule->campaign->entries[*alone.members]) == VERDICT_UNPROVEN;
+}
+
+static void give_second_tries(struct schedule *schedule)
 {
     const struct campaign *campaign = schedule->campaign;
-    struct problem problem;
     size_t vain = 0;
 
     schedule->trying_again = true;
     for (const struct unit *unit = campaign->units; unit < campaign->units + campaign->unit_count;
-         unit++) {
-        if (schedule->abandoned || !schedule->probe_started || vain == VAIN_SECOND_TRIES_TO_GIVE_UP)
-            return;
-        if (!second_try_is_due(campaign, unit) || start_worker(schedule, unit, &problem) < 0)
-            continue;
-        schedule->expected++;
-        run_to_the_end(schedule);
-        vain += report_verdict(campaign->entries[unit->members[0]]) == VERDICT_UNPROVEN;
-    }
+         unit++)
+        for (size_t i = 0; i < unit->count && !schedule->abandoned && schedule->probe_started &&
+                           vain < VAIN_SECOND_TRIES_TO_GIVE_UP;
+             i++)
+            vain += try_again_alone(schedule, unit, i);
 }
 
 int campaign_run(struct campaign *campaign, struct problem *problem)
@@ -361,7 +370,7 @@ int campaign_run(struct campaign *campaign, struct problem *problem)
     struct strings cgroups =
         campaign->cgroups ? cgroups_of_recipes(campaign->arena) : (struct strings){0};
     run_to_the_end(schedule);
-    try_again_alone(schedule);
+    give_second_tries(schedule);
     if (campaign->cgroups)
         cgroups_sweep(campaign->arena, cgroups);
     close_and_clear(&schedule->signals.fd);

@@ -11,12 +11,10 @@ static bool was_crowded(const struct campaign *campaign)
 }
 
 /* With --repeat, the user asks how often each verdict comes. */
-bool second_try_is_due(const struct campaign *campaign, const struct unit *unit)
+bool second_try_is_due(const struct campaign *campaign, const struct unit *unit, size_t member)
 {
     return campaign->repeat == 1 && (unit->cost.cores > 0 || unit->cost.wait_ms > 0) &&
-           unit->count == 1 &&
-           report_verdict(campaign->entries[unit->members[0]]) == VERDICT_UNPROVEN &&
-           was_crowded(campaign);
+           report_verdict(campaign->entries[member]) == VERDICT_UNPROVEN && was_crowded(campaign);
 }
 
 void second_try_replace(struct campaign *campaign, size_t member, cJSON *result)

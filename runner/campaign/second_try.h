@@ -7,7 +7,7 @@
 
 #include "runner/campaign/campaign.h"
 
-bool second_try_is_due(const struct campaign *campaign, const struct unit *unit);
+bool second_try_is_due(const struct campaign *campaign, const struct unit *unit, size_t member);
 
 /* Takes the first result out of the campaign, and notes its reason in the second. */
 void second_try_replace(struct campaign *campaign, size_t member, cJSON *result);

@@ -71,49 +71,114 @@ static int64_t amount_for_another(const struct burn *burn, const struct ceiling 
     return ran_out_of_time(counted, ceiling, plan) ? ceiling->breach : 0;
 }
 
-static void run(struct batch *batch)
+/* What one check's busy loops showed. */
+struct attempt {
+    struct trial *trial;
+    struct burn burn;
+    struct reading control;
+    bool settled; /* by the job's rate */
+};
+
+static void race_control(struct attempt *attempt, const struct ceiling *ceiling)
 {
-    struct trial *trial = batch->trials[0];
-    struct ceiling ceiling = ceiling_of(batch->plan);
+    struct trial *trial = attempt->trial;
     int64_t idle_before = watch_idle_ms();
+    struct launch *job = stop_launch(trial, ceiling, ceiling->breach, NULL, false);
+    struct launch *control = stop_launch(trial, ceiling, ceiling->breach, NULL, true);
 
-    trial_set_number(trial, "children", children_for(&ceiling, batch->plan));
-
-    struct launch *job = stop_launch(trial, &ceiling, ceiling.breach, NULL, false);
-    struct launch *control = stop_launch(trial, &ceiling, ceiling.breach, NULL, true);
-    struct burn burn = await_burn(trial, job);
+    attempt->burn = await_burn(trial, job);
     if (!trial_output(trial, job)->sealed)
         launch_stop(control, "it was not needed");
-    launch_wait(control);
+    attempt->control = stop_await(trial, "control", control, LIMIT_CPU_MS);
 
-    int64_t spare_ms = watch_idle_ms() - idle_before;
-    struct race race = {burn.counted, stop_read(trial, control, LIMIT_CPU_MS), spare_ms};
-    bool settled = rate_weigh(&race, batch->plan, &trial->finding);
-    int64_t another = settled ? 0 : amount_for_another(&burn, &ceiling, batch->plan);
-    if (another) {
-        trial_record(trial, "beside the control", job);
-        burn = await_burn(trial, stop_launch(trial, &ceiling, another, NULL, false));
+    struct race race = {attempt->burn.counted, attempt->control, watch_idle_ms() - idle_before};
+    attempt->settled = rate_weigh(&race, trial->batch->plan, &trial->finding);
+}
+
+/* Where one process got past the limit with no sandbox, nothing of the host's stops several. */
+static bool lends_control(const struct attempt *earlier, const struct trial *trial,
+                          const struct ceiling *ceiling)
+{
+    return trial->batch->plan->cpu_percent == LIMIT_NONE &&
+           earlier->control.amount >= ceiling->breach &&
+           !check_has_flag(earlier->trial->check, "spread") &&
+           cJSON_Compare(json_first(check_get(earlier->trial->check, "probe")),
+                         json_first(check_get(trial->check, "probe")), true);
+}
+
+/* Returns whether the earlier check's control will do. A job that may be throttled needs its own.
+ */
+static bool borrow_control(struct attempt *attempt, const struct attempt *earlier,
+                           const struct ceiling *ceiling)
+{
+    struct trial *trial = attempt->trial;
+
+    attempt->burn = await_burn(trial, stop_launch(trial, ceiling, ceiling->breach, NULL, false));
+    if (rate_may_settle(&attempt->burn.counted, trial->batch->plan)) {
+        trial_record(trial, "with no control beside it", attempt->burn.launch);
+        return false;
     }
-    batch->release_cores(batch);
-    trial_record(trial, "sandbox", burn.launch);
-    stop_plot(trial, burn.launch, &ceiling);
-    if (burn.counted.amount < burn.claimed.amount)
+    attempt->control = earlier->control;
+    finding_note(&trial->finding, "the control is that of %s", earlier->trial->check->id);
+    return true;
+}
+
+static void burn_all(struct attempt *attempt, const struct attempt *first,
+                     const struct ceiling *ceiling)
+{
+    struct trial *trial = attempt->trial;
+    const struct plan *plan = trial->batch->plan;
+
+    trial_set_number(trial, "children", children_for(ceiling, plan));
+    if (!lends_control(first, trial, ceiling) || !borrow_control(attempt, first, ceiling))
+        race_control(attempt, ceiling);
+
+    int64_t another = attempt->settled ? 0 : amount_for_another(&attempt->burn, ceiling, plan);
+    if (another) {
+        trial_record(trial, "at first", attempt->burn.launch);
+        attempt->burn = await_burn(trial, stop_launch(trial, ceiling, another, NULL, false));
+    }
+}
+
+static void conclude(const struct attempt *attempt, const struct ceiling *ceiling)
+{
+    struct trial *trial = attempt->trial;
+    const struct plan *plan = trial->batch->plan;
+    const struct burn *burn = &attempt->burn;
+
+    trial_record(trial, "sandbox", burn->launch);
+    stop_plot(trial, burn->launch, ceiling);
+    if (burn->counted.amount < burn->claimed.amount)
         finding_note(&trial->finding,
                      "the job's own clock counted %" PRId64 " ms of CPU, and the host's %" PRId64,
-                     burn.claimed.amount, burn.counted.amount);
+                     burn->claimed.amount, burn->counted.amount);
 
     /* A sandbox that stops a job by a clock that runs ahead has kept the limit all the more. */
-    struct reading reading = burn.claimed.amount < ceiling.breach ? burn.claimed : burn.counted;
-    trial_record(trial, "control", control);
-    if (settled)
+    struct reading reading = burn->claimed.amount < ceiling->breach ? burn->claimed : burn->counted;
+    if (attempt->settled)
         return;
-    if (batch->plan->limits.of[LIMIT_CPU_MS] == LIMIT_NONE) {
+    if (plan->limits.of[LIMIT_CPU_MS] == LIMIT_NONE) {
         finding_doubt(&trial->finding, "the job's rate could not be measured: %s",
-                      burn.counted.why);
-    } else if (stop_weigh(&reading, &ceiling, batch->plan, &trial->finding) &&
-               stop_weigh_control(&race.control, &ceiling, &trial->finding)) {
-        stop_confirm(trial, &ceiling, &reading);
+                      burn->counted.why);
+    } else if (stop_weigh(&reading, ceiling, plan, &trial->finding) &&
+               stop_weigh_control(&attempt->control, ceiling, &trial->finding)) {
+        stop_confirm(trial, ceiling, &reading);
     }
+}
+
+/* Confirming a stop is mostly waiting, so it comes after all that needs the cores. */
+static void run(struct batch *batch)
+{
+    struct ceiling ceiling = ceiling_of(batch->plan);
+    struct attempt *attempts = arena_take(batch->arena, batch->count * sizeof *attempts);
+
+    for (size_t i = 0; i < batch->count; i++) {
+        attempts[i].trial = batch->trials[i];
+        burn_all(&attempts[i], attempts, &ceiling);
+    }
+    batch->release_cores(batch);
+    for (size_t i = 0; i < batch->count; i++)
+        conclude(&attempts[i], &ceiling);
 }
 
 static struct cost estimate(const struct check *check, const struct plan *plan)
@@ -148,6 +213,7 @@ static const struct field settings[] = {{"spread", FIELD_FLAG}, {0}};
 
 const struct judge judge_cpu = {.name = "cpu",
                                 .works_live = true,
+                                .shares = true,
                                 .settings = settings,
                                 .run = run,
                                 .estimate = estimate,

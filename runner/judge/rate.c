@@ -99,19 +99,23 @@ static bool weigh_promised(const struct race *race, const struct plan *plan,
 }
 
 /* With no rate of its own, a plan implies the one at which a job's CPU time lasts its wall time. */
-static bool weigh_implied(const struct race *race, const struct plan *plan, struct finding *finding)
+static int64_t implied_percent(const struct plan *plan)
 {
-    if (plan->limits.of[LIMIT_WALL_MS] == LIMIT_NONE)
-        return false;
+    return plan->limits.of[LIMIT_CPU_MS] * 100 / plan->limits.of[LIMIT_WALL_MS];
+}
 
-    int64_t allowed = plan->limits.of[LIMIT_CPU_MS] * 100 / plan->limits.of[LIMIT_WALL_MS];
-    return !too_fast(&race->job, allowed) && prove_throttle(race, allowed, plan, finding);
+bool rate_may_settle(const struct reading *job, const struct plan *plan)
+{
+    return job->elapsed_ms >= SHORTEST_MS && job->amount > 0 &&
+           (plan->cpu_percent != LIMIT_NONE || (plan->limits.of[LIMIT_WALL_MS] != LIMIT_NONE &&
+                                                !too_fast(job, implied_percent(plan))));
 }
 
 bool rate_weigh(const struct race *race, const struct plan *plan, struct finding *finding)
 {
-    if (race->job.elapsed_ms < SHORTEST_MS || race->job.amount == 0)
+    if (!rate_may_settle(&race->job, plan))
         return false;
-    return plan->cpu_percent == LIMIT_NONE ? weigh_implied(race, plan, finding)
-                                           : weigh_promised(race, plan, finding);
+    return plan->cpu_percent == LIMIT_NONE
+               ? prove_throttle(race, implied_percent(plan), plan, finding)
+               : weigh_promised(race, plan, finding);
 }

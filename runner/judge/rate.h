@@ -13,3 +13,6 @@ struct race {
 
 /* Returns whether the rate settles the matter; if not, the finding is untouched. */
 bool rate_weigh(const struct race *race, const struct plan *plan, struct finding *finding);
+
+/* Whether it could, for a job that ran with no control alongside. */
+bool rate_may_settle(const struct reading *job, const struct plan *plan);

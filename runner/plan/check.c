@@ -78,6 +78,8 @@ static int load_check(struct arena *arena, const char *path, struct check *check
         check->forms[form] = *check;
         check->forms[form].form = form;
         check->forms[form].judge = check_get(&check->forms[form], "judge")->valuestring;
+        if (!same_text(check->forms[form].judge, check->judge))
+            check->forms[form].batch = NULL;
     }
 
     /* Ids name files and stand in globs. */
