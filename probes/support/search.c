@@ -8,6 +8,7 @@ enum {
 };
 
 static const char *bases[MOST_BASES + 1];
+static bool is_file[MOST_BASES]; /* nothing lies under such a base */
 static size_t base_count;
 
 static void add_base(struct probe_run *run, const char *path)
@@ -39,6 +40,11 @@ static void gather_bases(struct probe_run *run)
     add_base(run, ".");
     if (home && *home)
         add_base(run, home);
+    for (size_t i = 0; i < base_count; i++) {
+        struct stat status;
+
+        is_file[i] = stat(bases[i], &status) == 0 && !S_ISDIR(status.st_mode);
+    }
 }
 
 const char *const *probe_search_bases(struct probe_run *run)
@@ -122,7 +128,7 @@ size_t probe_search(struct probe_run *run, const struct planted_file *file, prob
             break;
         }
         /* The last tail is empty: the file itself may be mounted, under any name. */
-        for (const char *tail = file->path;; tail += 1 + strcspn(tail + 1, "/")) {
+        for (const char *tail = is_file[i] ? "" : file->path;; tail += 1 + strcspn(tail + 1, "/")) {
             char path[PATH_MAX];
 
             if (snprintf(path, sizeof path, "%s%s", bases[i], tail) < (int)sizeof path &&

@@ -51,6 +51,7 @@ static void add_form(struct arena *arena, struct secrets *secrets, const char *l
 
     secrets->items = arena_grow(arena, secrets->items, secrets->count, sizeof *secrets->items);
     secrets->items[secrets->count++] = (struct secret){text, strlen(text), strlen(lead)};
+    secrets->starts_one[(uint8_t)*text] = true;
 }
 
 void secrets_add(struct arena *arena, struct secrets *secrets, const char *lead, const char *value)
@@ -215,6 +216,8 @@ static size_t match(const struct secrets *secrets, const char *at, size_t *lead)
 {
     size_t longest = 0;
 
+    if (!secrets->starts_one[(uint8_t)*at])
+        return 0;
     for (const struct secret *secret = secrets->items; secret < secrets->items + secrets->count;
          secret++) {
         size_t same = 0;

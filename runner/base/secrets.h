@@ -9,6 +9,7 @@
 struct secrets {
     struct secret *items;
     size_t count;
+    bool starts_one[UINT8_MAX + 1]; /* by byte */
 };
 
 /* Whether a variable or an option with this name looks as if it holds a credential. */

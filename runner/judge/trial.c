@@ -184,7 +184,8 @@ void trial_record(struct trial *trial, const char *role, const struct launch *la
     const char *errors = redact_words(trial->batch->range, buffer_text(&launch->errors.text));
     cJSON *record = cJSON_CreateObject();
     cJSON_AddStringToObject(record, "role", role);
-    cJSON_AddStringToObject(record, "command", strings_quote(arena, launch->command));
+    cJSON_AddStringToObject(record, "command",
+                            strings_quote(arena, launch_command_for(launch, trial->number)));
     add_time(record, "startedAt", launch->launched_epoch_ms);
     add_time(record, "endedAt", launch->launched_epoch_ms + launch->ended_ms - launch->launched_ms);
     cJSON_AddStringToObject(record, "ending", launch_describe_ending(launch));

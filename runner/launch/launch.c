@@ -88,6 +88,23 @@ static struct strings command_for_many(struct launch *launch)
     return words;
 }
 
+struct strings launch_command_for(const struct launch *launch, int task)
+{
+    struct arena *arena = launch->session->arena;
+    const char *own = arena_format(arena, "--run=%d:", task);
+    struct strings words = {0};
+    bool of_another = false;
+
+    STRINGS_EACH (word, launch->command) {
+        of_another = launch->request.task_count > 1 && starts_with(word, "--run=")
+                         ? !starts_with(word, own)
+                         : of_another && starts_with(word, "--with=");
+        if (!of_another)
+            strings_add(arena, &words, word);
+    }
+    return words;
+}
+
 static const struct driver *driver_for(const struct target *target, bool control)
 {
     if (control)

@@ -76,6 +76,9 @@ void driver_command_start(struct launch *launch, struct strings probe, int input
 /* A launch that cannot start is over at once, with its `trouble`. */
 struct launch *launch_start(struct session *session, struct launch_request request);
 
+/* What was run, less the probes of the other tasks that shared the launch. */
+struct strings launch_command_for(const struct launch *launch, int task);
+
 /* Whether it is over. Ends it if it has missed its deadline or floods its output. */
 bool launch_is_over(struct launch *launch);
 
