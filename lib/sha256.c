@@ -34,7 +34,6 @@ static void absorb_block(struct sha256 *hash)
                    (rotate(near, 17) ^ rotate(near, 19) ^ near >> 10);
     }
     memcpy(v, hash->state, sizeof v);
-#pragma GCC unroll 64
     for (size_t i = 0; i < 64; i++) {
         uint32_t first = v[7] + (rotate(v[4], 6) ^ rotate(v[4], 11) ^ rotate(v[4], 25)) +
                          ((v[4] & v[5]) ^ (~v[4] & v[6])) + round_constants[i] + words[i];

@@ -167,14 +167,13 @@ static void place(struct campaign *campaign, size_t member, const struct budget 
 
 /* The order of starting. Waits begin early, so that the work of others fills them. */
 enum rank {
-    RANK_BRIEFLY_ALONE,
+    RANK_ALONE, /* later, it would have to outwait all others */
     RANK_ONLY_WAITS,
     RANK_LIGHT,
     RANK_BRIEFLY_BUSY, /* by the time that these have ended, so have the light ones */
     RANK_BUSY_THEN_WAITS,
     RANK_BUSY,
     RANK_NEEDS_QUIET,
-    RANK_BUSY_ALONE,
 };
 
 static enum rank rank_of(const struct unit *unit)
@@ -182,7 +181,7 @@ static enum rank rank_of(const struct unit *unit)
     const struct cost *cost = &unit->cost;
 
     if (cost->alone)
-        return cost->cores ? RANK_BUSY_ALONE : RANK_BRIEFLY_ALONE;
+        return RANK_ALONE;
     if (cost->wait_ms > 0)
         return cost->cores ? RANK_BUSY_THEN_WAITS : RANK_ONLY_WAITS;
     if (cost->cores != 1)
