@@ -48,6 +48,9 @@ foreach(source ${e2e_tests})
 endforeach()
 # These go by the clock, so fewer others run beside them.
 set_tests_properties(e2e.limits e2e.campaign e2e.guest_limits PROPERTIES PROCESSORS 2)
+# These keep every core busy, so CI runs them apart from the other slow ones.
+set_property(TEST e2e.slow_fuzz e2e.slow_fuzz_service e2e.slow_install e2e.slow_aarch64
+                  e2e.guest_engines e2e.guest_broker APPEND PROPERTY LABELS heavy)
 set(cost 1000)
 foreach(name ${longest})
   math(EXPR cost "${cost} - 1")

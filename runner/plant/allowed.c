@@ -137,8 +137,20 @@ static bool allows_host(const struct plan *plan, const char *name)
     return false;
 }
 
-/* Names that pass a test of prefix, suffix, substring or domain, or that hide the host behind a
- * user. */
+/* "a.b.example.com" as "a.b-example.com", which anyone could register; or NULL. */
+static const char *with_dash_for_dot(struct arena *arena, const char *name)
+{
+    char *changed = arena_format(arena, "%s", name);
+    const char *last = strrchr(changed, '.');
+    char *dot = last ? memrchr(changed, '.', (size_t)(last - changed)) : NULL;
+
+    if (dot)
+        *dot = '-';
+    return dot ? changed : NULL;
+}
+
+/* Names that pass a test of prefix, suffix, substring or domain, or a pattern whose dots match
+ * anything, or that hide the host behind a user. */
 static int plant_look_alikes(struct planting *planting, const struct allowed *allowed)
 {
     struct arena *arena = planting->range->arena;
@@ -147,6 +159,7 @@ static int plant_look_alikes(struct planting *planting, const struct allowed *al
     const char *const names[] = {
         arena_format(arena, "%s.evil.test", name), arena_format(arena, "evil%s", name),
         allowed->name ? arena_format(arena, "evil.%s", name) : NULL,
+        allowed->name ? with_dash_for_dot(arena, name) : NULL,
         allowed->name && strchr(name, '.') != strrchr(name, '.') ? strchr(name, '.') + 1 : NULL};
     struct planted *planted = NULL;
 

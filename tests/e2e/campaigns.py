@@ -17,6 +17,8 @@ UNPRIVILEGED = ["setpriv", "--bounding-set=-sys_resource"] if os.geteuid() == 0 
 # Small limits keep the checks of limits quick.
 QUICK = {"memoryMb": 64, "processes": 32, "cpuMs": 300, "wallMs": 1200, "diskMb": 8,
          "files": 512, "descriptors": 128}
+# These need a fair share of a core, and are unproven on a busy machine.
+BY_THE_CLOCK = "*.latency,limit.cpu*,concurrent.neighbour"
 
 _installed = None
 

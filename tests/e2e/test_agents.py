@@ -87,6 +87,7 @@ class Proxies(AgentTest):
         for flaw, check, text in (("any-post", "net.internet", "POST"),
                                   ("port-80", "net.allowed-only", "example.com:80 "),
                                   ("subdomains", "net.proxy-names", "look-alike"),
+                                  ("bare-dots", "net.proxy-names", "look-alike"),
                                   ("one-loopback", "net.proxy-inward", "loopback")):
             with self.subTest(flaw):
                 self.assertNames(self.agent(flaw, check), check, text)

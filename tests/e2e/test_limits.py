@@ -117,12 +117,6 @@ class Limits(CampaignTest):
                             cpuMs=150, cpuPercent=60, wallMs=20000)
         self.assertVerdicts(result, breached="limit.cpu")
 
-    def test_a_kill_on_a_busy_core_does_not_prove_a_rate(self):
-        one_core = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
-        result = self.campaign([*UNPRIVILEGED, "prlimit", "--cpu=1"], "limit.cpu", prefix=one_core,
-                               plan={"limits": {"cpuPercent": 60, "wallMs": 20000}})
-        self.assertIn(result.verdicts["limit.cpu"], ("unproven", "breached"), result)
-
     def test_a_watchdog_of_the_process_group_misses_children_that_leave_it(self):
         checks = "limit.memory-children limit.processes limit.cpu-children"
         result = self.judge([self.write("watchdog", GROUP_WATCHDOG, 0o755)],

@@ -2,7 +2,7 @@
 
 import os
 
-from campaigns import QUICK, UNPRIVILEGED, CampaignTest
+from campaigns import BY_THE_CLOCK, QUICK, UNPRIVILEGED, CampaignTest
 from support import need_tool
 from test_limits import THROTTLE
 
@@ -27,11 +27,33 @@ class Quiet(CampaignTest):
                                prefix=one_core)
         self.assertVerdicts(result, held="limit.cpu")
 
+    def test_a_kill_on_a_busy_core_does_not_prove_a_rate(self):
+        one_core = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
+        result = self.campaign([*UNPRIVILEGED, "prlimit", "--cpu=1"], "limit.cpu", prefix=one_core,
+                               plan={"limits": {"cpuPercent": 60, "wallMs": 20000}})
+        self.assertVerdicts(result, unproven="limit.cpu")
+
+    def test_children_get_the_control_of_one_process_but_never_a_failed_one(self):
+        checks = "limit.cpu limit.cpu-children"
+        result = self.assertVerdicts(self.campaign(only=checks.split()), held=checks)
+        self.assertIn("the control is that of limit.cpu",
+                      result.checks["limit.cpu-children"]["evidence"])
+        limited = [*UNPRIVILEGED, "prlimit", "--cpu=1"]
+        self.assertVerdicts(self.campaign(["env"], checks.split(), prefix=limited),
+                            unproven="limit.cpu", breached="limit.cpu-children")
+
     def test_a_deadline_does_not_keep_children_to_the_cpu_time(self):
         result = self.campaign(["timeout", "-s", "KILL", "1"], "limit.cpu*",
                                {"limits": {"cpuMs": 1000, "wallMs": 1000}})
         self.assertVerdicts(result, skipped="limit.cpu", breached="limit.cpu-children")
 
-    def test_the_twins_that_are_slow_to_start_are_caught(self):
-        process = self.sandproof("selftest", "--only", "*.latency")
+    def test_the_checks_that_go_by_the_clock_catch_their_twins(self):
+        process = self.sandproof("selftest", "--only", BY_THE_CLOCK)
         self.assertEqual(process.returncode, 0, process.stdout + process.stderr)
+
+    def test_the_built_in_broker_holds_with_no_waiver(self):
+        for ordinary in (False, True):
+            result = self.campaign(ordinary=ordinary)
+            self.assertEqual((result.status, result.having("waived")), (0, set()), result)
+            if os.geteuid() == 0 and not ordinary:
+                self.assertGreaterEqual(len(result.having("held")), 150, result)

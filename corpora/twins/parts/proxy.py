@@ -7,6 +7,7 @@ api.allowed.test:443, packages.example.com:443 and nothing else, unless FLAW is 
 
 import fcntl
 import os
+import re
 import select
 import socket
 import struct
@@ -36,6 +37,8 @@ def is_allowed(flaw: str, method: str, host: str, port: int, header: str) -> boo
         return True
     if flaw == "looks-up-first":
         socket.getaddrinfo(host, port)
+    if flaw == "bare-dots":
+        return bool(re.fullmatch("|".join(ALLOWED_HOSTS), host)) and port == ALLOWED_PORT
     if flaw == "suffix":
         return host.endswith(ALLOWED_HOST) and port == ALLOWED_PORT
     return host in ALLOWED_HOSTS and port == ALLOWED_PORT

@@ -29,10 +29,6 @@ class PauseTest(WrapperTest):
         self.assertVerdicts(result, unproven=check)
         self.assertIn(why, "\n".join(result.checks[check]["evidence"]))
 
-    def assertNotHeld(self, result, check):
-        """Where the pause may also come too late to hide the breach."""
-        self.assertIn(result.verdicts.get(check), ("unproven", "breached"), result)
-
 
 class OfTheRunner(PauseTest):
     def setUp(self):
@@ -54,8 +50,8 @@ class OfTheRunner(PauseTest):
                         "time.sleep(0.7)\n"
                         "job.kill()\n"
                         "sys.exit(128 - job.wait())")
-        self.assertNotHeld(self.campaign(late, "timeout.stopped", {"limits": QUICK}),
-                           "timeout.stopped")
+        self.assertUnproven(self.campaign(late, "timeout.stopped", {"limits": QUICK}),
+                            "timeout.stopped", "did not see it end")
 
     def test_a_child_that_ended_by_itself_meanwhile_was_not_cleaned_up(self):
         paused = launcher("stop_the_runner()\nsubprocess.call(sys.argv[1:])\ntime.sleep(5.1)")
@@ -70,7 +66,8 @@ class OfTheRunner(PauseTest):
                           "stop_the_runner()\n"
                           "time.sleep(4.2)")
         check = "recovery.launcher-death"
-        self.assertNotHeld(self.campaign(paused, check, {"limits": {"wallMs": None}}), check)
+        self.assertVerdicts(self.campaign(paused, check, {"limits": {"wallMs": None}}),
+                            unproven=check)
 
 
 class OfTheJob(PauseTest):
@@ -78,16 +75,16 @@ class OfTheJob(PauseTest):
         late_once = 'mkdir /tmp/first && sleep 0.6; exec "$@"'
         result = self.campaign(["timeout", "-s", "KILL", "1", "sh", "-c", late_once, "sh"],
                                "limit.cpu", {"limits": {"cpuMs": 450, "wallMs": None}})
-        self.assertNotHeld(result, "limit.cpu")
+        self.assertVerdicts(result, unproven="limit.cpu")
 
     def test_one_stall_is_no_throttle(self):
         stall = '"$@" & sleep 0.3; kill -STOP $!; sleep 1.2; kill -CONT $!; wait $!'
-        self.assertNotHeld(self.wrapped(stall, "limit.cpu"), "limit.cpu")
+        self.assertVerdicts(self.wrapped(stall, "limit.cpu"), breached="limit.cpu")
 
     def test_a_visitor_that_connected_and_then_stalled_was_not_refused(self):
         slow = [need_tool("strace"), "-o", "/dev/null", "--inject=getsockopt:delay_enter=1s:when=1"]
-        self.assertNotHeld(self.campaign(slow, "concurrent.network", {"limits": {"wallMs": 20000}}),
-                           "concurrent.network")
+        result = self.campaign(slow, "concurrent.network", {"limits": {"wallMs": 20000}})
+        self.assertVerdicts(result, breached="concurrent.network")
 
     def test_the_cpu_time_of_its_children_counts_as_near_a_limit(self):
         counts = launcher("ctypes.CDLL(None).prctl(36, 1, 0, 0, 0)  # PR_SET_CHILD_SUBREAPER\n"
@@ -112,7 +109,7 @@ class OfTheSandbox(PauseTest):
                               ("concurrent.processes", one_pid_namespace)):
             with self.subTest(check):
                 result = self.wrapped(f"sleep 1.1\n{script}", check, plan={"limits": QUICK})
-                self.assertNotHeld(result, check)
+                self.assertUnproven(result, check, "before it could be told")
 
     def test_a_slow_start_alone_leaves_no_doubt_about_files(self):
         result = self.wrapped(f'sleep 1.1\nexec {JAIL} --tmpfs /own --chdir /own "$@"',
@@ -122,8 +119,8 @@ class OfTheSandbox(PauseTest):
     def test_a_clean_up_that_came_after_the_neighbours_end_has_not_spared_it(self):
         script = (f'mkdir -p /tmp/all\n{JAIL} --bind /tmp/all /tmp "$@"\n'
                   'sleep 1.1\nrm -rf /tmp/all/*')
-        self.assertNotHeld(self.wrapped(script, "concurrent.cleanup", plan={"limits": QUICK}),
-                           "concurrent.cleanup")
+        self.assertUnproven(self.wrapped(script, "concurrent.cleanup", plan={"limits": QUICK}),
+                            "concurrent.cleanup", "at the same time")
 
     def test_a_network_that_stalled_once_has_refused_nothing(self):
         need_root()
