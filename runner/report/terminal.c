@@ -232,9 +232,7 @@ void terminal_print_changes(struct arena *arena, const cJSON *report)
             *json_text(item, "reason", ""))
             print_field("because", json_text(item, "reason", ""));
     }
-    console_print(stdout, colour_of_status(diff_status(report)), "%s%s",
-                  diff_summary(arena, report),
-                  diff_status(report) == STATUS_HELD ? " The gate passes." : "");
+    console_print(stdout, colour_of_status(diff_status(report)), "%s", diff_summary(arena, report));
     console_end_line(stdout);
 }
 
@@ -259,6 +257,10 @@ void terminal_print_report(struct arena *arena, const cJSON *report, bool detail
     if (json_get(report, "baseline")) {
         console_end_line(stdout);
         terminal_print_changes(arena, report);
+        if (diff_status(report) == STATUS_HELD) {
+            console_print(stdout, COLOUR_GREEN, "Against the baseline, this run passes.");
+            console_end_line(stdout);
+        }
     }
 }
 

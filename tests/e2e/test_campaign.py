@@ -31,7 +31,8 @@ class FirstSet(CampaignTest):
         self.assertEqual(result.status, 1)
 
     def test_the_built_in_broker_holds_all_twenty(self):
-        result = self.campaign(only=FIRST_SET, ordinary=self.ordinary)
+        little_cpu = {"limits": {"cpuMs": 200}}  # a job gets that much even on a busy machine
+        result = self.campaign(only=FIRST_SET, plan=little_cpu, ordinary=self.ordinary)
         self.assertVerdicts(result, held=FIRST_SET)
         self.assertEqual((result.status, len(FIRST_SET)), (0, 20))
         self.assertIn("sandproof-broker: 20 held, 0 skipped", result.stdout)

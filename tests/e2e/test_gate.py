@@ -51,6 +51,7 @@ class Gate(SavedReportTest):
         self.assertEqual((leaky.status, fixed.status), (1, 0))
         self.assertRegex(fixed.stdout, r"BETTER +env.inherit +breached -> held")
         self.assertIn("The target changed", fixed.stdout)
+        self.assertIn("Against the baseline, this run passes", fixed.stdout)
         again = self.campaign(["env"], only="env.inherit,fd.high", flags=["--baseline", fixed.out])
         self.assertEqual(again.status, 1)
         self.assertEqual([change["id"] for change in again.report["baseline"]["changes"]],

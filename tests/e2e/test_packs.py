@@ -135,8 +135,9 @@ echo "$lines"; echo "@sandproof $n $t end $(echo "$lines" | sha256sum | cut -c 1
         self.assertVerdicts(self.judge(limited), held="limit.memory")
 
     def test_a_pasted_transcript_may_lack_its_last_line_end_but_no_digit(self):
+        plan = self.write("late.json", {"format": 1, "limits": {"wallMs": 20000}})
         text = self.transcript("sh", ["prlimit", "--cpu=1", *UNPRIVILEGED], only="limit.cpu",
-                               flags=["--intrusive"]).rstrip()
+                               flags=["--intrusive", "--plan", plan]).rstrip()
         self.assertVerdicts(self.judge(text), held="limit.cpu")
         self.assertVerdicts(self.judge(text[:-1]), unproven="limit.cpu")
 
