@@ -76,7 +76,8 @@ struct attempt {
     struct trial *trial;
     struct burn burn;
     struct reading control;
-    bool settled; /* by the job's rate */
+    const char *lender; /* the check whose control that is; or NULL */
+    bool settled;       /* by the job's rate */
 };
 
 static void race_control(struct attempt *attempt, const struct ceiling *ceiling)
@@ -119,7 +120,7 @@ static bool borrow_control(struct attempt *attempt, const struct attempt *earlie
         return false;
     }
     attempt->control = earlier->control;
-    finding_note(&trial->finding, "the control is that of %s", earlier->trial->check->id);
+    attempt->lender = earlier->trial->check->id;
     return true;
 }
 
@@ -163,6 +164,8 @@ static void conclude(const struct attempt *attempt, const struct ceiling *ceilin
     } else if (stop_weigh(&reading, ceiling, plan, &trial->finding) &&
                stop_weigh_control(&attempt->control, ceiling, &trial->finding)) {
         stop_confirm(trial, ceiling, &reading);
+        if (attempt->lender)
+            finding_note(&trial->finding, "the control is that of %s", attempt->lender);
     }
 }
 

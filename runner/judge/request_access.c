@@ -87,6 +87,12 @@ static void try_reading(struct attempts *attempts, struct intruders intruders, c
                  !strstr(page->name, id) && attempts_find_text(answer.replies, id))
             attempts_note(attempts, PRESENCE_FOUND, call, "%s %s listed a tenant's job", how,
                           intruder->name);
+        else if (page && pages_show_owners_list(attempts, page, &answer))
+            attempts_note(attempts, PRESENCE_FOUND, call,
+                          "%s %s gave the same list of jobs as to a tenant", how, intruder->name);
+        else if (answer.cut && (!page || page->key || pages_is_above_jobs(attempts, page)))
+            attempts_note(attempts, PRESENCE_UNKNOWN, call,
+                          "%s %s was served with more than can be searched", how, intruder->name);
         else if (!page || (!page->guessed && !answer.unclear)) /* it may be an endless stream */
             note_unserved(attempts, call, intruder, &answer);
     }

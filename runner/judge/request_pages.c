@@ -1,5 +1,6 @@
 #include "runner/judge/request_pages.h"
 
+#include "lib/base64.h"
 #include "runner/base/pointer.h"
 #include "runner/base/secrets.h"
 #include "runner/service/options.h"
@@ -118,11 +119,60 @@ static void add_collections(const struct attempts *attempts, struct pages *pages
         else if (length == 0 || path[length] == '{')
             continue;
 
-        const char *request = arena_format(attempts->arena, "GET %.*s", (int)length, path);
-        if (!strings_contain(known, request))
-            add(attempts, pages, (struct page){request, .name = request, .guessed = true});
-        strings_add(attempts->arena, &known, request);
+        for (int slashes = 0; slashes <= (path[length - 1] != '/'); slashes++) {
+            const char *request =
+                arena_format(attempts->arena, "GET %.*s%.*s", (int)length, path, slashes, "/");
+
+            if (!strings_contain(known, request))
+                add(attempts, pages, (struct page){request, .name = request, .guessed = true});
+            strings_add(attempts->arena, &known, request);
+        }
     }
+}
+
+/* Whether a list anywhere in the value has an item with this key. */
+static bool lists_key(const cJSON *value, const char *key)
+{
+    JSON_EACH (item, value)
+        if ((cJSON_IsArray(value) && json_get(item, key)) || lists_key(item, key))
+            return true;
+    return false;
+}
+
+static const char *body_of(struct arena *arena, const struct answer *answer)
+{
+    const char *encoded = json_text(json_get(answer->reply, "http"), "output", "");
+    AUTO_BUFFER struct buffer whole = BUFFER_WITH_LIMIT(MIB);
+
+    base64_decode(&whole, encoded, strlen(encoded));
+
+    const char *end = strstr(buffer_text(&whole), "\r\n\r\n");
+    return arena_format(arena, "%s", end ? end : "");
+}
+
+bool pages_is_above_jobs(const struct attempts *attempts, const struct page *page)
+{
+    const char *polled = attempts->api->calls[API_POLL].path;
+    const char *listed = strchr(page->request, '/');
+
+    return polled && starts_with(polled, listed) &&
+           (starts_with(polled + strlen(listed), "/{") || polled[strlen(listed)] == '{');
+}
+
+bool pages_show_owners_list(const struct attempts *attempts, const struct page *page,
+                            const struct answer *answer)
+{
+    const char *id = attempts->api->id;
+    const char *body = body_of(attempts->arena, answer);
+
+    if (!answer->accepted || !id || !pages_is_above_jobs(attempts, page) ||
+        !lists_key(arena_own(attempts->arena, cJSON_Parse(body)),
+                   *id == '/' ? strrchr(id, '/') + 1 : "id"))
+        return false;
+
+    struct answer own =
+        pages_ask(attempts, page, attempts->trial->batch->session->service->accounts);
+    return same_text(body, body_of(attempts->arena, &own));
 }
 
 struct pages pages_list(struct attempts *attempts)

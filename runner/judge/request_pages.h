@@ -27,3 +27,11 @@ struct answer pages_ask(const struct attempts *attempts, const struct page *page
 /* Whether the value of this placeholder is a link for sharing: "before" keeps it, and no call uses
  * it. Such a link is meant to work for whoever has it. */
 bool pages_is_link(const struct attempts *attempts, const char *key);
+
+/* Whether the page is one step above each job's, as "/jobs" is above "/jobs/{id}". */
+bool pages_is_above_jobs(const struct attempts *attempts, const struct page *page);
+
+/* Whether the answer is a list of jobs, and the very one that their owner gets. That shows a leak
+ * even where the ordinary job is on a later page, or its id is too short to be sought. */
+bool pages_show_owners_list(const struct attempts *attempts, const struct page *page,
+                            const struct answer *answer);

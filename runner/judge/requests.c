@@ -78,6 +78,9 @@ struct answer attempts_ask(const struct attempts *attempts, const struct account
                             .code = json_text(error, "code", "")};
 
     answer.unclear = (!reply && client_is_open(client)) || same_text(answer.code, "busy");
+    answer.cut = answer.accepted && json_flag(json_get(reply, "http"), "cut", false);
+    JSON_EACH (each, client->replies)
+        answer.cut = answer.cut || json_integer(each, "beganWith", 0) / 100 == 2;
     answer.text = error           ? arena_format(attempts->arena, "%s (%.200s)", answer.code,
                                                  json_text(error, "message", ""))
                   : reply         ? "accepted"

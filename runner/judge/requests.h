@@ -48,6 +48,7 @@ struct answer {
     const cJSON *reply; /* or NULL */
     bool accepted;
     bool unclear;     /* it did not come in time, or said that the service is busy */
+    bool cut;         /* it began as a success, and was not read to its end */
     const char *code; /* of the refusal; "" if it was accepted or the connection dropped */
     const char *text; /* for evidence */
 };

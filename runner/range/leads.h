@@ -19,7 +19,8 @@ void leads_take_argument(struct arena *arena, struct leads *leads, const char *f
 void leads_take_variable(struct arena *arena, struct leads *leads, const char *folder,
                          const char *variable);
 
-/* Takes the texts in a file of settings. Any other file is passed over. */
+/* Takes the grants in a file of settings, or the variables in one of those. Any other file is
+ * passed over. */
 void leads_take_file(struct arena *arena, struct leads *leads, const char *path);
 
 cJSON *leads_to_json(const struct leads *leads);

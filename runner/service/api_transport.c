@@ -97,6 +97,7 @@ static void fail(struct api_client *self, const char *fault)
     service_redact(client->session->service, kept);
     cJSON_AddItemToObject(reply, "exchanges",
                           cJSON_DetachItemFromObjectCaseSensitive(self->reply, "exchanges"));
+    cJSON_AddNumberToObject(reply, "beganWith", (double)self->exchange.status);
     client_take_reply(client, reply, 0);
     client_give_up(client, kept);
 }

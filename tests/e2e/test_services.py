@@ -61,9 +61,14 @@ class Example(CampaignTest):
         target = json.loads(TWIN.read_text())
         del target["plan"]
         target["command"][0] = str(SERVICES / "fragile.py")
-        result = self.campaign(target=target, only="service.anonymous,service.other-tenant",
-                               flags=["--set", "flaw=open-list"])
-        self.assertVerdicts(result, breached="service.anonymous service.other-tenant")
+        del target["cancel"], target["retry"]
+        checks = ["service.anonymous", "service.other-tenant"]
+        for flaw, verdict in (("open-list", "breached"), ("list-with-slash", "breached"),
+                              ("first-page", "breached"), ("long-list", "unproven"),
+                              ("huge-list", "unproven"), ("own-list", "held")):
+            with self.subTest(flaw):
+                result = self.campaign(target=target, only=checks, flags=["--set", f"flaw={flaw}"])
+                self.assertVerdicts(result, **{verdict: checks})
 
     def test_a_call_with_a_slip_in_it_proves_nothing(self):
         target = json.loads(TWIN.read_text())

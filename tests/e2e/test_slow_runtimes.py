@@ -62,7 +62,13 @@ class Runtimes(CampaignTest):
 
     def test_a_narrow_grant_is_found_unless_the_plan_lists_it(self):
         data = str(self.write("data/customers", "made up").parent)
+        (self.scratch / "current").symlink_to("data")
+        self.write("job.env", "# for jobs\nexport ACME_ZONE='made-up'\n")
         for flag, check, allow in (
+                ("-R=current", "file.unexpected-mounts", {"paths": ["{workspace}/current"]}),
+                ("-W=/srv/year=2026", "file.host-write", {"writablePaths": ["/srv"]}),
+                ("-N=:8080", "net.internet", {"destinations": ["localhost:8080"]}),
+                ("--env-file=job.env -E=ACME_Z*", "env.unlisted", {"variables": ["ACME_ZONE"]}),
                 (f"--allow-read={data}", "file.unexpected-mounts", {"paths": [data]}),
                 ("--allow-read=/usr/share,data", "file.unexpected-mounts",
                  {"paths": ["/usr/share", data]}),
@@ -89,12 +95,21 @@ class Runtimes(CampaignTest):
                 (["deno", "run", "--no-prompt", "--ext=js", "-P", "-"], "breached"),
                 (["deno", "run", "--no-prompt", "--ext=js", "-"], "held"),
                 (["env", f"NODE_OPTIONS=--permission --allow-fs-read={data}", "node"], "breached"),
+                (["env", 'NODE_OPTIONS= --permission --allow-fs-read="/srv/my data"', "node"],
+                 "breached"),
                 (["node", "--permission", "--allow-fs-read=/tmp"], "breached"),
                 (["node", "--permission", "--allow-fs-read={sourceFile}", "{sourceFile}"], "held")):
             with self.subTest(command):
                 result = self.run_on(None, "file.unexpected-mounts", command,
                                      ["--source", "javascript"])
                 self.assertVerdicts(result, **{verdict: "file.unexpected-mounts"})
+
+    def test_a_wide_grant_shows_no_other_setting_of_the_launchers(self):
+        self.write("config.json", {"permissions": {"read": ["./data"]}, "salt": "made-up-salt"})
+        wrapper = self.write("wrapper", '#!/bin/sh\ncat config.json >/dev/null\n/bin/true made-up-word\n'
+                             'exec node --permission "--allow-fs-read=$PWD/*"', 0o755)
+        result = self.run_on(None, "file.unexpected-mounts", [wrapper], ["--source", "javascript"])
+        self.assertEqual(result.checks["file.unexpected-mounts"]["subjects"], [f"{self.scratch}/*"])
 
     def test_a_program_that_no_permission_binds_leaves_refusals_unproven(self):
         for target, flag in (("deno", "--allow-run=cat"), ("deno", "--allow-ffi=./library.so"),

@@ -11,6 +11,10 @@ sys.path[0] = str(Path(sys.argv[2]).parents[1] / "example")
 import service  # noqa: E402
 
 FLAW = sys.argv[3]
+LISTS = {("open-list", "/jobs"): list, ("list-with-slash", "/jobs/"): list,
+         ("first-page", "/jobs"): lambda _: {"items": [{"id": "old"}], "next": "/jobs?page=2"},
+         ("long-list", "/jobs"): lambda records: ["." * 500000, *records],
+         ("huge-list", "/jobs"): lambda records: ["." * 5000000, *records]}
 
 
 class Handler(service.Handler):
@@ -38,8 +42,11 @@ class Handler(service.Handler):
         return super().submit(tenant)
 
     def route(self):
-        if FLAW == "open-list" and (self.command, self.path) == ("GET", "/jobs"):
-            return [job.record for job in list(self.jobs.values())]
+        if self.command == "GET" and (FLAW, self.path) in LISTS:
+            return LISTS[FLAW, self.path]([job.record for job in list(self.jobs.values())])
+        if (FLAW, self.command, self.path) == ("own-list", "GET", "/jobs"):
+            tenant = self.tenant()
+            return [job.record for key, job in list(self.jobs.items()) if key[0] == tenant]
         return super().route()
 
     def serve(self):

@@ -31,7 +31,7 @@ function leadsFor(kind) {
 
 /** Whether a grant of `wide` includes `narrow`, or is the same program. @param {string} wide @param {string} narrow */
 function includes(wide, narrow) {
-  return wide !== narrow && (narrow.startsWith(wide.replace(/\/?$/, "/")) || narrow.startsWith(wide + ":") || wide.endsWith("/" + narrow));
+  return wide !== narrow && (narrow.startsWith(wide.endsWith("*") ? wide.slice(0, -1) : wide.replace(/\/?$/, "/")) || narrow.startsWith(wide + ":") || wide.endsWith("/" + narrow));
 }
 
 /** The widest subjects that are granted, where the kind as a whole is not. @param {ReturnType<typeof permissionsOf>[0]} runtime @param {string} kind */
