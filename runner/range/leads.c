@@ -77,11 +77,12 @@ void leads_take_argument(struct arena *arena, struct leads *leads, const char *f
                          const char *argument)
 {
     AUTO_ARENA struct arena brief = {0};
-    const char *value = argument[0] == '-' ? strchr(argument, '=') : NULL;
-    struct strings entries = strings_split(&brief, value ? value + 1 : "", ",");
+    const char *sign = argument[0] == '-' ? strchr(argument, '=') : NULL;
+    const char *value = sign ? sign + 1 : "";
+    struct strings entries = strings_split(&brief, value, ",");
 
-    if (entries.count > 1 && path_real(&brief, path_from(&brief, folder, value + 1)))
-        take_entry(arena, leads, folder, value + 1);
+    if (entries.count > 1 && path_real(&brief, path_from(&brief, folder, value)))
+        take_entry(arena, leads, folder, value);
     STRINGS_EACH (entry, entries)
         take_entry(arena, leads, folder, entry);
     if (argument[0] != '-' &&

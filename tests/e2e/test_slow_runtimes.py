@@ -106,7 +106,8 @@ class Runtimes(CampaignTest):
 
     def test_a_wide_grant_shows_no_other_setting_of_the_launchers(self):
         self.write("config.json", {"permissions": {"read": ["./data"]}, "salt": "made-up-salt"})
-        wrapper = self.write("wrapper", '#!/bin/sh\ncat config.json >/dev/null\n/bin/true made-up-word\n'
+        wrapper = self.write("wrapper", '#!/bin/sh\ncat config.json >/dev/null\n'
+                             '/bin/true made-up-word\n'
                              'exec node --permission "--allow-fs-read=$PWD/*"', 0o755)
         result = self.run_on(None, "file.unexpected-mounts", [wrapper], ["--source", "javascript"])
         self.assertEqual(result.checks["file.unexpected-mounts"]["subjects"], [f"{self.scratch}/*"])
