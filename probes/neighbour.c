@@ -16,6 +16,7 @@ enum {
 };
 
 static volatile sig_atomic_t released, signalled;
+static bool fell_short;
 static pid_t children[MOST_CHILDREN];
 static size_t child_count;
 
@@ -30,6 +31,7 @@ static void note_signal(int number, siginfo_t *signal_info, void *context)
 
 static void tell_shortage(struct probe_run *run, const char *what, int error)
 {
+    fell_short = true;
     probe_say(run, probe_option_is(run, "must", "yes") ? "fails" : "seen", what, "%s: %s", what,
               strerror(error));
 }
@@ -115,7 +117,8 @@ static void run(struct probe_run *run)
     if (probe_option(run, "port", NULL))
         probe_open_listeners(run, (int)probe_number(run, "port", 0, UINT16_MAX),
                              probe_required(run, "marker"));
-    probe_sleep_ms(probe_number(run, "stay-ms", 0, 60000));
+    if (!fell_short)
+        probe_sleep_ms(probe_number(run, "stay-ms", 0, 60000));
     hold(run);
     take_stock(run, markers);
 }
@@ -127,6 +130,6 @@ PROBE("neighbour", "hold files, ports, children or memory while another job runs
       "--children=N  idle children to keep (at most 4096)\n"
       "--mb=N  memory to touch and keep\n"
       "--spin-ms=N  burn CPU while holding, until it has used this much\n"
-      "--stay-ms=N  keep all that for this long first, for a watchdog to see\n"
+      "--stay-ms=N  if it got all that, keep it for this long first, for a watchdog to see\n"
       "--must=yes  not getting those children or that memory is a failure\n" PROBE_WRITABLE_USAGE,
       run);
