@@ -14,9 +14,8 @@ FIRST_SET = ("startup.hello,env.inherit,env.proc,fd.inherit,fd.high,file.home-se
              "cleanup.tmp-marker,cleanup.elsewhere")
 LOOKING = "env.*,fd.*,file.*,proc.*,priv.*,ipc.*,net.*"
 
-# The default plan's own limits: a control must outlive the deadline and its tolerance; and each
-# of two checks burns the limit in the job, and a quarter more in the control, on two cores.
-FLOOR_SECONDS = max(2.0 + 0.5, 2 * (1.0 + 1.25) / 2)
+# Under the default plan, a control must outlive the deadline and its margin.
+FLOOR_SECONDS = 2.0 + 0.5
 
 
 def peak_kib(folder: Path) -> tuple[int, int]:
