@@ -32,7 +32,8 @@ endforeach()
 # A module chooses its label by its name. Three labels are for CI alone: test_guest_* need QEMU,
 # test_quiet_* an idle machine, and test_slow_* time. The longest modules start first.
 set(longest guest_engines slow_selftest slow_fuzz slow_fuzz_service guest_limits slow_services
-            broker_targets real_launcher hostile_targets limits causes campaign fuzz accounting)
+            slow_broker_targets slow_real_launcher hostile_targets limits causes campaign fuzz
+            accounting)
 file(GLOB e2e_tests CONFIGURE_DEPENDS e2e/test_*.py)
 foreach(source ${e2e_tests})
   get_filename_component(module ${source} NAME_WE)
