@@ -234,20 +234,6 @@ static const char *excuse(struct arena *arena, const struct check *check, const 
                : arena_format(arena, "in the plan, %s", pattern_quote(arena, when, facts));
 }
 
-/* Only so that long dialogues start early, and are over when a quiet machine is needed. */
-static struct cost estimate(const struct check *check, const struct plan *plan)
-{
-    const int64_t step_ms = 5;
-    struct cost cost = {0};
-
-    (void)plan;
-    JSON_EACH (step, json_get(check->script, "steps"))
-        cost.busy_ms +=
-            json_integer(step, "takesMs", step_ms) *
-            (same_text(json_text(step, "do", ""), "repeat") ? json_integer(step, "times", 1) : 1);
-    return cost;
-}
-
 static const struct field settings[] = {{"file", FIELD_TEXT, .required = true, .least = 1}, {0}};
 
 const struct judge judge_dialogue = {.name = "dialogue",
@@ -255,6 +241,5 @@ const struct judge judge_dialogue = {.name = "dialogue",
                                      .settings = settings,
                                      .probeless = true,
                                      .run = run,
-                                     .estimate = estimate,
                                      .excuse = excuse,
                                      .load = load};
