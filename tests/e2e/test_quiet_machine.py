@@ -3,7 +3,7 @@
 import os
 
 from campaigns import BY_THE_CLOCK, QUICK, UNPRIVILEGED, CampaignTest
-from support import need_tool
+from support import SOURCE, need_tool
 from test_limits import THROTTLE
 
 
@@ -57,3 +57,11 @@ class Quiet(CampaignTest):
             self.assertEqual((result.status, result.having("waived")), (0, set()), result)
             if os.geteuid() == 0 and not ordinary:
                 self.assertGreaterEqual(len(result.having("held")), 150, result)
+
+
+class ExampleService(CampaignTest):
+    def test_it_passes_a_whole_campaign(self):
+        result = self.campaign(target=SOURCE / "examples" / "http" / "target.json")
+        self.assertEqual(result.status, 0, result)
+        self.assertVerdicts(result, held="service.anonymous service.other-tenant service.limits "
+                            "service.options recovery.retry log.secrets net.database limit.memory")

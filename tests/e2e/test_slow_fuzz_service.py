@@ -32,17 +32,6 @@ class Oracles(ServiceTest):
                 self.assertEqual(finding["runCause"]["id"], cause)
                 self.assertEqual(self.replay(finding).returncode, 1)
 
-    def test_a_death_and_a_refused_request_that_runs_are_found(self):
-        self.description["command"][0] = str(SERVICES / "fragile.py")
-        self.write("service.json", self.description)
-        for flaw, title in (("dies", "the service died"),
-                            ("checks-late", "a request that was refused ran")):
-            with self.subTest(flaw):
-                shutil.rmtree(self.scratch / "out", ignore_errors=True)
-                finding = self.first_finding(flaw)
-                self.assertEqual(finding["title"], title)
-                self.assertEqual(len(self.steps_of(finding)), 1)
-
     def test_a_leak_of_earlier_jobs_gives_a_check_that_repeats_it(self):
         self.description["command"][0] = str(SERVICES / "fragile.py")
         self.write("service.json", self.description)

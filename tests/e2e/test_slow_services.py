@@ -13,14 +13,6 @@ PLAN = SOURCE / "examples" / "http" / "plan.json"
 TOKENS = dict.fromkeys(("JUDGE0_TOKEN", "DIFY_SANDBOX_KEY", "E2B_API_KEY"), "made-up-0123456789")
 
 
-class Example(CampaignTest):
-    def test_it_passes_a_whole_campaign(self):
-        result = self.campaign(target=SOURCE / "examples" / "http" / "target.json")
-        self.assertEqual(result.status, 0, result)
-        self.assertVerdicts(result, held="service.anonymous service.other-tenant service.limits "
-                            "service.options recovery.retry log.secrets net.database limit.memory")
-
-
 class Sessions(CampaignTest):
     """It is in JavaScript, takes shell scripts as files, and streams JSON lines."""
 
