@@ -180,13 +180,11 @@ struct pages pages_list(struct attempts *attempts)
     struct arena *arena = attempts->arena;
     struct pages pages = {0};
     struct problem problem;
-    const cJSON *document = attempts->api->openapi
-                                ? options_fetch_openapi(attempts->trial->batch->session, &problem)
-                                : NULL;
+    const cJSON *document = options_fetch_openapi(attempts->trial->batch->session, &problem);
     const char *prefix = prefix_of(attempts, json_get(document, "paths"));
     struct strings keys = keys_of(attempts);
 
-    if (!document && attempts->api->openapi)
+    if (!document)
         attempts_note(attempts, PRESENCE_UNKNOWN, "openapi", "%s", problem.text);
     JSON_EACH (path, json_get(document, "paths")) {
         const char *listed = path->string;
